@@ -1,0 +1,109 @@
+package api
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"net/netip"
+)
+
+// Where Ignition puts things on a machine, and the agent finds them.
+const (
+	BinDir     = "/opt/cluster/bin"
+	ReleaseDir = "/opt/cluster/release"
+	ConfigDir  = "/etc/cluster"
+	PKIDir     = ConfigDir + "/pki"
+
+	AgentConfigFile     = ConfigDir + "/agent.json"
+	BootstrapConfigFile = ConfigDir + "/bootstrap.json"
+	// BootstrapAddressFile is added to a master's config by the machine that serves it.
+	BootstrapAddressFile = ConfigDir + "/bootstrap-address"
+)
+
+// AgentConfig tells cluster-agent about its machine's cluster.
+type AgentConfig struct {
+	Pool string `json:"pool"`
+	// Token is the pool's role token. The bootstrap machine has none.
+	Token string `json:"token,omitempty"`
+	// Domain is <name>.<baseDomain>.
+	Domain  string  `json:"domain"`
+	Network Network `json:"network"`
+	Release Release `json:"release"`
+	// ReleaseURL is the folder from which this machine fetches the release.
+	ReleaseURL string `json:"releaseURL,omitempty"`
+}
+
+// APIName is the name by which users reach the API.
+func (c AgentConfig) APIName() string { return "api." + c.Domain }
+
+// InternalName is the name by which machines reach the API and the config server.
+func (c AgentConfig) InternalName() string { return "api-int." + c.Domain }
+
+// Network describes a cluster's address ranges.
+type Network struct {
+	Machines  []netip.Prefix `json:"machines"`
+	Pods      netip.Prefix   `json:"pods"`
+	Services  netip.Prefix   `json:"services"`
+	DNSDomain string         `json:"dnsDomain"`
+	// BuiltIn is false when the user brings the pod network.
+	BuiltIn bool `json:"builtIn"`
+	// MTU is that of pods; zero derives it from the machine's interface.
+	MTU int `json:"mtu,omitempty"`
+}
+
+// APIService is the address of the kubernetes Service.
+func (n Network) APIService() netip.Addr { return Host(n.Services, 1) }
+
+// DNSService is the address of the cluster's DNS Service.
+func (n Network) DNSService() netip.Addr { return Host(n.Services, 10) }
+
+// Host returns the nth address of a network.
+func Host(network netip.Prefix, n int) netip.Addr {
+	addr := network.Addr()
+	for range n {
+		addr = addr.Next()
+	}
+	return addr
+}
+
+// BootstrapConfig is the work of the bootstrap machine.
+type BootstrapConfig struct {
+	Pools     []Pool     `json:"pools"`
+	Manifests []Manifest `json:"manifests"`
+}
+
+// Pool is what a config server knows about one role.
+type Pool struct {
+	Name string `json:"name"`
+	// Replicas is the number of machines that the cluster waits for.
+	Replicas int `json:"replicas"`
+	// TokenHash and Config are empty once the pool takes no more machines.
+	TokenHash string          `json:"tokenHash,omitempty"`
+	Config    json.RawMessage `json:"config,omitempty"`
+}
+
+// HashToken gives the form in which config servers hold a role token.
+func HashToken(token string) string {
+	sum := sha256.Sum256([]byte(token))
+	return hex.EncodeToString(sum[:])
+}
+
+// GatewayConfig describes a cluster to the DNS server and balancer in front of it.
+type GatewayConfig struct {
+	Domain  string     `json:"domain"`
+	Address netip.Addr `json:"address"`
+	// Resolvers answer for names outside Domain.
+	Resolvers []netip.Addr     `json:"resolvers"`
+	Machines  []GatewayMachine `json:"machines"`
+	// ReleaseDir is served on ReleasePort for the bootstrap machine.
+	ReleaseDir string `json:"releaseDir"`
+}
+
+// ReleasePort is where a gateway hosts the release.
+const ReleasePort = 22624
+
+// GatewayMachine is a machine behind a gateway.
+type GatewayMachine struct {
+	Machine
+	Address netip.Addr `json:"address"`
+}

@@ -1,0 +1,65 @@
+// Package api holds the types that the installer and cluster-agent share.
+package api
+
+import (
+	"encoding/json"
+	"net/netip"
+)
+
+// The ports of a cluster's machines.
+const (
+	APIPort               = 6443
+	ConfigPort            = 22623
+	EtcdPort              = 2379
+	EtcdPeerPort          = 2380
+	ControllerManagerPort = 10257
+	SchedulerPort         = 10259
+	ProxyHealthPort       = 10256
+	VXLANPort             = 4789
+)
+
+// The pools that are not compute pools.
+const (
+	BootstrapPool = "bootstrap"
+	MasterPool    = "master"
+)
+
+// Site is what a platform decides before anything is rendered.
+type Site struct {
+	MachineNetwork []netip.Prefix `json:"machineNetwork"`
+	// APIAddress is dialled in place of the API's name where no DNS serves that name.
+	APIAddress netip.Addr `json:"apiAddress,omitzero"`
+	// ReleaseURL is the folder that hosts the release. Without one, bootstrap.ign carries it.
+	ReleaseURL string `json:"releaseURL,omitempty"`
+	// SharedKernel is set where machines are containers and must leave the kernel's settings alone.
+	SharedKernel bool `json:"sharedKernel,omitempty"`
+}
+
+// Machine is a master or a worker that a platform provisions.
+type Machine struct {
+	Name string `json:"name"`
+	Pool string `json:"pool"`
+}
+
+// File is a small file of the install directory.
+type File struct {
+	// Path is relative to the directory and uses slashes.
+	Path string `json:"path"`
+	Data []byte `json:"data"`
+}
+
+// Manifest is one object for the cluster.
+type Manifest struct {
+	// Source is the path of the file that the object came from.
+	Source string          `json:"source"`
+	Object json.RawMessage `json:"object"`
+}
+
+// Condition is one named step towards a working cluster.
+// Progress, timeouts and status all speak in these.
+type Condition struct {
+	Name string `json:"name"`
+	Met  bool   `json:"met"`
+	// Detail says what was seen last, or what is missing.
+	Detail string `json:"detail,omitempty"`
+}

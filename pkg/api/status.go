@@ -1,0 +1,69 @@
+package api
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// The ConfigMap kube-system/bootstrap reports the bootstrap machine's progress.
+const (
+	BootstrapConfigMap = "bootstrap"
+
+	// BootstrapStatusKey holds one of the three states below.
+	BootstrapStatusKey = "status"
+	// BootstrapConditionsKey holds a JSON list of Condition.
+	BootstrapConditionsKey = "conditions"
+
+	BootstrapProgressing = "progressing"
+	// BootstrapRejected means that the cluster refuses a manifest for what it says.
+	BootstrapRejected = "rejected"
+	BootstrapComplete = "complete"
+)
+
+// ClusterVersionName is the name of the one ClusterVersion.
+const ClusterVersionName = "version"
+
+// ConfigResource names a resource of config.openshift.io/v1, such as "clusteroperators".
+func ConfigResource(plural string) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: "config.openshift.io", Version: "v1", Resource: plural}
+}
+
+// The condition types of ClusterOperators and the ClusterVersion.
+const (
+	Available   = "Available"
+	Progressing = "Progressing"
+	Degraded    = "Degraded"
+	Failing     = "Failing"
+)
+
+// Reporter is a ClusterOperator or the ClusterVersion.
+type Reporter struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Status            Report `json:"status,omitzero"`
+}
+
+// Report is the status of a Reporter.
+type Report struct {
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Versions is set on a ClusterOperator.
+	Versions []Version `json:"versions,omitempty"`
+	// Desired and History are set on the ClusterVersion.
+	Desired Version  `json:"desired,omitzero"`
+	History []Update `json:"history,omitempty"`
+}
+
+// Version is the version of something named, or of the whole cluster.
+type Version struct {
+	Name    string `json:"name,omitempty"`
+	Version string `json:"version"`
+}
+
+// Update is an entry in the ClusterVersion's history.
+type Update struct {
+	// State is "Partial" or "Completed".
+	State          string       `json:"state"`
+	Version        string       `json:"version"`
+	StartedTime    metav1.Time  `json:"startedTime"`
+	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
+}

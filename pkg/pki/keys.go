@@ -1,0 +1,72 @@
+// Package pki makes a cluster's keys and certificates.
+package pki
+
+import (
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"time"
+)
+
+// Authority names a self-signed CA. Each has one purpose, so that a
+// certificate made for one can never pass for another.
+type Authority string
+
+// A cluster's authorities.
+const (
+	Root          Authority = "root-ca"           // the config server
+	APIServing    Authority = "api-serving-ca"    // the API server, controller manager and scheduler
+	APIClients    Authority = "api-clients-ca"    // administrators and control-plane clients
+	KubeletSigner Authority = "kubelet-signer-ca" // all that is asked for by certificate request
+	Aggregator    Authority = "aggregator-ca"     // the API server towards extension servers
+	Etcd          Authority = "etcd-ca"           // etcd's members and clients
+	Ingress       Authority = "ingress-ca"        // *.apps
+	Journal       Authority = "journal-ca"        // readers of machines' journals
+)
+
+var authorities = []Authority{Root, APIServing, APIClients, KubeletSigner, Aggregator, Etcd, Ingress, Journal}
+
+// TenYears is the life of the certificates that nothing renews.
+const TenYears = 10 * 365 * 24 * time.Hour
+
+// Keys are the secrets that a cluster keeps for life.
+type Keys struct {
+	Authorities map[Authority]Pair `json:"authorities"`
+	// ServiceAccount is the PEM key that signs service-account tokens.
+	ServiceAccount []byte `json:"serviceAccount"`
+	// Encryption is the 32-byte key for Secrets at rest.
+	Encryption []byte `json:"encryption"`
+}
+
+// Generate makes every key of a new cluster.
+func Generate(now time.Time) (Keys, error) {
+	keys := Keys{Authorities: map[Authority]Pair{}, Encryption: make([]byte, 32)}
+	_, _ = rand.Read(keys.Encryption) // documented never to fail
+	for _, name := range authorities {
+		ca, err := selfSign(name, now)
+		if err != nil {
+			return Keys{}, err
+		}
+		keys.Authorities[name] = ca
+	}
+	var err error
+	_, keys.ServiceAccount, err = NewKey()
+	return keys, err
+}
+
+func selfSign(name Authority, now time.Time) (Pair, error) {
+	key, keyPEM, err := NewKey()
+	if err != nil {
+		return Pair{}, err
+	}
+	template := &x509.Certificate{
+		Subject:               pkix.Name{CommonName: string(name)},
+		NotBefore:             now.Add(-clockSkew),
+		NotAfter:              now.Add(TenYears),
+		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+	}
+	cert, err := encodeCertificate(template, template, key.Public(), key)
+	return Pair{Cert: cert, Key: keyPEM}, err
+}

@@ -1,0 +1,66 @@
+// Package platform says what the installer needs from a place to put
+// machines, and holds the destroy loop that all such places share.
+package platform
+
+import (
+	"context"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/release"
+)
+
+// Platform is one value of the install-config's platform field.
+type Platform interface {
+	// Name is the platform's key in the install-config and in metadata.json.
+	Name() string
+	// Site makes the platform's choices for a config. It creates nothing, and
+	// keeps what it chose earlier (the zero Site at first) where that still fits.
+	Site(ctx context.Context, config *installconfig.Config, earlier api.Site) (api.Site, error)
+}
+
+// Provisioner is a platform that makes and removes machines itself.
+type Provisioner interface {
+	Platform
+	// Describe sets the platform's key in metadata.json.
+	Describe(config *installconfig.Config, metadata *api.Metadata)
+	// Check finds what would make Provision fail, and creates nothing.
+	// It needs neither Cluster.Release nor the files in Cluster.Dir.
+	Check(ctx context.Context, cluster Cluster) error
+	// Provision makes what is missing of the cluster, so running it again resumes.
+	// It never brings back a bootstrap machine that was destroyed.
+	Provision(ctx context.Context, cluster Cluster) error
+	// Resources lists everything that carries the cluster's mark, or fails.
+	Resources(ctx context.Context, metadata api.Metadata) ([]Resource, error)
+}
+
+// ImageLoader is a platform that can put a container image on every node.
+type ImageLoader interface {
+	LoadImage(ctx context.Context, metadata api.Metadata, archive string) error
+}
+
+// Cluster is what a Provisioner builds from.
+type Cluster struct {
+	// Dir is the install directory. A machine boots from <pool>.ign as it lies there.
+	Dir      string
+	Config   *installconfig.Config
+	Site     api.Site
+	Metadata api.Metadata
+	// Machines are the masters and workers, without the bootstrap machine.
+	Machines []api.Machine
+	Release  *release.Release
+}
+
+// Resource is one thing that a cluster owns.
+type Resource struct {
+	Kind string
+	Name string
+	// Order is the resource's place in dependency order: lower goes first.
+	Order int
+	// Bootstrap is set on what `destroy bootstrap` removes.
+	Bootstrap bool
+	// Delete succeeds when the resource is already gone.
+	Delete func(ctx context.Context) error
+}
+
+func (r Resource) String() string { return r.Kind + " " + r.Name }
