@@ -1,0 +1,142 @@
+# The inputs of the release. docs/release.md explains the fields and how to
+# change a version. cluster-agent is built with the installer and is not listed.
+version: 1.34.3
+components:
+  - name: kubelet
+    version: 1.34.3
+    kind: program
+    for: nodes
+    conda:
+      package: kubernetes-node
+      build: h6950dcc_0
+      sha256: 2ad870ad8534b0060053fae12b24bd7983ca093ab445e1f8effb52b5cf0690d7
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kubelet
+        sha256: 0e759f40bbc717c05227ae3994b77786f58f59ffa0137a34958c6b26fa5bcbbd
+
+  - name: kube-proxy
+    version: 1.34.3
+    kind: program
+    for: nodes
+    conda:
+      package: kubernetes-node
+      build: h6950dcc_0
+      sha256: 0ce1b5dd2ecfbd9f83086f74545a3d4289d636254c23969f3ca88b5b7fe48558
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kube-proxy
+        sha256: ed3f8752b6183e6ee257bc5dd41b83685673bd3effe72cfef48723402634ad87
+
+  - name: kube-apiserver
+    version: 1.34.3
+    kind: program
+    for: masters
+    conda:
+      package: kubernetes-server
+      build: h6950dcc_0
+      sha256: 05062aeefc3ba1cd7cf8cbd5c8a69f03655f3b034c35a61f3e2fddc20993e5bb
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kube-apiserver
+        sha256: 3f676e71f2c933bc7cabb771f7c8d1c07803fcf1475affc9844587d780baee24
+
+  - name: kube-controller-manager
+    version: 1.34.3
+    kind: program
+    for: masters
+    conda:
+      package: kubernetes-server
+      build: h6950dcc_0
+      sha256: ad5d27036dbfc02ba7b512ff7e3b924e38702a2366ca0dc2628de195ef8d77d9
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kube-controller-manager
+        sha256: 17fcb41d1dd2217b104d3069aeec173475a2cf06c26e69582ea3971093114df8
+
+  - name: kube-scheduler
+    version: 1.34.3
+    kind: program
+    for: masters
+    conda:
+      package: kubernetes-server
+      build: h6950dcc_0
+      sha256: 2a1ceda5d5bb23ff2c63c7a0fbd955bb5d4efa7446a0bf7170fbd07db63d86fa
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kube-scheduler
+        sha256: 0432f37ce0e55367dc291f6da8d5a81d0d8cdb0047d20dfefb8d795911852acd
+
+  - name: etcd
+    version: 3.6.17
+    kind: program
+    for: masters
+    go:
+      module: etcd
+      package: etcd
+
+  - name: bridge
+    version: 1.10.0
+    kind: cni
+    for: nodes
+    go:
+      module: cni
+      package: github.com/containernetworking/plugins/plugins/main/bridge
+
+  - name: host-local
+    version: 1.10.0
+    kind: cni
+    for: nodes
+    go:
+      module: cni
+      package: github.com/containernetworking/plugins/plugins/ipam/host-local
+
+  - name: portmap
+    version: 1.10.0
+    kind: cni
+    for: nodes
+    go:
+      module: cni
+      package: github.com/containernetworking/plugins/plugins/meta/portmap
+
+  - name: loopback
+    version: 1.10.0
+    kind: cni
+    for: nodes
+    go:
+      module: cni
+      package: github.com/containernetworking/plugins/plugins/main/loopback
+
+  - name: pause
+    version: 1.0.0
+    kind: image
+    for: nodes
+    user: "65535:65535"
+    go:
+      module: pause
+      package: pause
+
+  - name: coredns
+    version: 1.15.0
+    kind: image
+    for: masters
+    user: "65532:65532"
+    go:
+      module: coredns
+      package: coredns
+
+  - name: kubectl
+    version: 1.34.3
+    kind: program
+    for: host
+    conda:
+      package: kubernetes-client
+      build: h6950dcc_0
+      sha256: 2b517868691cbf8eb1d628969c6233f8d82ea30397e9ccac92d5cf680e8ea83a
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kubectl
+        sha256: ab60ca5f0fd60c1eb81b52909e67060e3ba0bd27e55a8ac147cbc2172ff14212
+      linux/arm64:
+        url: https://dl.k8s.io/release/v1.34.3/bin/linux/arm64/kubectl
+        sha256: 46913a7aa0327f6cc2e1cc2775d53c4a2af5e52f7fd8dacbfbfd098e757f19e9
