@@ -76,7 +76,7 @@ components:
       package: etcd
 
   - name: bridge
-    version: 1.10.0
+    version: 1.9.1
     kind: cni
     for: nodes
     go:
@@ -84,7 +84,7 @@ components:
       package: github.com/containernetworking/plugins/plugins/main/bridge
 
   - name: host-local
-    version: 1.10.0
+    version: 1.9.1
     kind: cni
     for: nodes
     go:
@@ -92,7 +92,7 @@ components:
       package: github.com/containernetworking/plugins/plugins/ipam/host-local
 
   - name: portmap
-    version: 1.10.0
+    version: 1.9.1
     kind: cni
     for: nodes
     go:
@@ -100,7 +100,7 @@ components:
       package: github.com/containernetworking/plugins/plugins/meta/portmap
 
   - name: loopback
-    version: 1.10.0
+    version: 1.9.1
     kind: cni
     for: nodes
     go:
@@ -140,3 +140,9 @@ components:
       linux/arm64:
         url: https://dl.k8s.io/release/v1.34.3/bin/linux/arm64/kubectl
         sha256: 46913a7aa0327f6cc2e1cc2775d53c4a2af5e52f7fd8dacbfbfd098e757f19e9
+      darwin/amd64:
+        url: https://dl.k8s.io/release/v1.34.3/bin/darwin/amd64/kubectl
+        sha256: 657afbd0e653c4ce3af1b5a645a4eaba282cf8eb2bcda7191ff60866e50e4d7f
+      darwin/arm64:
+        url: https://dl.k8s.io/release/v1.34.3/bin/darwin/arm64/kubectl
+        sha256: e51367d2107d605f4edd7c2fb25897b0c0695a7de1a9f9d04cd6c9356b890b14

@@ -1,0 +1,62 @@
+package lock
+
+import (
+	"go/version"
+	"os"
+	"path"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	data "github.com/installer/installer/data/release"
+)
+
+const digest = `^[0-9a-f]{64}$`
+
+func TestFetchedProgramsArePinned(t *testing.T) {
+	f := Embedded()
+	for _, pin := range f.Components {
+		if pin.Go != nil {
+			continue
+		}
+		t.Run(pin.Name, func(t *testing.T) {
+			assert.Equal(t, f.Version, pin.Version)
+			require.NotNil(t, pin.Conda)
+			assert.Regexp(t, digest, pin.Conda.SHA256)
+			assert.Contains(t, pin.Downloads, "linux/amd64")
+			for platform, d := range pin.Downloads {
+				assert.Regexp(t, digest, d.SHA256)
+				assert.Regexp(t, "^https://.*/v"+pin.Version+"/bin/"+platform+"/"+pin.Name+"$", d.URL)
+			}
+		})
+	}
+}
+
+func TestBuiltProgramsAgreeWithTheirModules(t *testing.T) {
+	own, err := os.ReadFile("../../../../go.mod")
+	require.NoError(t, err)
+	goVersion := func(goMod []byte) string {
+		return "go" + string(regexp.MustCompile(`(?m)^go (\S+)`).FindSubmatch(goMod)[1])
+	}
+	upstream := map[string]string{
+		"cni":     "github.com/containernetworking/plugins",
+		"coredns": "github.com/coredns/coredns",
+		"etcd":    "go.etcd.io/etcd/server/v3",
+	}
+	for _, pin := range Embedded().Components {
+		if pin.Go == nil {
+			continue
+		}
+		t.Run(pin.Name, func(t *testing.T) {
+			assert.Equal(t, pin.Name, path.Base(pin.Go.Package), "go build names a program after its package")
+			goMod, err := data.Modules.ReadFile(path.Join("modules", pin.Go.Module, "go.mod.txt"))
+			require.NoError(t, err)
+			assert.LessOrEqual(t, version.Compare(goVersion(goMod), goVersion(own)), 0, "needs a newer Go than the installer")
+			if module, ok := upstream[pin.Go.Module]; ok {
+				assert.Regexp(t, regexp.QuoteMeta(module+" v"+pin.Version)+`\s`, string(goMod))
+			}
+		})
+	}
+}
