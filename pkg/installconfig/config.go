@@ -60,8 +60,8 @@ type Config struct {
 	// Settings of the Kubernetes components.
 	Kubernetes Kubernetes `json:"kubernetes,omitzero"`
 
-	// Optional components to install.
-	Addons []string `json:"addons,omitempty" enum:"ingress,metrics"`
+	// Optional components to install. An empty list installs none.
+	Addons []string `json:"addons,omitzero" enum:"ingress,metrics"`
 }
 
 // Metadata names the cluster.

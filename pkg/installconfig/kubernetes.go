@@ -1,0 +1,108 @@
+package installconfig
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/installer/installer/pkg/installconfig/internal/schema"
+)
+
+// Kubernetes holds settings of the Kubernetes components.
+type Kubernetes struct {
+	// Settings of the API servers.
+	APIServer APIServer `json:"apiServer,omitzero"`
+
+	// Feature gates for every component, by name.
+	FeatureGates map[string]bool `json:"featureGates,omitempty"`
+}
+
+// APIServer holds settings of kube-apiserver.
+type APIServer struct {
+	// An OpenID Connect provider whose tokens identify users.
+	OIDC *OIDC `json:"oidc,omitempty"`
+
+	// API versions to turn on or off, such as `resource.k8s.io/v1beta1`.
+	RuntimeConfig map[string]bool `json:"runtimeConfig,omitempty"`
+
+	// Further DNS names and addresses for the serving certificate.
+	ExtraSANs []string `json:"extraSANs,omitempty"`
+
+	// Further flags, by name without the dashes. Those that the installer sets
+	// are refused.
+	ExtraArgs map[string]string `json:"extraArgs,omitempty"`
+}
+
+// OIDC is an OpenID Connect provider.
+type OIDC struct {
+	// The provider's https URL.
+	IssuerURL string `json:"issuerURL" schema:"required"`
+
+	// The client that tokens must be issued for.
+	ClientID string `json:"clientID" schema:"required"`
+
+	// The claim that holds the user's name. The default is `sub`.
+	UsernameClaim string `json:"usernameClaim,omitempty"`
+
+	// The claim that holds the user's groups.
+	GroupsClaim string `json:"groupsClaim,omitempty"`
+
+	// PEM certificates of the authority that signed the provider's. The default
+	// is the machine's trust store.
+	CA string `json:"ca,omitempty"`
+}
+
+var (
+	featureGate = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+	apiVersion  = regexp.MustCompile(`^[a-z0-9.-]+(/[a-z0-9]+)*$`)
+
+	// ownFlags matches the flags of kube-apiserver on which the cluster's trust
+	// and wiring rest, and those that have a field of their own.
+	ownFlags = regexp.MustCompile(`^(` +
+		`advertise-address|authorization-(config|mode)|bind-address|client-ca-file|enable-bootstrap-token-auth|` +
+		`encryption-provider-config|etcd-(cafile|certfile|keyfile|servers)|feature-gates|` +
+		`kubelet-(certificate-authority|client-certificate|client-key)|oidc-(ca-file|client-id|groups-claim|issuer-url|username-claim)|` +
+		`proxy-client-.*|requestheader-.*|runtime-config|secure-port|service-account-(issuer|key-file|signing-key-file)|` +
+		`service-cluster-ip-range|tls-(cert-file|private-key-file)|token-auth-file)$`)
+)
+
+func (k *Kubernetes) complete(r *report) {
+	for _, name := range slices.Sorted(maps.Keys(k.FeatureGates)) {
+		if !featureGate.MatchString(name) {
+			r.errorf(entryPath("kubernetes.featureGates", name), "is not the name of a feature gate, such as InPlacePodVerticalScaling")
+		}
+	}
+	k.APIServer.complete(r, "kubernetes.apiServer")
+}
+
+func (a *APIServer) complete(r *report, path string) {
+	if a.OIDC != nil {
+		checkURL(r, path+".oidc.issuerURL", a.OIDC.IssuerURL, "https")
+		if strings.ContainsAny(a.OIDC.IssuerURL, "@?") {
+			r.errorf(path+".oidc.issuerURL", "must have no user name, password or query")
+		}
+		if a.OIDC.CA != "" {
+			checkCertificates(r, path+".oidc.ca", a.OIDC.CA)
+			a.OIDC.CA += "\n"
+		}
+	}
+	for _, version := range slices.Sorted(maps.Keys(a.RuntimeConfig)) {
+		if !apiVersion.MatchString(version) {
+			r.errorf(entryPath(path+".runtimeConfig", version), "is not an API version, such as resource.k8s.io/v1beta1")
+		}
+	}
+	for i, name := range a.ExtraSANs {
+		if !isAddress(name) {
+			checkDomain(r, schema.Index(path+".extraSANs", i), strings.TrimPrefix(name, "*."))
+		}
+	}
+	for _, flag := range slices.Sorted(maps.Keys(a.ExtraArgs)) {
+		switch flagPath := entryPath(path+".extraArgs", flag); {
+		case !dnsLabel.MatchString(flag):
+			r.errorf(flagPath, "is not a flag's name; write it without the leading dashes, as in event-ttl")
+		case ownFlags.MatchString(flag):
+			r.errorf(flagPath, "the installer sets this flag; remove it")
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package installconfig
+
+import (
+	"cmp"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+
+	"github.com/installer/installer/pkg/installconfig/internal/schema"
+)
+
+// Libvirt holds the settings of a cluster of virtual machines.
+type Libvirt struct {
+	// The daemon's address, with the scheme qemu, qemu+unix, qemu+tcp or
+	// qemu+ssh. The default is `qemu:///system`.
+	URI string `json:"URI"`
+
+	// The cluster's virtual network.
+	Network LibvirtNetwork `json:"network,omitzero"`
+
+	// Machine settings for the pools that do not give their own.
+	DefaultMachinePlatform *LibvirtPool `json:"defaultMachinePlatform,omitempty"`
+}
+
+// LibvirtNetwork is a virtual network.
+type LibvirtNetwork struct {
+	// The name of the network's bridge on the host. Without it, libvirt picks one.
+	Interface string `json:"if,omitempty"`
+}
+
+// LibvirtPool holds the settings of virtual machines.
+type LibvirtPool struct {
+	// The number of virtual CPUs.
+	VCPUs int `json:"vcpus,omitempty"`
+
+	// The memory in MiB.
+	MemoryMiB int `json:"memoryMiB,omitempty"`
+
+	// The size of the disk in GiB.
+	DiskGiB int `json:"diskGiB,omitempty"`
+}
+
+var libvirtPoolExtraKeys = []schema.Extra{
+	{Name: "image", Refusal: "name the image in OPENSHIFT_INSTALL_OS_IMAGE_OVERRIDE instead"},
+}
+
+var (
+	libvirtSchemes = []string{"qemu", "qemu+unix", "qemu+tcp", "qemu+ssh"}
+	interfaceName  = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,14}$`)
+)
+
+func (*Libvirt) traits() platformTraits {
+	// The network and broadcast addresses, the host and the bootstrap machine.
+	return platformTraits{replicas: 1, machineNetwork: netip.MustParsePrefix("192.168.126.0/24"), reservedAddresses: 4}
+}
+
+func (l *Libvirt) complete(r *report, c *Config) {
+	const path = "platform.libvirt"
+	l.URI = cmp.Or(l.URI, "qemu:///system")
+	if u, err := url.Parse(l.URI); err != nil || !slices.Contains(libvirtSchemes, u.Scheme) || u.Path == "" {
+		r.errorf(path+".URI", "must be a URI such as qemu:///system, qemu+tcp://host/system or qemu+ssh://user@host/system")
+	}
+	if name := l.Network.Interface; name != "" && !interfaceName.MatchString(name) {
+		r.errorf(path+".network.if", "%s is not an interface name: use up to 15 letters, digits and - _ .", show(name))
+	}
+	l.DefaultMachinePlatform.check(r, path+".defaultMachinePlatform")
+	for poolPath, pool := range c.pools() {
+		pool.Platform.Libvirt.check(r, poolPath+".platform.libvirt")
+	}
+}
+
+func (p *LibvirtPool) check(r *report, path string) {
+	if p != nil {
+		checkAtLeast(r, path+".memoryMiB", p.MemoryMiB, 512)
+		checkAtLeast(r, path+".diskGiB", p.DiskGiB, minDiskGiB)
+	}
+}
+
+func (l *Libvirt) redacted() Platform {
+	masked := *l
+	masked.URI = redactURL(l.URI)
+	return Platform{Libvirt: &masked}
+}

@@ -1,0 +1,15 @@
+package installconfig
+
+// Local is the platform whose machines are containers on this host.
+type Local struct{}
+
+func (*Local) traits() platformTraits {
+	// The first nine addresses and the broadcast address are the platform's own.
+	return platformTraits{replicas: 1, reservedAddresses: 10}
+}
+
+func (*Local) complete(*report, *Config) {}
+
+func (l *Local) redacted() Platform {
+	return Platform{Local: l}
+}

@@ -1,0 +1,123 @@
+package installconfig
+
+import (
+	"cmp"
+	"net/netip"
+	"strings"
+
+	"github.com/installer/installer/pkg/installconfig/internal/schema"
+)
+
+// OpenStack holds the settings of a cluster on an OpenStack cloud.
+type OpenStack struct {
+	// The cloud's name in clouds.yaml. Without it, the OS_* variables are used.
+	Cloud string `json:"cloud,omitempty"`
+
+	// The region. The default is the cloud's.
+	Region string `json:"region,omitempty"`
+
+	// The name of the network that provides floating IPs.
+	ExternalNetwork string `json:"externalNetwork" schema:"required"`
+
+	// DNS servers for names outside the cluster.
+	ExternalDNS []netip.Addr `json:"externalDNS,omitempty"`
+
+	// A floating IP of yours for the API, which destroy keeps. Without it, one is
+	// allocated.
+	APIFloatingIP netip.Addr `json:"apiFloatingIP,omitzero"`
+
+	// Machine settings for the pools that do not give their own.
+	DefaultMachinePlatform *OpenStackPool `json:"defaultMachinePlatform,omitempty"`
+
+	// The machines' image: a name in Glance, or a file or URL to upload.
+	ClusterOSImage string `json:"clusterOSImage,omitempty"`
+}
+
+// OpenStackPool holds the settings of Nova servers.
+type OpenStackPool struct {
+	// The flavor. There is no default: every pool needs one, here or in
+	// defaultMachinePlatform.
+	Type string `json:"type,omitempty"`
+
+	// The availability zones.
+	Zones []string `json:"zones,omitempty"`
+
+	// A volume to boot from, in place of the flavor's disk.
+	RootVolume *OpenStackRootVolume `json:"rootVolume,omitempty"`
+
+	// The IDs of further security groups for the servers.
+	AdditionalSecurityGroupIDs []string `json:"additionalSecurityGroupIDs,omitempty"`
+}
+
+// OpenStackRootVolume is a Cinder volume.
+type OpenStackRootVolume struct {
+	// The size in GiB.
+	Size int `json:"size" schema:"required"`
+
+	// The volume types: one for all zones, or one for each.
+	Types []string `json:"types,omitempty"`
+}
+
+var (
+	openStackExtraKeys = []schema.Extra{
+		{Name: "computeFlavor", Current: "defaultMachinePlatform.type"},
+		{Name: "lbFloatingIP", Current: "apiFloatingIP"},
+		{Name: "octaviaSupport", Notice: "the cluster runs its own load balancer"},
+		{Name: "trunkSupport", Notice: "trunks are used where the cloud has them"},
+	}
+	openStackRootVolumeExtraKeys = []schema.Extra{
+		{Name: "type", Current: "types[0]"},
+	}
+)
+
+func (*OpenStack) traits() platformTraits {
+	// The network and broadcast addresses, the router, DHCP, and the bootstrap
+	// and service machines.
+	return platformTraits{replicas: 3, machineNetwork: defaultMachineNetwork, reservedAddresses: 6}
+}
+
+func (o *OpenStack) complete(r *report, c *Config) {
+	const path = "platform.openstack"
+	if o.imageIsRemote() {
+		checkURL(r, path+".clusterOSImage", o.ClusterOSImage, "http", "https")
+	}
+	defaults := cmp.Or(o.DefaultMachinePlatform, &OpenStackPool{})
+	defaults.check(r, path+".defaultMachinePlatform", nil)
+
+	var flavorless []string
+	for poolPath, pool := range c.pools() {
+		settings := cmp.Or(pool.Platform.OpenStack, &OpenStackPool{})
+		settings.check(r, poolPath+".platform.openstack", defaults.Zones)
+		if settings.Type == "" && defaults.Type == "" && pool.Replicas > 0 {
+			flavorless = append(flavorless, poolPath)
+		}
+	}
+	if len(flavorless) > 0 {
+		r.errorf(path+".defaultMachinePlatform.type", "is required: %s names no flavor of its own", flavorless[0])
+	}
+}
+
+func (p *OpenStackPool) check(r *report, path string, inheritedZones []string) {
+	checkUnique(r, path+".zones", p.Zones)
+	checkUnique(r, path+".additionalSecurityGroupIDs", p.AdditionalSecurityGroupIDs)
+	if p.RootVolume == nil {
+		return
+	}
+	checkAtLeast(r, path+".rootVolume.size", p.RootVolume.Size, minDiskGiB)
+	types, zones := len(p.RootVolume.Types), cmp.Or(len(p.Zones), len(inheritedZones))
+	if types > 1 && types != zones {
+		r.errorf(path+".rootVolume.types", "has %d types for %d zones; give one, or one for each zone", types, zones)
+	}
+}
+
+func (o *OpenStack) imageIsRemote() bool {
+	return strings.HasPrefix(o.ClusterOSImage, "http:") || strings.HasPrefix(o.ClusterOSImage, "https:")
+}
+
+func (o *OpenStack) redacted() Platform {
+	masked := *o
+	if o.imageIsRemote() {
+		masked.ClusterOSImage = redactURL(o.ClusterOSImage)
+	}
+	return Platform{OpenStack: &masked}
+}

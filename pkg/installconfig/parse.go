@@ -1,0 +1,78 @@
+package installconfig
+
+import (
+	"cmp"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/installer/installer/pkg/installconfig/internal/schema"
+	"github.com/installer/installer/pkg/installconfig/internal/yamltree"
+)
+
+var configSchema = sync.OnceValue(newSchema)
+
+func newSchema() *schema.Field {
+	return schema.Of(reflect.TypeFor[Config](), extraKeys)
+}
+
+// Parse reads a config from YAML or JSON, applies its defaults and checks it.
+// The error is an *Error that lists everything that is wrong.
+func Parse(data []byte) (*Config, []Notice, error) {
+	if len(data) > maxFileSize {
+		return nil, nil, fileError(tooLarge)
+	}
+	root, err := yamltree.Parse(data)
+	if err != nil {
+		return nil, nil, fileError(err.Error())
+	}
+	if root.Kind != yamltree.Mapping {
+		return nil, nil, fileError("the file has no keys; it needs apiVersion, baseDomain, metadata.name and platform")
+	}
+
+	c, r := &Config{}, newReport()
+	decoder{r}.object("", root, configSchema(), reflect.ValueOf(c).Elem())
+	c.complete(r)
+	if err := r.err(); err != nil {
+		return nil, nil, err
+	}
+	return c, r.sortedNotices(), nil
+}
+
+// complete applies the defaults and the rules, one section after another.
+// Later sections rely on the defaults of earlier ones.
+func (c *Config) complete(r *report) {
+	c.completeVersion(r)
+	c.completeNames(r)
+	traits := c.Platform.traits()
+	c.completePools(r, traits)
+	c.Networking.complete(r, traits, c.machineCount())
+	c.completePlatform(r, traits)
+	c.completePullSecret(r)
+	c.checkSSHKeys(r)
+	c.completeProxy(r)
+	c.completeTrustBundle(r)
+	c.checkImageSources(r)
+	c.Kubernetes.complete(r)
+	checkUnique(r, "addons", c.Addons)
+}
+
+func (c *Config) completeVersion(r *report) {
+	switch strings.ToLower(c.APIVersion) {
+	case "v1", "v1beta4", "v1beta3":
+		c.APIVersion = "v1"
+	case "v1beta2", "v1beta1":
+		r.errorf("apiVersion", "%s is too old; write v1, and turn the machines list into controlPlane (the master pool) and compute (a list of the others)", c.APIVersion)
+	default:
+		r.errorf("apiVersion", "%s is not a version of this file; write v1", show(c.APIVersion))
+	}
+}
+
+func (c *Config) completeNames(r *report) {
+	c.BaseDomain = cmp.Or(strings.TrimSuffix(c.BaseDomain, "."), c.BaseDomain)
+	validName := checkDomain(r, "metadata.name", c.Metadata.Name)
+	validDomain := checkDomain(r, "baseDomain", c.BaseDomain)
+	if longest := len("api-int." + c.ClusterDomain()); validName && validDomain && longest > maxDomainLength {
+		r.errorf("baseDomain", "api-int.<name>.<baseDomain> would have %d characters, and DNS allows %d; shorten metadata.name or baseDomain", longest, maxDomainLength)
+	}
+}

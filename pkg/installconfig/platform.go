@@ -1,0 +1,142 @@
+package installconfig
+
+import (
+	"cmp"
+	"iter"
+	"net/netip"
+	"reflect"
+	"strings"
+
+	"github.com/installer/installer/pkg/installconfig/internal/schema"
+)
+
+// Platform says where the machines run. Exactly one field is set.
+type Platform struct {
+	// Containers on this host, each a machine with its own systemd. It has no
+	// settings.
+	Local *Local `json:"local,omitempty"`
+
+	// Machines, DNS and a load balancer that you provide.
+	None *None `json:"none,omitempty"`
+
+	// Amazon Web Services. Checked, but this release creates nothing there.
+	AWS *AWS `json:"aws,omitempty"`
+
+	// An OpenStack cloud. Checked, but this release creates nothing there.
+	OpenStack *OpenStack `json:"openstack,omitempty"`
+
+	// Virtual machines under libvirt. Checked, but this release creates nothing
+	// there.
+	Libvirt *Libvirt `json:"libvirt,omitempty"`
+}
+
+// PoolPlatform holds a pool's machine settings. At most one field is set.
+type PoolPlatform struct {
+	// Settings that take the place of those in platform.aws.defaultMachinePlatform.
+	AWS *AWSPool `json:"aws,omitempty"`
+
+	// Settings that take the place of those in platform.openstack.defaultMachinePlatform.
+	OpenStack *OpenStackPool `json:"openstack,omitempty"`
+
+	// Settings that take the place of those in platform.libvirt.defaultMachinePlatform.
+	Libvirt *LibvirtPool `json:"libvirt,omitempty"`
+}
+
+// platformSettings is what each field of Platform points to.
+type platformSettings interface {
+	traits() platformTraits
+	// complete applies the platform's defaults and rules, to its pools too.
+	complete(r *report, c *Config)
+	// redacted returns a Platform that holds a copy without secrets.
+	redacted() Platform
+}
+
+// platformTraits is what the rest of the config needs to know of a platform.
+type platformTraits struct {
+	// replicas is the default size of a pool.
+	replicas int
+	// machineNetwork is the default, or zero if the platform picks a /24 itself.
+	machineNetwork  netip.Prefix
+	severalNetworks bool
+	// reservedAddresses counts those of a network that no master or worker gets.
+	reservedAddresses int
+	publishInternal   bool
+}
+
+var defaultMachineNetwork = netip.MustParsePrefix("10.0.0.0/16")
+
+// Name returns the platform's key, such as "local".
+func (p Platform) Name() string {
+	name, _ := p.chosen()
+	return name
+}
+
+func (p Platform) chosen() (string, platformSettings) {
+	for name, settings := range setFields(p) {
+		return name, settings.Interface().(platformSettings)
+	}
+	return "", nil
+}
+
+// traits lets the other rules run even when the platform is missing.
+func (p Platform) traits() platformTraits {
+	if _, settings := p.chosen(); settings != nil {
+		return settings.traits()
+	}
+	return new(None).traits()
+}
+
+// setFields yields the key and the value of each platform that is set.
+func setFields[T Platform | PoolPlatform](platforms T) iter.Seq2[string, reflect.Value] {
+	return func(yield func(string, reflect.Value) bool) {
+		for field, value := range reflect.ValueOf(platforms).Fields() {
+			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if !value.IsNil() && !yield(key, value) {
+				return
+			}
+		}
+	}
+}
+
+func platformNames() string {
+	return strings.Join(configSchema().Field("platform").Names(), ", ")
+}
+
+// pools yields every pool with its path.
+func (c *Config) pools() iter.Seq2[string, *Pool] {
+	return func(yield func(string, *Pool) bool) {
+		if !yield("controlPlane", &c.ControlPlane) {
+			return
+		}
+		for i := range c.Compute {
+			if !yield(schema.Index("compute", i), &c.Compute[i]) {
+				return
+			}
+		}
+	}
+}
+
+func (c *Config) completePlatform(r *report, traits platformTraits) {
+	name, settings := c.Platform.chosen()
+	if settings == nil {
+		r.errorf("platform", "is required; choose one of %s", platformNames())
+		return
+	}
+	for other := range setFields(c.Platform) {
+		if other != name {
+			r.errorf("platform."+other, "%s is given too; keep exactly one platform", name)
+		}
+	}
+	for path, pool := range c.pools() {
+		for other := range setFields(pool.Platform) {
+			if other != name {
+				r.errorf(path+".platform."+other, "the cluster's platform is %s; remove these settings", name)
+			}
+		}
+	}
+	c.Publish = cmp.Or(c.Publish, "External")
+	if c.Publish == "Internal" && !traits.publishInternal {
+		r.errorf("publish", "Internal is not supported on %s; remove the key", name)
+	}
+	settings.complete(r, c)
+}
