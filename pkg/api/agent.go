@@ -16,6 +16,8 @@ const (
 
 	AgentConfigFile     = ConfigDir + "/agent.json"
 	BootstrapConfigFile = ConfigDir + "/bootstrap.json"
+	// ConfigServerPairFile holds the certificate and key of the config server.
+	ConfigServerPairFile = PKIDir + "/config-server.pem"
 	// BootstrapAddressFile is added to a master's config by the machine that serves it.
 	BootstrapAddressFile = ConfigDir + "/bootstrap-address"
 )

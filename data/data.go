@@ -1,0 +1,9 @@
+// Package data embeds the files that the installer renders.
+package data
+
+import "embed"
+
+// FS holds the manifest templates, the systemd units and the nodes' other files.
+//
+//go:embed manifests systemd node
+var FS embed.FS

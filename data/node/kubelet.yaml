@@ -1,0 +1,26 @@
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+authentication:
+  anonymous: {enabled: false}
+  webhook: {enabled: true}
+  x509: {clientCAFile: /etc/cluster/pki/api-clients-ca.crt}
+authorization: {mode: Webhook}
+readOnlyPort: 0
+rotateCertificates: true
+serverTLSBootstrap: true
+cgroupDriver: systemd
+containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
+clusterDNS: [{{ .Network.DNSService }}]
+clusterDomain: {{ quote .Network.DNSDomain }}
+volumePluginDir: /var/lib/kubelet/volumeplugins
+# Pods get no swap, but a machine may have some.
+failSwapOn: false
+{{- if .Master }}
+registerWithTaints:
+  - {key: node-role.kubernetes.io/master, effect: NoSchedule}
+{{- end }}
+{{- if .SharedKernel }}
+# The disk is the host's: evicting pods and images would not free it.
+imageGCHighThresholdPercent: 100
+evictionHard: {nodefs.available: 0%, nodefs.inodesFree: 0%, imagefs.available: 0%}
+{{- end }}

@@ -1,0 +1,79 @@
+package ignition
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/pki"
+)
+
+// Bootstrap writes bootstrap.ign. Where the site hosts no release, it streams
+// each component from open into the config.
+func Bootstrap(w io.Writer, c Cluster, open func(component string) (io.ReadCloser, error)) error {
+	work := api.BootstrapConfig{Manifests: c.Manifests}
+	for _, pool := range c.Pools {
+		config, err := role(c, pool)
+		if err != nil {
+			return err
+		}
+		work.Pools = append(work.Pools, api.Pool{
+			Name: pool.Name, Replicas: pool.Replicas, TokenHash: api.HashToken(pool.Token), Config: config,
+		})
+	}
+
+	b := machine(c, Pool{Name: api.BootstrapPool}, c.Site.ReleaseURL)
+	jsonFile(b, api.BootstrapConfigFile, work)
+	authorities(b, c, pki.APIClients, pki.Etcd)
+	b.file(api.ConfigServerPairFile, secret, c.ConfigServer.PEM())
+
+	// The config is encoded with a stand-in for each component, so that no component is ever in memory.
+	var inline []api.Component
+	if c.Site.ReleaseURL == "" {
+		inline = c.Release.For(api.ForNodes, api.ForMasters)
+	}
+	for _, component := range inline {
+		b.source(path.Join(api.ReleaseDir, component.File), public, standIn(component))
+	}
+	rest, err := b.encode()
+	if err != nil {
+		return err
+	}
+	for _, component := range inline {
+		var before []byte
+		before, rest, _ = bytes.Cut(rest, []byte(*standIn(component)))
+		if _, err := fmt.Fprintf(w, "%s%s", before, dataURLPrefix); err != nil {
+			return err
+		}
+		if err := writeBase64(w, component.Name, open); err != nil {
+			return err
+		}
+	}
+	_, err = w.Write(rest)
+	return err
+}
+
+func standIn(component api.Component) *string {
+	url := "data:,component-" + component.SHA256
+	return &url
+}
+
+func writeBase64(w io.Writer, component string, open func(string) (io.ReadCloser, error)) error {
+	content, err := open(component)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	// The encoder writes a kilobyte at a time.
+	buffered := bufio.NewWriterSize(w, 1<<20)
+	encoder := base64.NewEncoder(base64.StdEncoding, buffered)
+	if _, err := io.Copy(encoder, content); err != nil {
+		return err
+	}
+	return errors.Join(encoder.Close(), buffered.Flush())
+}

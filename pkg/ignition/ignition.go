@@ -1,0 +1,78 @@
+// Package ignition renders the configs from which machines boot.
+package ignition
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/coreos/ignition/v2/config/util"
+	"github.com/coreos/ignition/v2/config/v3_3"
+	"github.com/coreos/ignition/v2/config/v3_3/types"
+	"github.com/coreos/ignition/v2/config/validate"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/pki"
+)
+
+// Cluster is what the configs are rendered from.
+type Cluster struct {
+	Config       *installconfig.Config
+	Site         api.Site
+	Release      api.Release
+	Keys         pki.Keys
+	ConfigServer pki.Pair
+	// Pools has the masters first.
+	Pools     []Pool
+	Manifests []api.Manifest
+}
+
+// Pool is a role that machines can take.
+type Pool struct {
+	Name     string
+	Token    string
+	Replicas int
+}
+
+// Pointer renders <pool>.ign, which sends a machine to the config server.
+func Pointer(clusterDomain string, rootCA []byte, pool Pool) ([]byte, error) {
+	config := emptyConfig()
+	config.Ignition.Config.Merge = []types.Resource{{
+		Source:      util.StrToPtr(configServerURL(clusterDomain) + "/config/" + pool.Name),
+		HTTPHeaders: types.HTTPHeaders{{Name: "Authorization", Value: util.StrToPtr("Bearer " + pool.Token)}},
+	}}
+	config.Ignition.Security.TLS.CertificateAuthorities = []types.Resource{{Source: dataURL(rootCA)}}
+	return encode(config)
+}
+
+// Validate checks a config as Ignition will. Its errors give places, never contents.
+func Validate(r io.Reader) error {
+	text, err := io.ReadAll(r)
+	if err != nil {
+		return err
+	}
+	_, report, err := v3_3.ParseCompatibleVersion(text)
+	switch {
+	case report.IsFatal():
+		return fmt.Errorf("%w:\n%s", err, report)
+	case err != nil:
+		return fmt.Errorf("not an Ignition config of version 3.0.0 to 3.3.0: %w", err)
+	}
+	return nil
+}
+
+func emptyConfig() types.Config {
+	return types.Config{Ignition: types.Ignition{Version: types.MaxVersion.String()}}
+}
+
+func encode(config types.Config) ([]byte, error) {
+	if report := validate.ValidateWithContext(config, nil); report.IsFatal() {
+		return nil, fmt.Errorf("rendered an invalid Ignition config:\n%s", report)
+	}
+	return json.Marshal(config)
+}
+
+func configServerURL(clusterDomain string) string {
+	return fmt.Sprintf("https://api-int.%s:%d", clusterDomain, api.ConfigPort)
+}

@@ -1,0 +1,132 @@
+package ignition
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/coreos/ignition/v2/config/util"
+	"github.com/coreos/ignition/v2/config/v3_3/types"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/pki"
+)
+
+// role renders what the config server gives to a machine of the pool.
+func role(c Cluster, pool Pool) ([]byte, error) {
+	b := machine(c, pool, configServerURL(c.Config.ClusterDomain())+"/release")
+	if pool.Name == api.MasterPool {
+		const ownAPI = "https://127.0.0.1:6443"
+		node(b, c, ownAPI)
+		controlPlane(b, c, ownAPI)
+	} else {
+		node(b, c, fmt.Sprintf("https://api-int.%s:%d", c.Config.ClusterDomain(), api.APIPort))
+		certificates(b, c, pki.APIClients)
+	}
+	return b.encode()
+}
+
+// machine starts a config with what every machine needs, the bootstrap machine too.
+func machine(c Cluster, pool Pool, releaseURL string) *builder {
+	agent, hasAgent := c.Release.Component(api.AgentComponent)
+	pause, hasPause := c.Release.Component("pause")
+	b := &builder{config: emptyConfig(), view: view{
+		Bootstrap:    pool.Name == api.BootstrapPool,
+		Master:       pool.Name == api.MasterPool,
+		SharedKernel: c.Site.SharedKernel,
+		Domain:       c.Config.ClusterDomain(),
+		Network:      c.Config.Network(c.Site),
+		HostPrefix:   c.Config.Networking.ClusterNetwork[0].HostPrefix,
+		PauseImage:   pause.Image,
+		AgentURL:     strings.TrimSuffix(releaseURL, "/") + "/" + agent.File,
+		Token:        pool.Token,
+	}}
+	if !hasAgent || !hasPause {
+		b.err = errors.New("the release lacks cluster-agent or the pause image")
+	}
+
+	jsonFile(b, api.AgentConfigFile, api.AgentConfig{
+		Pool:       pool.Name,
+		Token:      pool.Token,
+		Domain:     b.view.Domain,
+		Network:    b.view.Network,
+		Release:    c.Release,
+		ReleaseURL: strings.TrimSuffix(releaseURL, "/"),
+	})
+	b.file(api.ConfigDir+"/cluster-agent.sha256", public, []byte(agent.SHA256+"  "+agent.File+"\n"))
+	b.configFile("fetch-agent.sh", public)
+	b.configFile("fetch-agent.curl", secret)
+	b.units("cluster-agent-fetch.service", "cluster-agent.service")
+	certificates(b, c, pki.Root, pki.APIServing)
+	egress(b, c)
+
+	// Flatcar and Fedora CoreOS reboot to update whenever they like, which can cost quorum.
+	for _, updater := range []string{"locksmithd.service", "zincati.service"} {
+		b.unit(types.Unit{Name: updater, Mask: util.BoolToPtr(true)})
+	}
+	if keys := c.Config.SSHKeys(); len(keys) > 0 {
+		core := types.PasswdUser{Name: "core"}
+		for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+			core.SSHAuthorizedKeys = append(core.SSHAuthorizedKeys, types.SSHAuthorizedKey(key))
+		}
+		b.config.Passwd.Users = []types.PasswdUser{core}
+	}
+	return b
+}
+
+// node adds what runs pods.
+func node(b *builder, c Cluster, server string) {
+	b.configFile("containerd.toml", public)
+	b.unit(types.Unit{
+		Name:    "containerd.service",
+		Enabled: util.BoolToPtr(true),
+		Dropins: []types.Dropin{{Name: "50-cluster.conf", Contents: util.StrToPtr(string(b.render("systemd/containerd.conf")))}},
+	})
+
+	b.configFile("kubelet.yaml", public)
+	b.configFile("kube-proxy.yaml", public)
+	b.kubeconfig("kubelet", server, "/var/lib/kubelet/pki/kubelet-client-current.pem")
+	b.units("kubelet.service", "kube-proxy.service")
+	if c.Config.PullSecret != "" {
+		b.file("/var/lib/kubelet/config.json", secret, []byte(c.Config.PullSecret))
+	}
+
+	b.file("/etc/modules-load.d/cluster.conf", public, b.render("node/modules.conf"))
+	b.file("/etc/systemd/network/10-cluster.network", public, b.render("node/pods.network"))
+	b.file("/etc/systemd/network/10-cluster.link", public, b.render("node/pods.link"))
+	b.file("/etc/NetworkManager/conf.d/10-cluster.conf", public, b.render("node/network-manager.conf"))
+}
+
+// controlPlane adds what only masters run, and the keys with which they issue their own certificates.
+func controlPlane(b *builder, c Cluster, server string) {
+	authorities(b, c, pki.APIClients, pki.KubeletSigner, pki.Aggregator, pki.Etcd)
+	b.file(pki.APIServing.KeyFile(api.PKIDir), secret, c.Keys.Authorities[pki.APIServing].Key)
+	b.file(api.PKIDir+"/client-cas.crt", public,
+		slices.Concat(c.Keys.Authorities[pki.APIClients].Cert, c.Keys.Authorities[pki.KubeletSigner].Cert))
+	b.file(api.PKIDir+"/service-account.key", secret, c.Keys.ServiceAccount)
+	b.file(api.ConfigServerPairFile, secret, c.ConfigServer.PEM())
+
+	b.view.EncryptionKey = base64.StdEncoding.EncodeToString(c.Keys.Encryption)
+	b.configFile("encryption.yaml", secret)
+	for _, component := range []string{"kube-controller-manager", "kube-scheduler"} {
+		b.kubeconfig(component, server, api.PKIDir+"/"+component+".pem")
+	}
+	b.units("etcd.service", "kube-apiserver.service", "kube-controller-manager.service", "kube-scheduler.service")
+}
+
+// certificates lets the machine trust the authorities.
+func certificates(b *builder, c Cluster, names ...pki.Authority) {
+	for _, name := range names {
+		b.file(name.CertFile(api.PKIDir), public, c.Keys.Authorities[name].Cert)
+	}
+}
+
+// authorities lets the machine sign as the authorities.
+func authorities(b *builder, c Cluster, names ...pki.Authority) {
+	certificates(b, c, names...)
+	for _, name := range names {
+		b.file(name.KeyFile(api.PKIDir), secret, c.Keys.Authorities[name].Key)
+	}
+}

@@ -1,0 +1,124 @@
+// Package manifests renders the objects that every cluster starts with, and reads those that users add.
+package manifests
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"text/template"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/installer/installer/data"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/installconfig"
+)
+
+// Values are what the manifests are rendered from.
+type Values struct {
+	Config            *installconfig.Config
+	Site              api.Site
+	Release           api.Release
+	ClusterID         string
+	InfraID           string
+	KubeadminPassword string
+	Invoker           string
+	// Workers is the number of machines in all compute pools.
+	Workers int
+}
+
+// view is what a template sees. Users edit templates, so a field is never renamed.
+type view struct {
+	ClusterID, InfraID, ClusterDomain string
+	Platform, Invoker, Version        string
+	Masters, Workers                  int
+	Network                           api.Network
+	NetworkType                       string
+	HostPrefix                        int
+	CoreDNSImage                      string
+	KubeadminID, KubeadminSecret      string
+	// InstallConfig is the config as YAML, without secrets.
+	InstallConfig string
+}
+
+var functions = template.FuncMap{
+	"fields": strings.Fields,
+	// A JSON string is a YAML string, whatever it holds.
+	"quote": func(text string) (string, error) {
+		quoted, err := json.Marshal(text)
+		return string(quoted), err
+	},
+	"indent": func(width int, text string) string {
+		margin := strings.Repeat(" ", width)
+		return margin + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+margin)
+	},
+}
+
+// Templates returns the built-in templates as the files of templates/.
+func Templates() []api.File {
+	// Reading what is embedded cannot fail.
+	entries, _ := fs.ReadDir(data.FS, "manifests")
+	templates := make([]api.File, len(entries))
+	for i, entry := range entries {
+		text, _ := data.FS.ReadFile("manifests/" + entry.Name())
+		templates[i] = api.File{Path: "templates/" + entry.Name(), Data: text}
+	}
+	return templates
+}
+
+// Render turns templates into files of the same names: in openshift/ if the name starts with "99_", else in manifests/.
+func Render(templates []api.File, v Values) ([]api.File, error) {
+	view, err := newView(v)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]api.File, len(templates))
+	for i, file := range templates {
+		parsed, err := template.New(file.Path).Funcs(functions).Parse(string(file.Data))
+		if err != nil {
+			return nil, err
+		}
+		var out bytes.Buffer
+		if err := parsed.Execute(&out, view); err != nil {
+			return nil, err
+		}
+		folder, name := "manifests", strings.TrimPrefix(file.Path, "templates/")
+		if strings.HasPrefix(name, "99_") {
+			folder = "openshift"
+		}
+		files[i] = api.File{Path: path.Join(folder, name), Data: out.Bytes()}
+	}
+	return files, nil
+}
+
+func newView(v Values) (view, error) {
+	config, err := yaml.Marshal(v.Config.Redacted())
+	if err != nil {
+		return view{}, err
+	}
+	coreDNS, ok := v.Release.Component("coredns")
+	if !ok {
+		return view{}, fmt.Errorf("release %s has no coredns", v.Release.Version)
+	}
+	id, secret, _ := strings.Cut(v.KubeadminPassword, ".")
+	return view{
+		ClusterID:       v.ClusterID,
+		InfraID:         v.InfraID,
+		ClusterDomain:   v.Config.ClusterDomain(),
+		Platform:        v.Config.Platform.Name(),
+		Invoker:         v.Invoker,
+		Version:         v.Release.Version,
+		Masters:         v.Config.ControlPlane.Replicas,
+		Workers:         v.Workers,
+		Network:         v.Config.Network(v.Site),
+		NetworkType:     v.Config.Networking.NetworkType,
+		HostPrefix:      v.Config.Networking.ClusterNetwork[0].HostPrefix,
+		CoreDNSImage:    coreDNS.Image,
+		KubeadminID:     id,
+		KubeadminSecret: secret,
+		InstallConfig:   string(config),
+	}, nil
+}
