@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/installer/installer/pkg/install"
+)
+
+func createCommand(options *install.Options) *cobra.Command {
+	stage := func(stage install.Stage, short string) *cobra.Command {
+		return useCase(options, string(stage), short, func(i *install.Installer, ctx context.Context) error {
+			return i.Create(ctx, stage)
+		})
+	}
+	return group("create", "Create a cluster, or stop at a stage to edit its files",
+		stage(install.InstallConfig, "Write install-config.yaml, asking for it if there is none"),
+		stage(install.ManifestTemplates, "Write the templates from which the manifests are rendered"),
+		stage(install.Manifests, "Write the manifests of the cluster and of its machines"),
+		stage(install.IgnitionConfigs, "Write the Ignition configs, metadata.json and auth/"),
+		withTimeout(options, "30m for bootstrap, then 40m", stage(install.Cluster, "Create the cluster, or resume creating it")),
+	)
+}
+
+func waitCommand(options *install.Options) *cobra.Command {
+	return group("wait-for", "Wait for a step of an install",
+		withTimeout(options, "30m", useCase(options, "bootstrap-complete",
+			"Wait until the bootstrap machine can be removed", (*install.Installer).WaitForBootstrap)),
+		withTimeout(options, "40m", useCase(options, "install-complete",
+			"Wait until the cluster is ready for use", (*install.Installer).WaitForInstall)),
+	)
+}
+
+type destroyer func(*install.Installer, context.Context, install.DestroyOptions) error
+
+func destroyCommand(options *install.Options) *cobra.Command {
+	target := func(name, short string, destroy destroyer) *cobra.Command {
+		var o install.DestroyOptions
+		var dryRun bool
+		cmd := useCase(options, name, short, func(i *install.Installer, ctx context.Context) error {
+			if dryRun {
+				o.DryRun = os.Stdout
+			}
+			return destroy(i, ctx, o)
+		})
+		cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what would be deleted, and delete nothing")
+		cmd.Flags().StringVar(&o.InfraID, "infra-id", "", "the cluster's infra ID, in place of a lost metadata.json")
+		cmd.Flags().StringVar(&o.Platform, "platform", "", "the cluster's platform, with --infra-id")
+		// An unset variable in a script must not mean the directory's own cluster.
+		cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+			if (cmd.Flags().Changed("infra-id") || cmd.Flags().Changed("platform")) && (o.InfraID == "" || o.Platform == "") {
+				return errors.New("--infra-id and --platform go together, and neither may be empty")
+			}
+			return nil
+		}
+		return withTimeout(options, "30m", cmd)
+	}
+	return group("destroy", "Remove a cluster, or its bootstrap machine",
+		target("bootstrap", "Remove the bootstrap machine", (*install.Installer).DestroyBootstrap),
+		target("cluster", "Remove all that the cluster owns, and the files generated for it", (*install.Installer).DestroyCluster),
+	)
+}
+
+func loadCommand(options *install.Options) *cobra.Command {
+	var archive string
+	image := useCase(options, "image ARCHIVE", "Import an OCI or Docker image archive into every node of a local cluster",
+		func(i *install.Installer, ctx context.Context) error { return i.LoadImage(ctx, archive) })
+	image.Args, image.ValidArgsFunction = cobra.ExactArgs(1), nil
+	image.PreRun = func(_ *cobra.Command, args []string) { archive = args[0] }
+	return group("load", "Put something on a cluster's nodes", image)
+}
+
+func statusCommand(options *install.Options) *cobra.Command {
+	var format install.Format
+	cmd := useCase(options, "status", "Show the stages done, the files edited and the cluster's conditions",
+		func(i *install.Installer, ctx context.Context) error { return i.Status(ctx, os.Stdout, format) })
+	return withOutput(withTimeout(options, "5s", cmd), &format, "print for a program", "json")
+}
+
+func validateCommand(options *install.Options) *cobra.Command {
+	var format install.Format
+	cmd := useCase(options, "validate", "Check install-config.yaml, offline",
+		func(i *install.Installer, _ context.Context) error { return i.Validate(os.Stdout, format) })
+	return withOutput(cmd, &format, "print the config with its defaults, and its secrets masked", "yaml", "json")
+}

@@ -1,0 +1,114 @@
+package asset
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// StateFile is the name of the state in a directory.
+const StateFile = ".openshift_install_state.json"
+
+const stateFormat = 1
+
+// ErrState is in the chain of every error about a state file that cannot be used.
+var ErrState = errors.New(StateFile)
+
+// Phase is how far a directory has come. It only ever advances.
+type Phase string
+
+// The phases after the first, in which everything may still change.
+const (
+	// Sealed means that something was made from the assets, so none is generated again.
+	Sealed Phase = "sealed"
+	// Finished means that it was also completed.
+	Finished Phase = "finished"
+)
+
+// state is the state file. Later releases read it, so a field never changes its meaning.
+type state struct {
+	Format int               `json:"format"`
+	Phase  Phase             `json:"phase,omitempty"`
+	Assets map[string]record `json:"assets"`
+	// Pending is a redo log: Assets describes the directory as it is once these are made.
+	Pending []change `json:"pending,omitempty"`
+}
+
+type record struct {
+	Inputs map[string]digest     `json:"inputs,omitempty"`
+	Value  json.RawMessage       `json:"value,omitempty"`
+	Files  map[string]fileRecord `json:"files,omitempty"`
+}
+
+type fileRecord struct {
+	// Rendered is absent for a file that the user added.
+	Rendered digest `json:"rendered,omitempty"`
+	// Used is the file as the last run took it: absent if the user removed it.
+	Used digest `json:"used,omitempty"`
+	// Data is the content behind Used, except for a stream.
+	Data []byte `json:"data,omitempty"`
+}
+
+// change replaces a file by a staged one or, without one, deletes it.
+type change struct {
+	Path   string `json:"path"`
+	Staged string `json:"staged,omitempty"`
+	// Old is what the file must still be. Anything else is the user's newer work.
+	Old digest `json:"old,omitempty"`
+}
+
+func decodeState(data []byte) (state, error) {
+	var keys map[string]json.RawMessage
+	if err := json.Unmarshal(data, &keys); err != nil {
+		return state{}, damaged("it is cut short or is not JSON")
+	}
+	for key := range keys {
+		// That installer keys its state by Go type, as in "*installconfig.InstallConfig".
+		if strings.HasPrefix(key, "*") {
+			return state{}, fmt.Errorf("%w was written by Red Hat's installer, which must also be the one to destroy its cluster; "+
+				"to use this installer, copy install-config.yaml to a new directory", ErrState)
+		}
+	}
+	var s state
+	err := json.Unmarshal(data, &s)
+	switch {
+	case s.Format > stateFormat:
+		return state{}, fmt.Errorf("%w has format %d and this installer reads format %d; use the newer installer that wrote it",
+			ErrState, s.Format, stateFormat)
+	case err != nil || s.Format != stateFormat || s.Assets == nil:
+		return state{}, damaged("it does not have the fields of a state file")
+	case s.Phase != "" && s.Phase != Sealed && s.Phase != Finished:
+		return state{}, damaged("its phase is unknown")
+	}
+	return s, s.checkFiles()
+}
+
+// checkFiles keeps a damaged state from writing wrong bytes, or from touching anything outside the directory.
+func (s state) checkFiles() error {
+	for _, record := range s.Assets {
+		for name, file := range record.Files {
+			if !inside(name) {
+				return damaged("it names a file outside the directory")
+			}
+			if len(file.Data) > 0 && digestOf(file.Data) != file.Used {
+				return damaged(fmt.Sprintf("its copy of %q does not match its digest", name))
+			}
+		}
+	}
+	for _, c := range s.Pending {
+		if !inside(c.Path) || c.Staged != "" && (!inside(c.Staged) || path.Dir(c.Staged) != stagingFolder) {
+			return damaged("it names a file outside the directory")
+		}
+	}
+	return nil
+}
+
+func inside(name string) bool { return fs.ValidPath(name) && name != "." }
+
+func damaged(how string) error {
+	return fmt.Errorf("%w is damaged: %s. Put back a copy of it, or run `destroy cluster`, which does not need it, and start again",
+		ErrState, how)
+}

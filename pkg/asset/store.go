@@ -1,0 +1,174 @@
+package asset
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"sync"
+)
+
+// Store is the state of a directory.
+type Store struct {
+	dir   Dir
+	state state
+	// saved is the state file as it lies on disk, nil if there is none.
+	saved []byte
+
+	mu      sync.Mutex
+	digests map[string]digest
+}
+
+// Empty returns the store of a directory as if it had no state file.
+func Empty(dir Dir) *Store {
+	return &Store{dir: dir, state: state{Format: stateFormat, Assets: map[string]record{}}}
+}
+
+// Read returns a directory's store for looking at. It needs no lock.
+func Read(dir Dir) (*Store, error) {
+	s := Empty(dir)
+	data, err := os.ReadFile(dir.Join(StateFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.saved = data
+	if s.state, err = decodeState(data); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Open returns a directory's store for changing, and completes a commit that
+// was cut short. The caller holds the directory's lock until it calls Close.
+func Open(dir Dir) (*Store, error) {
+	s, err := Read(dir)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.applyPending()
+}
+
+// Close drops what was staged and not committed.
+func (s *Store) Close() {
+	if len(s.state.Pending) == 0 {
+		_ = os.RemoveAll(s.dir.Join(stagingFolder)) // the next run tries again
+	}
+}
+
+// Exists reports whether the directory has a state file.
+func (s *Store) Exists() bool { return s.saved != nil }
+
+// Has reports whether an asset was ever committed.
+func (s *Store) Has(id string) bool {
+	_, ok := s.state.Assets[id]
+	return ok
+}
+
+// Sealed reports whether the store has reached the phase Sealed.
+func (s *Store) Sealed() bool { return s.state.Phase != "" }
+
+// Finished reports whether the store has reached the phase Finished.
+func (s *Store) Finished() bool { return s.state.Phase == Finished }
+
+// Advance records a phase, unless the store is past it.
+func (s *Store) Advance(phase Phase) error {
+	if s.Finished() {
+		return nil
+	}
+	next := s.state
+	next.Phase = phase
+	return s.save(next)
+}
+
+// Recall returns the stored value of an asset, or the zero T if there is none.
+func Recall[T any](s *Store, id string) (T, error) {
+	var value T
+	if stored := s.state.Assets[id].Value; stored != nil && json.Unmarshal(stored, &value) != nil {
+		return value, damaged(fmt.Sprintf("its %s cannot be read", id))
+	}
+	return value, nil
+}
+
+// LastUsed returns a small file as the last run took it, or nil.
+func (s *Store) LastUsed(id, name string) []byte { return s.state.Assets[id].Files[name].Data }
+
+func (s *Store) save(next state) error {
+	data, err := json.MarshalIndent(next, "", "  ")
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(data, s.saved) {
+		staged, _, err := s.dir.stage(privateFile, writeBytes(data))
+		if err != nil {
+			return err
+		}
+		if err := s.dir.sync(stagingFolder); err != nil {
+			return err
+		}
+		if err := s.dir.Move(staged, StateFile); err != nil {
+			return err
+		}
+	}
+	s.state, s.saved = next, data
+	return s.dir.sync(".")
+}
+
+// applyPending can be cut short and run again any number of times.
+func (s *Store) applyPending() error {
+	if len(s.state.Pending) == 0 {
+		return nil
+	}
+	var folders []string
+	for _, c := range s.state.Pending {
+		if err := s.apply(c); err != nil {
+			return err
+		}
+		folders = append(folders, path.Dir(c.Path))
+	}
+	for _, folder := range sortedSet(folders) {
+		if err := s.dir.sync(folder); err != nil {
+			return err
+		}
+	}
+	s.digests = nil
+	next := s.state
+	next.Pending = nil
+	return s.save(next)
+}
+
+func (s *Store) apply(c change) error {
+	current, err := s.dir.digest(c.Path)
+	switch {
+	case err != nil || current != c.Old:
+		return err
+	case c.Staged == "":
+		return os.Remove(s.dir.Join(c.Path))
+	case !s.dir.Has(c.Staged):
+		return nil
+	}
+	return s.dir.Move(c.Staged, c.Path)
+}
+
+// digest reads a file once, however often a run asks: some are very large.
+func (s *Store) digest(name string) (digest, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known, ok := s.digests[name]; ok {
+		return known, nil
+	}
+	sum, err := s.dir.digest(name)
+	if err != nil {
+		return absent, err
+	}
+	if s.digests == nil {
+		s.digests = map[string]digest{}
+	}
+	s.digests[name] = sum
+	return sum, nil
+}

@@ -1,0 +1,120 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/release"
+)
+
+// Stage is a step of an install. Each does the work of those before it.
+type Stage string
+
+// The stages, in order.
+const (
+	InstallConfig     Stage = "install-config"
+	ManifestTemplates Stage = "manifest-templates"
+	Manifests         Stage = "manifests"
+	IgnitionConfigs   Stage = "ignition-configs"
+	Cluster           Stage = "cluster"
+)
+
+// creation is one run of a stage.
+type creation struct {
+	*Installer
+	*assets
+	store *asset.Store
+}
+
+// Create runs a stage. Running it again, after a success or a failure, is always safe.
+func (i *Installer) Create(ctx context.Context, stage Stage) error {
+	if err := i.makeDir(); err != nil {
+		return err
+	}
+	unlock, err := i.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	store, err := asset.Open(i.dir)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+
+	i.log.Debugf("Creating %s in %s", stage, i.dir.Path)
+	o := &outside{invoker: i.setting("INVOKER")}
+	o.release.options = release.Options{Log: i.log, Override: i.setting("RELEASE_IMAGE_OVERRIDE")}
+	defer o.release.close()
+	c := &creation{Installer: i, assets: newAssets(store, o), store: store}
+	if err := c.prepare(ctx, stage); err != nil {
+		return err
+	}
+	return c.run(ctx, stage)
+}
+
+// prepare reads the config, and refuses what the stage cannot act on.
+func (c *creation) prepare(ctx context.Context, stage Stage) error {
+	if err := c.checkForeignFiles(); err != nil {
+		return err
+	}
+	if c.setting("OS_IMAGE_OVERRIDE") != "" {
+		c.log.Warnf("%sOS_IMAGE_OVERRIDE is ignored: no platform of this release uses it", settingPrefix)
+	}
+	// The templates are the same for every config, so they can be had before there is one.
+	if stage == ManifestTemplates && !c.dir.Has(installconfig.FileName) && !c.store.Has(configID) {
+		return nil
+	}
+	if err := c.loadConfig(ctx); err != nil {
+		return exitConfig.wrap(err)
+	}
+	if err := c.checkEdits(stage); err != nil || stage == InstallConfig {
+		return err
+	}
+	var err error
+	c.outside.platform, err = c.supported(&c.outside.config)
+	return exitConfig.wrap(err)
+}
+
+func (c *creation) run(ctx context.Context, stage Stage) error {
+	switch stage {
+	case InstallConfig:
+		return c.write(ctx, "Install-Config", []string{"."}, c.config)
+	case ManifestTemplates:
+		return c.write(ctx, "Manifest templates", []string{templatesFolder}, c.templates)
+	case Manifests:
+		return c.write(ctx, "Manifests", []string{manifestsFolder, openshiftFolder}, c.machineFiles, c.manifests, c.objects)
+	case IgnitionConfigs:
+		if err := c.write(ctx, "Ignition-Configs", []string{".", "auth"}, c.bootstrap, c.pointers, c.auth, c.metadataFile); err != nil {
+			return err
+		}
+		return c.exportRelease(ctx)
+	case Cluster:
+		return c.createCluster(ctx)
+	}
+	return fmt.Errorf("there is no stage %q", stage)
+}
+
+// write is a stage that ends with files.
+func (c *creation) write(ctx context.Context, title string, folders []string, stage ...asset.Node) error {
+	c.Request(stage...)
+	if err := c.commit(ctx, stage...); err != nil {
+		return err
+	}
+	paths := make([]string, len(folders))
+	for n, folder := range folders {
+		paths[n] = c.dir.Join(folder)
+	}
+	c.log.Infof("%s created in: %s", title, strings.Join(paths, " and "))
+	return nil
+}
+
+func (c *creation) commit(ctx context.Context, stage ...asset.Node) error {
+	if err := c.Resolve(ctx, stage...); err != nil {
+		return err
+	}
+	return c.Commit()
+}

@@ -1,0 +1,138 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/platform"
+)
+
+const destroyTimeout = 30 * time.Minute
+
+// DestroyOptions vary a destroy.
+type DestroyOptions struct {
+	// DryRun, if set, receives a list of what would be deleted, and nothing is.
+	DryRun io.Writer
+	// InfraID and Platform together take the place of metadata.json.
+	InfraID, Platform string
+}
+
+// DestroyBootstrap removes the bootstrap machine and what served only it.
+func (i *Installer) DestroyBootstrap(ctx context.Context, o DestroyOptions) error {
+	unlock, err := i.beginDestroy(o)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	_, list, err := i.find(o, "shut the bootstrap machine down yourself, and take it out of your load balancer")
+	switch {
+	case err != nil:
+		return err
+	case o.DryRun != nil:
+		return i.dryRun(ctx, o.DryRun, bootstrapOnly(list))
+	}
+	if err := i.remove(ctx, bootstrapOnly(list)); err != nil {
+		return err
+	}
+	i.logElapsed()
+	return nil
+}
+
+// DestroyCluster removes all that a cluster owns, then its state and its generated files.
+func (i *Installer) DestroyCluster(ctx context.Context, o DestroyOptions) error {
+	unlock, err := i.beginDestroy(o)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	t, list, err := i.find(o, "remove its machines, load balancer and DNS records yourself, and use a new directory for the next cluster")
+	switch {
+	case errors.Is(err, errNoCluster):
+		i.log.Info("This directory has no cluster")
+		if o.DryRun != nil {
+			return nil
+		}
+	case err != nil:
+		return err
+	case o.DryRun != nil:
+		return i.dryRun(ctx, o.DryRun, list)
+	default:
+		if err := i.remove(ctx, list); err != nil {
+			return err
+		}
+	}
+	if err := i.cleanUp(t.Metadata); err != nil {
+		return fmt.Errorf("the cluster is gone, but not its files; run `destroy cluster` again: %w", err)
+	}
+	i.logElapsed()
+	i.log.Info("Uninstallation complete!")
+	return nil
+}
+
+// beginDestroy locks the directory, unless the destroy has no business there.
+func (i *Installer) beginDestroy(o DestroyOptions) (unlock func(), err error) {
+	err = i.checkInstallDir()
+	switch {
+	case err != nil && o.InfraID == "":
+		return nil, fmt.Errorf("%w, or name the cluster with --infra-id and --platform", err)
+	case err != nil || o.DryRun != nil:
+		return func() {}, nil
+	}
+	return i.lock()
+}
+
+func (i *Installer) find(o DestroyOptions, instead string) (t target, list platform.Lister, err error) {
+	if o.InfraID != "" {
+		t, err = namedTarget(o.InfraID, o.Platform)
+	} else {
+		t, err = i.readTarget()
+	}
+	if err != nil {
+		return t, nil, err
+	}
+	provisioner, err := i.provisionerOf(t, instead)
+	return t, resources(provisioner, t.Metadata), err
+}
+
+func resources(provisioner platform.Provisioner, metadata api.Metadata) platform.Lister {
+	return func(ctx context.Context) ([]platform.Resource, error) { return provisioner.Resources(ctx, metadata) }
+}
+
+func bootstrapOnly(list platform.Lister) platform.Lister {
+	return func(ctx context.Context) ([]platform.Resource, error) {
+		all, err := list(ctx)
+		return slices.DeleteFunc(all, func(r platform.Resource) bool { return !r.Bootstrap }), err
+	}
+}
+
+func (i *Installer) remove(ctx context.Context, list platform.Lister) error {
+	ctx, cancel := i.limit(ctx, destroyTimeout)
+	defer cancel()
+	// A first listing that fails means missing rights or tools, which no retry mends.
+	if found, err := list(ctx); err != nil || len(found) == 0 {
+		return err
+	}
+	return platform.Destroy(ctx, i.log, list)
+}
+
+func (i *Installer) dryRun(ctx context.Context, w io.Writer, list platform.Lister) error {
+	ctx, cancel := i.limit(ctx, destroyTimeout)
+	defer cancel()
+	found, err := list(ctx)
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(found, func(a, b platform.Resource) int { return a.Order - b.Order })
+	for _, resource := range found {
+		if _, err := fmt.Fprintln(w, resource); err != nil {
+			return err
+		}
+	}
+	i.log.Infof("Dry run: nothing was deleted, of %d found", len(found))
+	return nil
+}

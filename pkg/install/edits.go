@@ -1,0 +1,154 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/ignition"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/manifests"
+)
+
+// largestChecked spares us parsing a bootstrap.ign that carries the release, which takes a gigabyte.
+const largestChecked = 16 << 20
+
+// identityFiles serve only the cluster that they were made for.
+var identityFiles = []string{
+	bootstrapFile, api.MasterPool + ignitionSuffix, workerPool + ignitionSuffix, kubeconfigFile, passwordFile, metadataFile,
+}
+
+// checkForeignFiles stops a second identity from being made beside the files of a first.
+func (c *creation) checkForeignFiles() error {
+	found := slices.DeleteFunc(slices.Clone(identityFiles), func(name string) bool { return !c.dir.Has(name) })
+	switch {
+	case c.store.Has(metadataID) || len(found) == 0:
+		return nil
+	case slices.Contains(found, metadataFile):
+		return fmt.Errorf("%s names a cluster for which there is no state in %s, and a new identity would orphan that cluster. "+
+			"Put the state file back, run `destroy cluster`, or use another directory", metadataFile, asset.StateFile)
+	}
+	return fmt.Errorf("%s came from an install for which there is no state in %s; move that elsewhere, or use another directory",
+		strings.Join(found, ", "), asset.StateFile)
+}
+
+// checkEdits tells the user which edits count, and refuses those that cannot.
+func (c *creation) checkEdits(stage Stage) error {
+	entries, err := c.Survey()
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if entry.Status == asset.Edited && (entry.Path == metadataFile || entry.Path == passwordFile) {
+			return fmt.Errorf("%s is a record, and editing it changes nothing in the cluster; remove it, and it is written again", entry.Path)
+		}
+	}
+	if c.store.Sealed() {
+		return c.refuseEdits(entries)
+	}
+	if stage == InstallConfig || stage == ManifestTemplates {
+		return nil
+	}
+	if err := c.checkStrays(); err != nil {
+		return err
+	}
+	c.reportEdits(entries)
+	if stage == Manifests {
+		return nil
+	}
+	var errs []error
+	for _, entry := range entries {
+		if entry.Status == asset.Edited && strings.HasSuffix(entry.Path, ignitionSuffix) {
+			errs = append(errs, c.checkIgnition(entry.Path))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (c *creation) reportEdits(entries []asset.Entry) {
+	paths := map[asset.Status][]string{}
+	for _, entry := range entries {
+		paths[entry.Status] = append(paths[entry.Status], entry.Path)
+	}
+	for _, status := range []asset.Status{asset.Edited, asset.Added, asset.Removed} {
+		if len(paths[status]) > 0 {
+			c.log.Infof("Keeping what you %s: %s", status, summarize(paths[status]))
+		}
+	}
+	if len(paths[asset.Lost]) > 0 {
+		c.log.Infof("Gone, and restored by the stage that needs them: %s", summarize(paths[asset.Lost]))
+	}
+}
+
+// checkStrays keeps a file that was meant as a manifest from being left out in silence.
+func (c *creation) checkStrays() error {
+	names, err := c.dir.List(templatesFolder, manifestsFolder, openshiftFolder)
+	var ignored []string
+	for _, name := range names {
+		if !manifests.IsManifest(name) {
+			ignored = append(ignored, name)
+		} else if !c.dir.Has(name) {
+			return fmt.Errorf("%s is a link to a file that does not exist; correct the link or remove it", name)
+		}
+	}
+	if ignored != nil {
+		c.log.Warnf("Ignoring %s: a manifest's name ends in .yaml, .yml or .json", summarize(ignored))
+	}
+	return err
+}
+
+func (c *creation) checkIgnition(name string) error {
+	file, err := os.Open(c.dir.Join(name))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || info.Size() >= largestChecked {
+		return err
+	}
+	if err := ignition.Validate(file); err != nil {
+		return fmt.Errorf("%s: %w\nCorrect it, or remove it and run `create ignition-configs`", name, err)
+	}
+	return nil
+}
+
+// refuseEdits names all that changed since machines were made from the files.
+func (c *creation) refuseEdits(entries []asset.Entry) error {
+	text, err := asset.Recall[[]byte](c.store, configID)
+	if err != nil {
+		return err
+	}
+	before, _, err := installconfig.Parse(text)
+	if err != nil {
+		return fmt.Errorf("this installer cannot read the config that the cluster was made from; use the one that made it: %w", err)
+	}
+	code := exitOther
+	var edits []string
+	for _, field := range installconfig.Diff(before, &c.outside.config) {
+		code, edits = exitConfig, append(edits, installconfig.FileName+": "+field)
+	}
+	for _, entry := range entries {
+		// No machine reads these two, and clients write to a kubeconfig in daily use.
+		if entry.Changed && entry.Path != kubeconfigFile && entry.Path != kubectlFile {
+			edits = append(edits, entry.Path)
+		}
+	}
+	if edits == nil {
+		return nil
+	}
+	return code.wrap(fmt.Errorf("the cluster's machines exist, and these changes cannot be applied to them:\n  %s\n"+
+		"Undo the changes, or run `destroy cluster` and create the cluster again", strings.Join(edits, "\n  ")))
+}
+
+// summarize lists names, or the first few of many.
+func summarize(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

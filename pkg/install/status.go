@@ -1,0 +1,128 @@
+package install
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/watch"
+	"github.com/installer/installer/pkg/installconfig"
+)
+
+const statusTimeout = 5 * time.Second
+
+// status is the output of `status -o json`. Its lists are never null.
+type status struct {
+	ClusterName string          `json:"clusterName,omitempty"`
+	ClusterID   string          `json:"clusterID,omitempty"`
+	InfraID     string          `json:"infraID,omitempty"`
+	Stages      []stageStatus   `json:"stages"`
+	Files       []asset.Entry   `json:"files"`
+	Conditions  []api.Condition `json:"conditions"`
+}
+
+type stageStatus struct {
+	Name Stage `json:"name"`
+	Done bool  `json:"done"`
+}
+
+// Status prints the stages done, the files that the user changed and the cluster's conditions.
+// It takes no lock and writes nothing in the directory.
+func (i *Installer) Status(ctx context.Context, w io.Writer, format Format) error {
+	if err := i.checkInstallDir(); err != nil {
+		return err
+	}
+	store, err := asset.Read(i.dir)
+	if err != nil {
+		return err
+	}
+	t, err := i.readTarget()
+	if err != nil && !errors.Is(err, errNoCluster) {
+		return err
+	}
+	s := status{
+		ClusterName: t.ClusterName, ClusterID: t.ClusterID, InfraID: t.InfraID,
+		Stages: []stageStatus{
+			{InstallConfig, store.Has(configID) || i.dir.Has(installconfig.FileName)},
+			{ManifestTemplates, store.Has(templatesID)},
+			{Manifests, store.Has(manifestsID)},
+			{IgnitionConfigs, store.Has(metadataID)},
+			{Cluster, store.Finished()},
+		},
+		Conditions: []api.Condition{},
+	}
+	if s.Files, err = i.changedFiles(store); err != nil {
+		return err
+	}
+	// Until the installer has made machines there is no one to ask, unless someone else makes them.
+	if i.dir.Has(kubeconfigFile) && (store.Sealed() || !store.Exists() || t.platform == "") {
+		kubeconfig, err := i.kubeconfig()
+		if err != nil {
+			return err
+		}
+		ctx, cancel := i.limit(ctx, statusTimeout)
+		defer cancel()
+		s.Conditions = append(s.Conditions, watch.Conditions(ctx, kubeconfig)...)
+	}
+	if format != "" {
+		return encode(w, format, s)
+	}
+	return s.write(w)
+}
+
+func (i *Installer) changedFiles(store *asset.Store) ([]asset.Entry, error) {
+	changed := []asset.Entry{}
+	used, err := asset.Recall[[]byte](store, configID)
+	if err != nil {
+		return nil, err
+	}
+	if now, err := installconfig.Read(i.dir.Path); err == nil && used != nil && !bytes.Equal(now, used) {
+		changed = append(changed, asset.Entry{Path: installconfig.FileName, Status: asset.Edited})
+	}
+	entries, err := newAssets(store, nil).Survey()
+	for _, entry := range entries {
+		if entry.Status != asset.Generated {
+			changed = append(changed, entry)
+		}
+	}
+	return changed, err
+}
+
+func (s status) write(w io.Writer) error {
+	var text strings.Builder
+	if s.InfraID != "" {
+		fmt.Fprintf(&text, "Cluster %s, infra ID %s\n\n", cmp.Or(s.ClusterName, "without a name"), s.InfraID)
+	}
+	text.WriteString("Stages\n")
+	for _, stage := range s.Stages {
+		fmt.Fprintf(&text, "  %s %s\n", box(stage.Done), stage.Name)
+	}
+	if len(s.Files) > 0 {
+		text.WriteString("\nFiles\n")
+	}
+	for _, file := range s.Files {
+		fmt.Fprintf(&text, "  %-7s %s\n", file.Status, file.Path)
+	}
+	if len(s.Conditions) > 0 {
+		text.WriteString("\nConditions\n")
+	}
+	for _, condition := range s.Conditions {
+		fmt.Fprintf(&text, "  %s %s\n", box(condition.Met), strings.TrimSuffix(condition.Name+": "+condition.Detail, ": "))
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func box(ticked bool) string {
+	if ticked {
+		return "[x]"
+	}
+	return "[ ]"
+}
