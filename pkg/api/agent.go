@@ -16,6 +16,7 @@ const (
 
 	AgentConfigFile     = ConfigDir + "/agent.json"
 	BootstrapConfigFile = ConfigDir + "/bootstrap.json"
+	GatewayConfigFile   = ConfigDir + "/gateway.json"
 	// ConfigServerPairFile holds the certificate and key of the config server.
 	ConfigServerPairFile = PKIDir + "/config-server.pem"
 	// BootstrapAddressFile is added to a master's config by the machine that serves it.
@@ -35,11 +36,19 @@ type AgentConfig struct {
 	ReleaseURL string `json:"releaseURL,omitempty"`
 }
 
-// APIName is the name by which users reach the API.
-func (c AgentConfig) APIName() string { return "api." + c.Domain }
+// OwnAPI is where a master reaches the API: not through a balancer, which may not lead back to it.
+const OwnAPI = "https://127.0.0.1:6443"
 
 // InternalName is the name by which machines reach the API and the config server.
 func (c AgentConfig) InternalName() string { return "api-int." + c.Domain }
+
+// APINames are all the DNS names of the API.
+func (c AgentConfig) APINames() []string {
+	return []string{
+		"api." + c.Domain, c.InternalName(), "localhost",
+		"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc." + c.Network.DNSDomain,
+	}
+}
 
 // Network describes a cluster's address ranges.
 type Network struct {

@@ -14,6 +14,7 @@ const (
 	EtcdPeerPort          = 2380
 	ControllerManagerPort = 10257
 	SchedulerPort         = 10259
+	KubeletPort           = 10250
 	ProxyHealthPort       = 10256
 	VXLANPort             = 4789
 )

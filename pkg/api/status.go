@@ -2,6 +2,8 @@ package api
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -36,14 +38,16 @@ const (
 	Failing     = "Failing"
 )
 
-// Reporter is a ClusterOperator or the ClusterVersion.
-type Reporter struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata"`
-	Status            Report `json:"status,omitzero"`
+// ReportOf reads the status of a ClusterOperator or the ClusterVersion.
+func ReportOf(object *unstructured.Unstructured) (Report, error) {
+	var typed struct {
+		Status Report `json:"status"`
+	}
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed)
+	return typed.Status, err
 }
 
-// Report is the status of a Reporter.
+// Report is the status of a ClusterOperator or the ClusterVersion.
 type Report struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// Versions is set on a ClusterOperator.

@@ -18,9 +18,8 @@ import (
 func role(c Cluster, pool Pool) ([]byte, error) {
 	b := machine(c, pool, configServerURL(c.Config.ClusterDomain())+"/release")
 	if pool.Name == api.MasterPool {
-		const ownAPI = "https://127.0.0.1:6443"
-		node(b, c, ownAPI)
-		controlPlane(b, c, ownAPI)
+		node(b, c, api.OwnAPI)
+		controlPlane(b, c)
 	} else {
 		node(b, c, fmt.Sprintf("https://api-int.%s:%d", c.Config.ClusterDomain(), api.APIPort))
 		certificates(b, c, pki.APIClients)
@@ -100,7 +99,7 @@ func node(b *builder, c Cluster, server string) {
 }
 
 // controlPlane adds what only masters run, and the keys with which they issue their own certificates.
-func controlPlane(b *builder, c Cluster, server string) {
+func controlPlane(b *builder, c Cluster) {
 	authorities(b, c, pki.APIClients, pki.KubeletSigner, pki.Aggregator, pki.Etcd)
 	b.file(pki.APIServing.KeyFile(api.PKIDir), secret, c.Keys.Authorities[pki.APIServing].Key)
 	b.file(api.PKIDir+"/client-cas.crt", public,
@@ -111,7 +110,7 @@ func controlPlane(b *builder, c Cluster, server string) {
 	b.view.EncryptionKey = base64.StdEncoding.EncodeToString(c.Keys.Encryption)
 	b.configFile("encryption.yaml", secret)
 	for _, component := range []string{"kube-controller-manager", "kube-scheduler"} {
-		b.kubeconfig(component, server, api.PKIDir+"/"+component+".pem")
+		b.kubeconfig(component, api.OwnAPI, api.PKIDir+"/"+component+".pem")
 	}
 	b.units("etcd.service", "kube-apiserver.service", "kube-controller-manager.service", "kube-scheduler.service")
 }

@@ -1,6 +1,9 @@
 package pki
 
 import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
 	"os"
 	"path/filepath"
 )
@@ -19,4 +22,31 @@ func (a Authority) Load(dir string) (Pair, error) {
 	}
 	key, err := os.ReadFile(a.KeyFile(dir))
 	return Pair{Cert: cert, Key: key}, err
+}
+
+// Pool reads the authority's certificate from a machine's PKI folder.
+func (a Authority) Pool(dir string) (*x509.CertPool, error) {
+	cert, err := os.ReadFile(a.CertFile(dir))
+	if err != nil {
+		return nil, err
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(cert) {
+		return nil, fmt.Errorf("%s holds no certificate", a.CertFile(dir))
+	}
+	return pool, nil
+}
+
+// ClientConfig trusts only this authority's servers. If pairFile is set, it shows them
+// the certificate in that file, read at each handshake so that renewals count.
+func (a Authority) ClientConfig(dir, pairFile string) (*tls.Config, error) {
+	pool, err := a.Pool(dir)
+	config := &tls.Config{RootCAs: pool, MinVersion: tls.VersionTLS12}
+	if pairFile != "" {
+		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			pair, err := tls.LoadX509KeyPair(pairFile, pairFile)
+			return &pair, err
+		}
+	}
+	return config, err
 }

@@ -26,8 +26,12 @@ const (
 
 var authorities = []Authority{Root, APIServing, APIClients, KubeletSigner, Aggregator, Etcd, Ingress, Journal}
 
-// TenYears is the life of the certificates that nothing renews.
-const TenYears = 10 * 365 * 24 * time.Hour
+const (
+	// OneYear is the life of the certificates that machines renew.
+	OneYear = 365 * 24 * time.Hour
+	// TenYears is the life of those that nothing renews.
+	TenYears = 10 * OneYear
+)
 
 // Keys are the secrets that a cluster keeps for life.
 type Keys struct {

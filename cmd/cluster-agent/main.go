@@ -1,0 +1,31 @@
+// Command cluster-agent runs on a cluster's machines. Its units start it; users do not.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/installer/installer/pkg/agent"
+)
+
+var roles = map[string]func(context.Context, logrus.FieldLogger) error{
+	"bootstrap": agent.Bootstrap,
+	"node":      agent.Node,
+	"gateway":   agent.Gateway,
+}
+
+func main() {
+	log := logrus.New()
+	if len(os.Args) != 2 || roles[os.Args[1]] == nil {
+		log.Fatal("usage: cluster-agent bootstrap|node|gateway")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	if err := roles[os.Args[1]](ctx, log); err != nil && ctx.Err() == nil {
+		log.Fatal(err)
+	}
+}

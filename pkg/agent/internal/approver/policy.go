@@ -1,0 +1,140 @@
+package approver
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/installer/installer/pkg/agent/internal/configserver"
+	"github.com/installer/installer/pkg/agent/internal/host"
+	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/agent/internal/members"
+	"github.com/installer/installer/pkg/api"
+)
+
+// verdict has no answer for a request that is left pending: for later, or for an administrator.
+type verdict struct {
+	answer certificatesv1.RequestConditionType
+	reason string
+}
+
+func approve(reason string) verdict { return verdict{certificatesv1.CertificateApproved, reason} }
+func deny(reason string) verdict    { return verdict{certificatesv1.CertificateDenied, reason} }
+
+// policy keeps a worker's token from becoming another node.
+// The signer checks key usages, so they are not checked here.
+type policy struct {
+	config  api.AgentConfig
+	masters members.List
+	nodes   []*corev1.Node
+	// balancers are the addresses of api-int.
+	balancers []netip.Addr
+}
+
+func (p policy) judge(csr *certificatesv1.CertificateSigningRequest) verdict {
+	joiner := slices.Contains(csr.Spec.Groups, configserver.JoinerGroup)
+	serving := csr.Spec.SignerName == certificatesv1.KubeletServingSignerName
+	client := csr.Spec.SignerName == certificatesv1.KubeAPIServerClientKubeletSignerName
+	switch {
+	case !joiner && !slices.Contains(csr.Spec.Groups, "system:nodes"):
+		return verdict{}
+	case !serving && !client:
+		return deny("a machine gets node certificates only")
+	}
+
+	request, err := parse(csr.Spec.Request)
+	if err != nil {
+		return deny(err.Error())
+	}
+	name, ok := strings.CutPrefix(request.Subject.CommonName, "system:node:")
+	switch {
+	case !ok || len(validation.IsDNS1123Subdomain(name)) > 0 || !slices.Equal(request.Subject.Organization, []string{"system:nodes"}):
+		return deny("the subject is not a node's")
+	case len(request.EmailAddresses)+len(request.URIs) > 0, client && len(request.DNSNames)+len(request.IPAddresses) > 0:
+		return deny("the request has names that a node has no use for")
+	case p.namesAPI(name):
+		return deny(name + " is a name of the API")
+	case joiner && client:
+		return p.judgeFirst(name)
+	case csr.Spec.Username != request.Subject.CommonName:
+		return deny("only " + name + " itself may ask for this")
+	case client:
+		return approve("the node renews its own certificate")
+	}
+	return p.judgeServing(name, request)
+}
+
+func parse(text []byte) (*x509.CertificateRequest, error) {
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return nil, errors.New("the request is not PEM")
+	}
+	return x509.ParseCertificateRequest(block.Bytes)
+}
+
+func (p policy) judgeFirst(name string) verdict {
+	if p.masters.Has(name) {
+		return deny(name + " is a master")
+	}
+	if node := p.node(name); node != nil && kube.Readiness(node).Status != corev1.ConditionUnknown {
+		return deny(name + " is a live node")
+	}
+	return approve("a new node with a role token")
+}
+
+func (p policy) judgeServing(name string, request *x509.CertificateRequest) verdict {
+	for _, dnsName := range request.DNSNames {
+		if dnsName != name {
+			return deny(dnsName + " is not the node's name")
+		}
+	}
+	own := p.node(name)
+	if own == nil {
+		return verdict{}
+	}
+	for _, ip := range request.IPAddresses {
+		address, _ := netip.AddrFromSlice(ip)
+		if address = address.Unmap(); !p.mayHold(name, address) {
+			return deny(address.String() + " belongs to another node or to the API")
+		}
+		if !reports(own, address) {
+			return verdict{} // our copy of the Node may be behind
+		}
+	}
+	return approve("the node's own name and addresses")
+}
+
+// mayHold distrusts what a Node says of itself: it can report any address.
+func (p policy) mayHold(name string, address netip.Addr) bool {
+	if i := slices.IndexFunc(p.masters, func(m host.Identity) bool { return m.Address == address }); i >= 0 {
+		return p.masters[i].Name == name
+	}
+	return address.IsGlobalUnicast() &&
+		!p.config.Network.Services.Contains(address) &&
+		!p.config.Network.Pods.Contains(address) &&
+		!slices.ContainsFunc(p.balancers, func(a netip.Addr) bool { return a.Unmap() == address }) &&
+		!slices.ContainsFunc(p.nodes, func(n *corev1.Node) bool { return n.Name != name && reports(n, address) })
+}
+
+func (p policy) namesAPI(name string) bool {
+	return slices.Contains(p.config.APINames(), name) || net.ParseIP(name) != nil
+}
+
+func (p policy) node(name string) *corev1.Node {
+	if i := slices.IndexFunc(p.nodes, func(n *corev1.Node) bool { return n.Name == name }); i >= 0 {
+		return p.nodes[i]
+	}
+	return nil
+}
+
+func reports(node *corev1.Node, address netip.Addr) bool {
+	return slices.ContainsFunc(node.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Address == address.String() })
+}

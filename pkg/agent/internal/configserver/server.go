@@ -1,0 +1,176 @@
+// Package configserver gives machines their config, the release and a way into the cluster,
+// each against a role token.
+package configserver
+
+import (
+	"context"
+	"crypto/subtle"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/pki"
+)
+
+// JoinerGroup is the group of the credentials that the server hands out.
+const JoinerGroup = "cluster-agent:joiners"
+
+const credentialLifetime = 15 * time.Minute
+
+// Server is a config server. Ignition gives up on any 4xx, so whatever it cannot answer yet is a 503.
+type Server struct {
+	Log logrus.FieldLogger
+	// Pools returns nil until the pools are known.
+	Pools      func() []api.Pool
+	Release    api.Release
+	ReleaseDir string
+	// Signer is the CA of the API's clients.
+	Signer pki.Pair
+	// Certificate is the server's own.
+	Certificate tls.Certificate
+
+	// Register, if set, takes the requests of clients that Masters vouches for.
+	Register http.Handler
+	Masters  *x509.CertPool
+
+	draining atomic.Bool
+}
+
+// Drain makes the health check fail, so that balancers look elsewhere.
+func (s *Server) Drain() { s.draining.Store(true) }
+
+// Serve serves until ctx ends, and then lets the requests under way finish.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler:           s.routes(),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		WriteTimeout:      30 * time.Minute,
+		IdleTimeout:       30 * time.Second,
+		MaxHeaderBytes:    8 << 10,
+	}
+	config := &tls.Config{Certificates: []tls.Certificate{s.Certificate}, MinVersion: tls.VersionTLS12}
+	if s.Register != nil {
+		config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, s.Masters
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(tls.NewListener(listener, config)) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	// A download that outlasts the grace is cut, and its machine fetches it from another server.
+	_ = server.Shutdown(grace)
+	return server.Close()
+}
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", s.health)
+	mux.Handle("GET /config/{pool}", s.withToken(s.config))
+	mux.Handle("GET /release/{file}", s.withToken(s.release))
+	mux.Handle("POST /credential", s.withToken(s.credential))
+	mux.HandleFunc("POST /register", s.register)
+	return mux
+}
+
+func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
+	switch {
+	case s.draining.Load():
+		http.Error(w, "draining", http.StatusServiceUnavailable)
+	case s.Pools() == nil:
+		http.Error(w, "the role configs are not known yet", http.StatusServiceUnavailable)
+	}
+}
+
+func (s *Server) withToken(next func(http.ResponseWriter, *http.Request, api.Pool)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+		if !ok {
+			http.Error(w, "a role token is needed", http.StatusUnauthorized)
+			return
+		}
+		pools := s.Pools()
+		if pools == nil {
+			http.Error(w, "the role configs are not known yet", http.StatusServiceUnavailable)
+			return
+		}
+		hash := []byte(api.HashToken(token))
+		i := slices.IndexFunc(pools, func(p api.Pool) bool { return subtle.ConstantTimeCompare(hash, []byte(p.TokenHash)) == 1 })
+		if i < 0 {
+			s.Log.Warnf("Refused an unknown or spent token from %s", r.RemoteAddr)
+			http.Error(w, "the token is spent, or belongs to another cluster", http.StatusForbidden)
+			return
+		}
+		next(w, r, pools[i])
+	})
+}
+
+func (s *Server) config(w http.ResponseWriter, r *http.Request, pool api.Pool) {
+	if r.PathValue("pool") != pool.Name {
+		http.Error(w, "the token is for another role", http.StatusForbidden)
+		return
+	}
+	s.Log.Infof("Serving the %s config to %s", pool.Name, r.RemoteAddr)
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(pool.Config)
+}
+
+func (s *Server) release(w http.ResponseWriter, r *http.Request, _ api.Pool) {
+	components := s.Release.For(api.ForNodes, api.ForMasters)
+	i := slices.IndexFunc(components, func(c api.Component) bool { return c.File == r.PathValue("file") })
+	if i < 0 {
+		http.NotFound(w, r)
+		return
+	}
+	path := filepath.Join(s.ReleaseDir, components[i].File)
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		http.Error(w, components[i].Name+" has not arrived here yet", http.StatusServiceUnavailable)
+		return
+	}
+	http.ServeFile(w, r, path)
+}
+
+// credential certifies the caller's key for just long enough to ask for a node certificate.
+func (s *Server) credential(w http.ResponseWriter, r *http.Request, pool api.Pool) {
+	der, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 4<<10))
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	key, err := x509.ParsePKIXPublicKey(der)
+	if err != nil {
+		http.Error(w, "the body must be a public key in DER", http.StatusBadRequest)
+		return
+	}
+	leaf := pki.Leaf{Name: "cluster-agent:joiner:" + pool.Name, Groups: []string{JoinerGroup}, Client: true, Lifetime: credentialLifetime}
+	cert, err := s.Signer.Sign(leaf, key, time.Now())
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	_, _ = w.Write(cert)
+}
+
+func (s *Server) register(w http.ResponseWriter, r *http.Request) {
+	if s.Register == nil || len(r.TLS.VerifiedChains) == 0 {
+		http.Error(w, "masters register at the bootstrap machine, with their etcd certificate", http.StatusForbidden)
+		return
+	}
+	s.Register.ServeHTTP(w, r)
+}

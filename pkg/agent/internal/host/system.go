@@ -1,0 +1,67 @@
+package host
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/installer/installer/pkg/api"
+)
+
+// Check names what a node needs and this operating system lacks.
+func Check() error {
+	var missing []string
+	for _, program := range []string{"containerd", "ctr", "runc", "iptables", "systemctl"} {
+		if _, err := exec.LookPath(program); err != nil {
+			missing = append(missing, program)
+		}
+	}
+	if _, err := os.Stat("/proc/sys/net/bridge"); err != nil {
+		missing = append(missing, "the br_netfilter kernel module")
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("this operating system lacks %s: use Flatcar, Fedora CoreOS or the installer's node image", strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+// Prepare sets up routing for pods, and tells the units who the machine is.
+func Prepare(self Identity) error {
+	for _, setting := range []string{"ipv4/ip_forward", "bridge/bridge-nf-call-iptables"} {
+		if err := os.WriteFile("/proc/sys/net/"+setting, []byte("1"), 0); err != nil {
+			return err
+		}
+	}
+	// Pods cannot reach systemd-resolved's stub on the loopback address.
+	resolvConf := "/run/systemd/resolve/resolv.conf"
+	if _, err := os.Stat(resolvConf); err != nil {
+		resolvConf = "/etc/resolv.conf"
+	}
+	env := fmt.Appendf(nil, "NODE_NAME=%s\nNODE_IP=%s\nRESOLV_CONF=%s\n", self.Name, self.Address, resolvConf)
+	return renameio.WriteFile(api.ConfigDir+"/node.env", env, 0o644)
+}
+
+// Start starts the units that are not running.
+func Start(ctx context.Context, units ...string) error {
+	return Run(exec.CommandContext(ctx, "systemctl", append([]string{"start", "--no-block"}, units...)...))
+}
+
+// RestartRunning restarts the units that are running.
+func RestartRunning(ctx context.Context, units ...string) error {
+	return Run(exec.CommandContext(ctx, "systemctl", append([]string{"try-restart", "--no-block"}, units...)...))
+}
+
+// Run runs a command, and puts its complaint into the error.
+func Run(cmd *exec.Cmd) error {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s: %w: %s", cmd, err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return nil
+}

@@ -1,0 +1,180 @@
+package operator
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/miekg/dns"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/agent/internal/probe"
+	"github.com/installer/installer/pkg/api"
+)
+
+// check is the probe behind one ClusterOperator.
+type check struct {
+	name string
+	run  func(ctx context.Context, nodes []*corev1.Node) finding
+}
+
+// finding is what a check saw.
+type finding struct {
+	name string
+	// available is set while the component does its job, if with a part missing.
+	available bool
+	failures  []error
+}
+
+func (f finding) healthy() bool { return f.available && len(f.failures) == 0 }
+
+func (o Operator) checks() []check {
+	onMasters := func(endpoint probe.Endpoint, needed int) func(context.Context, []*corev1.Node) finding {
+		return func(ctx context.Context, _ []*corev1.Node) finding {
+			failures := endpoint.Masters(ctx, o.Masters)
+			return finding{available: len(o.Masters)-len(failures) >= needed, failures: failures}
+		}
+	}
+	kubeProxy := probe.NewEndpoint(api.ProxyHealthPort, "/livez", nil)
+	return []check{
+		{"etcd", onMasters(o.Endpoints.Etcd, len(o.Masters)/2+1)},
+		{"kube-apiserver", onMasters(o.Endpoints.API, 1)},
+		{"kube-controller-manager", onMasters(o.Endpoints.ControllerManager, 1)},
+		{"kube-scheduler", onMasters(o.Endpoints.Scheduler, 1)},
+		{"machine-config", onMasters(o.Endpoints.ConfigServer, 1)},
+		{"nodes", o.checkNodes},
+		{"network", func(ctx context.Context, nodes []*corev1.Node) finding { return o.checkNetwork(ctx, kubeProxy, nodes) }},
+		{"dns", o.checkDNS},
+	}
+}
+
+func examine(ctx context.Context, checks []check, nodes []*corev1.Node) []finding {
+	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
+	findings := make([]finding, len(checks))
+	var running sync.WaitGroup
+	for i, check := range checks {
+		running.Go(func() {
+			findings[i] = check.run(ctx, nodes)
+			findings[i].name = check.name
+		})
+	}
+	running.Wait()
+	return findings
+}
+
+// checkNodes wants every master, and at least the expected workers, Ready and serving logs and exec.
+func (o Operator) checkNodes(ctx context.Context, nodes []*corev1.Node) finding {
+	pools := o.Pools()
+	if pools == nil {
+		return finding{failures: []error{errors.New("the bootstrap machine has not said how many nodes to expect")}}
+	}
+	expected := 0
+	for _, pool := range pools {
+		if pool.Name != api.MasterPool {
+			expected += pool.Replicas
+		}
+	}
+	var masters, workers []*corev1.Node
+	for _, node := range nodes {
+		if o.Masters.Has(node.Name) {
+			masters = append(masters, node)
+		} else {
+			workers = append(workers, node)
+		}
+	}
+
+	var result finding
+	count := func(role string, nodes []*corev1.Node, expected int) {
+		failures := probe.Each(nodes, func(node *corev1.Node) error { return o.checkKubelet(ctx, node) })
+		ready := len(nodes) - len(failures)
+		result.available = result.available || ready > 0
+		if ready < expected {
+			result.failures = append(result.failures, fmt.Errorf("%d of %d %s are Ready", ready, expected, role))
+			result.failures = append(result.failures, failures...)
+		}
+	}
+	count("masters", masters, len(o.Masters))
+	count("workers", workers, expected)
+	return result
+}
+
+func (o Operator) checkKubelet(ctx context.Context, node *corev1.Node) error {
+	if ready := kube.Readiness(node); ready.Status != corev1.ConditionTrue {
+		return fmt.Errorf("%s: %s", node.Name, ready.Message)
+	}
+	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: probe.Timeout}, Config: o.Kubelets}
+	conn, err := dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(kube.Address(node), api.KubeletPort).String())
+	if err != nil {
+		return fmt.Errorf("%s: kubelet does not serve with a valid certificate: %w", node.Name, err)
+	}
+	_ = conn.Close()
+	return nil
+}
+
+// checkNetwork asks each Ready node's kube-proxy. On our pod network it asks
+// at the node's end of the tunnel, which proves the mesh as well.
+func (o Operator) checkNetwork(ctx context.Context, kubeProxy probe.Endpoint, nodes []*corev1.Node) finding {
+	ready := slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool { return kube.Readiness(n).Status != corev1.ConditionTrue })
+	if len(ready) == 0 {
+		return finding{failures: []error{errors.New("no node has a pod network")}}
+	}
+	failures := probe.Each(ready, func(node *corev1.Node) error {
+		address := kube.Address(node)
+		if subnet, err := netip.ParsePrefix(node.Spec.PodCIDR); err == nil && o.Config.Network.BuiltIn {
+			address = subnet.Addr()
+		}
+		if err := kubeProxy.Check(ctx, address); err != nil {
+			return fmt.Errorf("%s: %w", node.Name, err)
+		}
+		return nil
+	})
+	return finding{available: len(failures) < len(ready), failures: failures}
+}
+
+// checkDNS resolves the API's Service through the DNS Service.
+func (o Operator) checkDNS(ctx context.Context, _ []*corev1.Node) finding {
+	if err := o.resolve(ctx); err != nil {
+		return finding{failures: []error{err}}
+	}
+	return finding{available: true}
+}
+
+func (o Operator) resolve(ctx context.Context) error {
+	// Without a backend there may be no rule for the Service, and the query would leave the cluster.
+	backends, err := o.Client.DiscoveryV1().EndpointSlices(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=kube-dns"})
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(backends.Items, hasReadyEndpoint) {
+		return errors.New("no pod behind the Service kube-dns is ready")
+	}
+
+	network := o.Config.Network
+	name := dns.Fqdn("kubernetes.default.svc." + network.DNSDomain)
+	client := dns.Client{Timeout: time.Second}
+	answer, _, err := client.ExchangeContext(ctx, new(dns.Msg).SetQuestion(name, dns.TypeA), netip.AddrPortFrom(network.DNSService(), 53).String())
+	if err != nil {
+		// The error names a new source port each time, and each change would be a write to the API.
+		return fmt.Errorf("the Service kube-dns at %s does not answer", network.DNSService())
+	}
+	for _, record := range answer.Answer {
+		if a, ok := record.(*dns.A); ok && a.A.Equal(network.APIService().AsSlice()) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s does not resolve to %s: %s", name, network.APIService(), dns.RcodeToString[answer.Rcode])
+}
+
+func hasReadyEndpoint(slice discoveryv1.EndpointSlice) bool {
+	return slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return e.Conditions.Ready != nil && *e.Conditions.Ready })
+}

@@ -1,0 +1,103 @@
+// Package operator is the work that one master does for the whole cluster:
+// approving certificates, labelling nodes, and reporting the cluster's health.
+package operator
+
+import (
+	"context"
+	"crypto/tls"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/leaderelection"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+
+	"github.com/installer/installer/pkg/agent/internal/approver"
+	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/agent/internal/loop"
+	"github.com/installer/installer/pkg/agent/internal/members"
+	"github.com/installer/installer/pkg/agent/internal/probe"
+	"github.com/installer/installer/pkg/api"
+)
+
+// Operator is one master's candidate for that work.
+type Operator struct {
+	Log       logrus.FieldLogger
+	Client    kube.Client
+	Config    api.AgentConfig
+	Self      string
+	Masters   members.List
+	Pools     func() []api.Pool
+	Endpoints probe.Endpoints
+	// Kubelets verifies kubelets' serving certificates.
+	Kubelets *tls.Config
+}
+
+// Run stands for election, again after each lost term, until ctx ends.
+func (o Operator) Run(ctx context.Context) error {
+	for ctx.Err() == nil {
+		elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+			Lock: &resourcelock.LeaseLock{
+				LeaseMeta:  metav1.ObjectMeta{Name: "cluster-agent", Namespace: metav1.NamespaceSystem},
+				Client:     o.Client.CoordinationV1(),
+				LockConfig: resourcelock.ResourceLockConfig{Identity: o.Self},
+			},
+			LeaseDuration: 15 * time.Second,
+			RenewDeadline: 10 * time.Second,
+			RetryPeriod:   2 * time.Second,
+			Callbacks: leaderelection.LeaderCallbacks{
+				OnStartedLeading: func(ctx context.Context) { o.Log.Infof("No longer leading: %v", o.lead(ctx)) },
+				OnStoppedLeading: func() {},
+			},
+		})
+		if err != nil {
+			return err
+		}
+		elector.Run(ctx)
+	}
+	return context.Cause(ctx)
+}
+
+// lead returns only when the term ends.
+func (o Operator) lead(ctx context.Context) error {
+	forApprover, forRoles := make(chan struct{}, 1), make(chan struct{}, 1)
+	nodes, err := o.Client.WatchNodes(ctx, forApprover, forRoles)
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.Go(func() error {
+		return approver.Approver{Log: o.Log, Client: o.Client, Config: o.Config, Masters: o.Masters, Nodes: nodes, Changed: forApprover}.Run(ctx)
+	})
+	group.Go(func() error {
+		return loop.Keep(ctx, o.Log, "Setting roles", 2*time.Second, forRoles, func(ctx context.Context) error {
+			return o.setRoles(ctx, nodes.List())
+		})
+	})
+	group.Go(func() error { return o.keepReporting(ctx, nodes) })
+	return group.Wait()
+}
+
+// keepReporting looks often while the cluster is on its way up, and seldom once it is there.
+func (o Operator) keepReporting(ctx context.Context, nodes kube.Watch[*corev1.Node]) error {
+	checks := o.checks()
+	for start := time.Now(); ; {
+		var complete bool
+		err := loop.Until(ctx, o.Log, "Reporting", func(ctx context.Context) (err error) {
+			complete, err = o.report(ctx, examine(ctx, checks, nodes.List()))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		pause := 2 * loop.Pause(start)
+		if complete {
+			pause = 5*time.Second + time.Duration(len(nodes.List()))*10*time.Millisecond
+		}
+		if !loop.Sleep(ctx, pause) {
+			return context.Cause(ctx)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/installer/installer/pkg/api"
+)
+
+const (
+	masterRole       = "node-role.kubernetes.io/master"
+	controlPlaneRole = "node-role.kubernetes.io/control-plane"
+	workerRole       = "node-role.kubernetes.io/worker"
+)
+
+func (o Operator) setRoles(ctx context.Context, nodes []*corev1.Node) error {
+	schedulable, err := o.mastersSchedulable(ctx)
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, node := range nodes {
+		wanted := withRoles(node, o.Masters.Has(node.Name), schedulable)
+		if equality.Semantic.DeepEqual(wanted, node) {
+			continue
+		}
+		// After a conflict, the watch brings the newer Node and another pass.
+		if _, err := o.Client.CoreV1().Nodes().Update(ctx, wanted, metav1.UpdateOptions{}); !apierrors.IsConflict(err) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (o Operator) mastersSchedulable(ctx context.Context) (bool, error) {
+	scheduler, err := o.Client.Dynamic.Resource(api.ConfigResource("schedulers")).Get(ctx, "cluster", metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	// Anything but true keeps the taint.
+	schedulable, _, _ := unstructured.NestedBool(scheduler.Object, "spec", "mastersSchedulable")
+	return schedulable, nil
+}
+
+// withRoles returns a copy of node with the labels and the taint that are its due.
+func withRoles(node *corev1.Node, master, mastersSchedulable bool) *corev1.Node {
+	node = node.DeepCopy()
+	for role, due := range map[string]bool{masterRole: master, controlPlaneRole: master, workerRole: !master || mastersSchedulable} {
+		if due {
+			metav1.SetMetaDataLabel(&node.ObjectMeta, role, "")
+		} else {
+			delete(node.Labels, role)
+		}
+	}
+	taint := corev1.Taint{Key: masterRole, Effect: corev1.TaintEffectNoSchedule}
+	isTaint := func(t corev1.Taint) bool { return t.MatchTaint(&taint) }
+	switch {
+	case master && mastersSchedulable:
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isTaint)
+	case master && !slices.ContainsFunc(node.Spec.Taints, isTaint):
+		node.Spec.Taints = append(node.Spec.Taints, taint)
+	}
+	return node
+}

@@ -1,0 +1,46 @@
+package podnet
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/coreos/go-iptables/iptables"
+
+	"github.com/installer/installer/pkg/api"
+)
+
+type rule struct{ table, chain, spec string }
+
+// Firewall sets the node's rules for pods' traffic.
+func Firewall(network api.Network) error {
+	tables, err := iptables.New()
+	if err != nil {
+		return err
+	}
+	for _, r := range rules(network) {
+		if err := tables.AppendUnique(r.table, r.chain, strings.Fields(r.spec)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func rules(network api.Network) []rule {
+	// A machine's user data holds its role token. The mangle table sees a packet
+	// after a Service has rewritten it, and before any rule can accept it.
+	configServer := fmt.Sprintf("-s %s -p tcp --dport %d -j DROP", network.Pods, api.ConfigPort)
+	list := []rule{
+		{"mangle", "FORWARD", fmt.Sprintf("-s %s -d 169.254.169.254 -j DROP", network.Pods)},
+		{"mangle", "FORWARD", configServer},
+		{"mangle", "INPUT", configServer},
+	}
+	if network.BuiltIn {
+		list = append(list,
+			rule{"nat", "POSTROUTING", fmt.Sprintf("-s %[1]s ! -d %[1]s -j MASQUERADE --random-fully", network.Pods)},
+			// Docker, which Flatcar and Fedora CoreOS ship, sets this chain's policy to DROP.
+			rule{"filter", "FORWARD", fmt.Sprintf("-s %s -j ACCEPT", network.Pods)},
+			rule{"filter", "FORWARD", fmt.Sprintf("-d %s -j ACCEPT", network.Pods)},
+		)
+	}
+	return list
+}

@@ -1,0 +1,99 @@
+// Package podnet is the pod network: a bridge on each node, and a VXLAN mesh between them.
+package podnet
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"os"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"github.com/sirupsen/logrus"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/installer/installer/pkg/agent/internal/host"
+	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/agent/internal/loop"
+	"github.com/installer/installer/pkg/api"
+)
+
+// repairEvery is how often the mesh is written again although no Node has changed.
+const repairEvery = time.Minute
+
+// mesh maps each node's pod subnet to the node's address.
+type mesh map[netip.Prefix]netip.Addr
+
+// Run keeps this node in the mesh until ctx ends.
+func Run(ctx context.Context, log logrus.FieldLogger, client kube.Client, self host.Identity, network api.Network) error {
+	changed := make(chan struct{}, 1)
+	nodes, err := client.WatchNodes(ctx, changed)
+	if err != nil {
+		return err
+	}
+	var (
+		applied   mesh
+		appliedAt time.Time
+	)
+	return loop.Keep(ctx, log, "Pod network", repairEvery, changed, func(context.Context) error {
+		own, peers := split(nodes.List(), self.Name)
+		if !own.IsValid() || maps.Equal(peers, applied) && time.Since(appliedAt) < repairEvery {
+			return nil
+		}
+		tunnel, err := openTunnel(self.Address, own, network.MTU)
+		if err != nil {
+			return err
+		}
+		if err := connect(tunnel, peers); err != nil {
+			return err
+		}
+		// The node turns Ready when this file appears, so it comes last.
+		if err := writeCNIConfig(own, tunnel.Attrs().MTU); err != nil {
+			return err
+		}
+		applied, appliedAt = peers, time.Now()
+		return nil
+	})
+}
+
+// split gives this node's pod subnet, and the other nodes that have one.
+func split(nodes []*corev1.Node, self string) (own netip.Prefix, peers mesh) {
+	peers = mesh{}
+	for _, node := range nodes {
+		subnet, err := netip.ParsePrefix(node.Spec.PodCIDR)
+		switch address := kube.Address(node); {
+		case err != nil:
+		case node.Name == self:
+			own = subnet
+		case address.IsValid():
+			peers[subnet] = address
+		}
+	}
+	return own, peers
+}
+
+const cniConfig = `{
+  "cniVersion": "1.0.0",
+  "name": "cluster",
+  "plugins": [
+    {
+      "type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "hairpinMode": true, "mtu": %d,
+      "ipam": {"type": "host-local", "dataDir": "/run/cni-ipam", "ranges": [[{"subnet": "%s"}]]}
+    },
+    {"type": "portmap", "capabilities": {"portMappings": true}}
+  ]
+}
+`
+
+func writeCNIConfig(subnet netip.Prefix, mtu int) error {
+	const dir, path = "/etc/cni/net.d", "/etc/cni/net.d/10-cluster.conflist"
+	config := fmt.Sprintf(cniConfig, mtu, subnet)
+	if old, _ := os.ReadFile(path); string(old) == config {
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, []byte(config), 0o644, renameio.WithTempDir(dir))
+}

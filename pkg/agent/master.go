@@ -1,0 +1,127 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"github.com/installer/installer/pkg/agent/internal/configserver"
+	"github.com/installer/installer/pkg/agent/internal/host"
+	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/agent/internal/loop"
+	"github.com/installer/installer/pkg/agent/internal/members"
+	"github.com/installer/installer/pkg/agent/internal/operator"
+	"github.com/installer/installer/pkg/agent/internal/probe"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/pki"
+)
+
+// runControlPlane starts etcd and the control plane, closes apiReady, and does a master's share of the cluster's work.
+func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) error {
+	renew := func(context.Context) error { return renewLeaves(api.PKIDir, m.masterLeaves(), time.Now()) }
+	if err := renew(ctx); err != nil {
+		return err
+	}
+	endpoints, err := probe.NewEndpoints(m.config, api.PKIDir, etcdClient.path(api.PKIDir))
+	if err != nil {
+		return err
+	}
+	masters, err := m.joinMasters(ctx)
+	if err != nil {
+		return err
+	}
+	if err := m.startControlPlane(ctx, masters, endpoints); err != nil {
+		return err
+	}
+	close(apiReady)
+
+	client, err := connectAsAgent(api.OwnAPI)
+	if err != nil {
+		return err
+	}
+	pools, err := client.WatchPools(ctx)
+	if err != nil {
+		return err
+	}
+	kubelets, err := pki.KubeletSigner.ClientConfig(api.PKIDir, "")
+	if err != nil {
+		return err
+	}
+	server, listener, err := m.configServer(ctx, pools)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return server.Serve(ctx, listener) })
+	group.Go(func() error { return loop.Keep(ctx, m.log, "Renewing certificates", time.Hour, nil, renew) })
+	group.Go(func() error {
+		return operator.Operator{
+			Log: m.log, Client: client, Config: m.config, Self: m.self.Name, Masters: masters, Pools: pools, Endpoints: endpoints, Kubelets: kubelets,
+		}.Run(ctx)
+	})
+	return group.Wait()
+}
+
+// joinMasters returns the member list: the saved one, or at first boot the bootstrap machine's.
+func (m machine) joinMasters(ctx context.Context) (members.List, error) {
+	masters, err := members.Load(membersFile)
+	switch {
+	case err != nil:
+		return nil, err
+	case slices.Contains(masters, m.self):
+		return masters, nil
+	case masters != nil:
+		return nil, fmt.Errorf("this machine is now %s at %s, but a master must keep its name and address: %s", m.self.Name, m.self.Address, masters.InitialCluster())
+	}
+
+	address, err := os.ReadFile(api.BootstrapAddressFile)
+	if err != nil {
+		return nil, err
+	}
+	config, err := pki.Root.ClientConfig(api.PKIDir, etcdClient.path(api.PKIDir))
+	if err != nil {
+		return nil, err
+	}
+	config.ServerName = m.config.InternalName()
+	bootstrap := configserver.NewClient("https://"+net.JoinHostPort(string(address), strconv.Itoa(api.ConfigPort)), "", config)
+	err = loop.Until(ctx, m.log, "Registering with the bootstrap machine", func(ctx context.Context) (err error) {
+		masters, err = members.Register(ctx, bootstrap, m.self)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return masters, masters.Save(membersFile)
+}
+
+func (m machine) startControlPlane(ctx context.Context, masters members.List, endpoints probe.Endpoints) error {
+	if err := renameio.WriteFile(api.ConfigDir+"/members.env", []byte("MEMBERS="+masters.InitialCluster()+"\n"), 0o644); err != nil {
+		return err
+	}
+	for _, step := range []struct {
+		unit   string
+		health probe.Endpoint
+	}{{"etcd", endpoints.Etcd}, {"kube-apiserver", endpoints.API}} {
+		if err := host.Start(ctx, step.unit); err != nil {
+			return err
+		}
+		if err := loop.Until(ctx, m.log, "Waiting for "+step.unit, func(ctx context.Context) error { return step.health.Check(ctx, m.self.Address) }); err != nil {
+			return err
+		}
+		m.log.Infof("%s is ready", step.unit)
+	}
+	return host.Start(ctx, "kube-controller-manager", "kube-scheduler")
+}
+
+func connectAsAgent(server string) (kube.Client, error) {
+	pair := agentClient.path(api.PKIDir)
+	return kube.Connect(server, rest.TLSClientConfig{CAFile: pki.APIServing.CertFile(api.PKIDir), CertFile: pair, KeyFile: pair})
+}

@@ -1,0 +1,147 @@
+package agent
+
+import (
+	"context"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/installer/installer/pkg/agent/internal/components"
+	"github.com/installer/installer/pkg/agent/internal/configserver"
+	"github.com/installer/installer/pkg/agent/internal/host"
+	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/agent/internal/kubeletcert"
+	"github.com/installer/installer/pkg/agent/internal/loop"
+	"github.com/installer/installer/pkg/agent/internal/podnet"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/pki"
+)
+
+// node is a master or a worker. The two differ in these fields alone.
+type node struct {
+	machine
+	store      components.Store
+	components []api.Component
+	apiServer  string
+	// certificate gets kubelet's.
+	certificate kubeletcert.Source
+}
+
+// Node brings a master or a worker into its cluster and keeps it there. Every boot takes
+// the same steps, and each unit is started only once it can work: their back-offs are long.
+func Node(ctx context.Context, log logrus.FieldLogger) error {
+	if err := host.Check(); err != nil {
+		return err
+	}
+	m, err := identify(ctx, log)
+	if err != nil {
+		return err
+	}
+	log.Infof("This is %s at %s, of pool %s", m.self.Name, m.self.Address, m.config.Pool)
+	n, err := newNode(m)
+	if err != nil {
+		return err
+	}
+	if err := host.Prepare(m.self); err != nil {
+		return err
+	}
+	if err := n.store.Install(ctx, n.components); err != nil {
+		return err
+	}
+	log.Infof("Release %s is in place", m.config.Release.Version)
+
+	group, ctx := errgroup.WithContext(ctx)
+	apiReady := make(chan struct{})
+	if m.config.Pool == api.MasterPool {
+		group.Go(func() error { return m.runControlPlane(ctx, apiReady) })
+	} else {
+		close(apiReady) // a worker waits for its certificate instead
+	}
+	group.Go(func() error { return n.runPods(ctx, apiReady) })
+	return group.Wait()
+}
+
+func newNode(m machine) (node, error) {
+	root, err := pki.Root.ClientConfig(api.PKIDir, "")
+	if err != nil {
+		return node{}, err
+	}
+	n := node{machine: m, store: components.Store{
+		Log:      m.log,
+		Dir:      api.ReleaseDir,
+		Folders:  map[api.Kind]string{api.KindProgram: api.BinDir, api.KindCNI: "/opt/cni/bin"},
+		Download: configserver.NewClient(m.config.ReleaseURL, m.config.Token, root).Get,
+	}}
+	if m.config.Pool == api.MasterPool {
+		signer, err := pki.KubeletSigner.Load(api.PKIDir)
+		n.components, n.apiServer, n.certificate = m.config.Release.For(api.ForNodes, api.ForMasters), api.OwnAPI, kubeletcert.Sign(signer)
+		return n, err
+	}
+	n.components, n.apiServer = m.config.Release.For(api.ForNodes), m.internalURL(api.APIPort)
+	configServer := configserver.NewClient(m.internalURL(api.ConfigPort), m.config.Token, root)
+	n.certificate = kubeletcert.Request(m.log, configServer, n.apiServer, pki.APIServing.CertFile(api.PKIDir))
+	return n, nil
+}
+
+// runPods starts kubelet, kube-proxy and the pod network, and sees to what they need.
+func (n node) runPods(ctx context.Context, apiReady <-chan struct{}) error {
+	if err := loop.Until(ctx, n.log, "Preparing for kubelet", n.provide); err != nil {
+		return err
+	}
+	select {
+	case <-apiReady:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if err := host.Start(ctx, "kubelet"); err != nil {
+		return err
+	}
+	n.log.Info("Started kubelet")
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return loop.Keep(ctx, n.log, "Providing for kubelet", time.Minute, nil, n.provide) })
+	group.Go(func() error { return n.runNetwork(ctx) })
+	return group.Wait()
+}
+
+// provide gives kubelet what it cannot get for itself, at first and whenever it has lost it.
+func (n node) provide(ctx context.Context) error {
+	if err := podnet.Firewall(n.config.Network); err != nil {
+		return err
+	}
+	if err := n.store.ImportImages(ctx, n.components); err != nil {
+		return err
+	}
+	fresh, err := kubeletcert.Ensure(ctx, n.self.Name, n.certificate)
+	if err != nil || !fresh {
+		return err
+	}
+	return host.RestartRunning(ctx, "kubelet", "kube-proxy")
+}
+
+func (n node) runNetwork(ctx context.Context) error {
+	client, err := kube.Connect(n.apiServer, rest.TLSClientConfig{
+		CAFile: pki.APIServing.CertFile(api.PKIDir), CertFile: kubeletcert.File, KeyFile: kubeletcert.File,
+	})
+	if err != nil {
+		return err
+	}
+	// Listing needs the RBAC from the manifests, which kube-proxy needs too.
+	err = loop.Until(ctx, n.log, "Waiting for the Node", func(ctx context.Context) error {
+		if _, err := client.CoreV1().Nodes().Get(ctx, n.self.Name, metav1.GetOptions{}); err != nil {
+			return err
+		}
+		_, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := host.Start(ctx, "kube-proxy"); err != nil || !n.config.Network.BuiltIn {
+		return err
+	}
+	return podnet.Run(ctx, n.log, client, n.self, n.config.Network)
+}
