@@ -86,12 +86,16 @@ func (n *Networking) complete(r *report, traits platformTraits, machines int) {
 
 func (n *Networking) completeType(r *report) {
 	const path = "networking.networkType"
-	switch strings.ToLower(n.NetworkType) {
-	case "", "vxlan":
+	meant := nearest([]string{builtInNetwork, "OpenShiftSDN", "OVNKubernetes"}, n.NetworkType)
+	switch {
+	case n.NetworkType == "" || strings.EqualFold(n.NetworkType, builtInNetwork):
 		n.NetworkType = builtInNetwork
-	case "openshiftsdn", "ovnkubernetes":
+	case strings.EqualFold(n.NetworkType, meant):
 		r.infof(path, "%s selects the built-in %s pod network, which does not enforce NetworkPolicy", n.NetworkType, builtInNetwork)
 		n.NetworkType = builtInNetwork
+	case meant != "":
+		// Taken at its word, a slip would leave the cluster with no pod network.
+		r.errorf(path, "%s looks like a misspelling; write %s, or the name of your own network", show(n.NetworkType), meant)
 	default:
 		r.warnf(path, "%s is not built in, so no pod network is installed; put its manifests in manifests/, or write %s", show(n.NetworkType), builtInNetwork)
 	}

@@ -68,8 +68,12 @@ func (r *report) infof(path, format string, args ...any) {
 	r.notices = append(r.notices, Notice{Info, r.finding(path, format, args...)})
 }
 
+func (r *report) full() bool {
+	return len(r.errors) == maxFindings
+}
+
 func (r *report) add(finding Finding) {
-	if len(r.errors) == maxFindings {
+	if r.full() {
 		r.omitted++
 		return
 	}

@@ -12,6 +12,10 @@ import (
 )
 
 func (d decoder) unknownKey(parent string, entry *yamltree.Node, object *schema.Field) {
+	if d.full() { // advice is slow to find, and would not be shown
+		d.omitted++
+		return
+	}
 	path := schema.Join(parent, showKey(entry.Key))
 	isPlatformKey := object.Type == reflect.TypeFor[Platform]() || object.Type == reflect.TypeFor[PoolPlatform]()
 	if isPlatformKey && entry.Kind == yamltree.Mapping && len(placesOf(entry.Key)) == 0 {

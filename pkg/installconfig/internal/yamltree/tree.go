@@ -59,7 +59,7 @@ func Parse(data []byte) (*Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("not valid YAML: %s; check the quotes, and that it is indented with plain spaces", strings.TrimPrefix(err.Error(), "yaml: "))
 		}
 		node, err := b.build(document.Content[0], 0)
 		switch {

@@ -1,0 +1,70 @@
+package installconfig
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+)
+
+func TestRoundTrip(t *testing.T) {
+	for _, name := range samples {
+		for format, marshal := range map[string]func(any) ([]byte, error){"JSON": json.Marshal, "YAML": yaml.Marshal} {
+			t.Run(name+" as "+format, func(t *testing.T) {
+				config := sample(t, name)
+				data, err := marshal(config)
+				require.NoError(t, err)
+				assert.Equal(t, config, mustParse(t, string(data)))
+
+				var decoded Config
+				require.NoError(t, yaml.UnmarshalStrict(data, &decoded))
+				assert.Empty(t, Diff(config, &decoded))
+			})
+		}
+	}
+}
+
+func TestRedacted(t *testing.T) {
+	for _, name := range samples {
+		t.Run(name, func(t *testing.T) {
+			config := sample(t, name)
+			masked, err := json.Marshal(config.Redacted())
+			require.NoError(t, err)
+			assert.NotContains(t, string(masked), secret)
+			assert.Contains(t, string(masked), mask)
+			assert.Equal(t, sample(t, name), config, "the original changed")
+		})
+	}
+	config := sample(t, "none")
+	assert.Equal(t, "http://user:REDACTED@proxy.example.com:3128", config.Redacted().Proxy.HTTPProxy)
+	assert.Equal(t, []string{"platform.none.releaseURL", "pullSecret", "proxy.httpProxy", "proxy.httpsProxy"}, Diff(config, config.Redacted()))
+}
+
+func TestDiff(t *testing.T) {
+	for name, c := range map[string]struct {
+		after string
+		want  []string
+	}{
+		"a default spelt out": {onLocal + "controlPlane: {replicas: 1}", nil},
+		"two fields":          {onLocal + "compute: [{replicas: 2}]\nsshKey: " + publicKey, []string{"compute[0].replicas", "sshKey"}},
+		"a new pool":          {onLocal + "compute: [{name: worker}, {name: gpu}]", []string{"compute"}},
+		"a new section":       {onLocal + "proxy: {httpProxy: 'http://proxy'}", []string{"proxy"}},
+		"a network":           {onLocal + "networking: {clusterNetwork: [{cidr: 10.4.0.0/14}]}", []string{"networking.clusterNetwork[0].cidr"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			before, after := mustParse(t, onLocal), mustParse(t, c.after)
+			assert.Equal(t, c.want, Diff(before, after))
+			assert.Equal(t, c.want, Diff(after, before))
+		})
+	}
+}
+
+func TestUnsupported(t *testing.T) {
+	assert.Equal(t, []string{
+		"platform.none.hosts", "controlPlane.kubelet", "compute[1].labels", "compute[1].taints", "compute[1].snippets",
+		"kubernetes.apiServer", "kubernetes.featureGates", "addons",
+	}, sample(t, "none").Unsupported())
+	assert.Empty(t, mustParse(t, onLocal+"addons: []\nkubernetes: {apiServer: {}}\ncontrolPlane: {labels: {}, kubelet: {}}").Unsupported())
+}
