@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 
@@ -52,7 +53,7 @@ func nearest(names []string, key string) string {
 	if !isPlain(key) {
 		return ""
 	}
-	best, bestDistance := "", max(2, len(key)/3)+1
+	best, bestDistance := "", max(2, utf8.RuneCountInString(key)/3)+1
 	for _, name := range names {
 		if distance := levenshtein.ComputeDistance(strings.ToLower(key), strings.ToLower(name)); distance < bestDistance {
 			best, bestDistance = name, distance

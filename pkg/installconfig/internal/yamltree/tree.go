@@ -90,7 +90,7 @@ func (b *builder) build(source *yaml.Node, depth int) (*Node, error) {
 	case b.nodes > maxNodes || b.text > maxText:
 		return nil, fmt.Errorf("with its aliases expanded, the file is over the limit of %d values or %d MiB", maxNodes, maxText>>20)
 	case !strings.HasPrefix(source.ShortTag(), "!!") || source.ShortTag() == "!!binary":
-		return nil, fmt.Errorf("line %d has a YAML tag; write the plain value, in quotes if it starts with !", line)
+		return nil, fmt.Errorf("line %d has a YAML tag; write the plain value, or quote it if the ! is part of it", line)
 	case strings.ContainsFunc(source.Value, isControl):
 		return nil, fmt.Errorf("line %d holds a control character; remove it", line)
 	}
