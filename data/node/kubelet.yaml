@@ -19,8 +19,3 @@ failSwapOn: false
 registerWithTaints:
   - {key: node-role.kubernetes.io/master, effect: NoSchedule}
 {{- end }}
-{{- if .SharedKernel }}
-# The disk is the host's: evicting pods and images would not free it.
-imageGCHighThresholdPercent: 100
-evictionHard: {nodefs.available: 0%, nodefs.inodesFree: 0%, imagefs.available: 0%}
-{{- end }}

@@ -32,8 +32,6 @@ type Site struct {
 	APIAddress netip.Addr `json:"apiAddress,omitzero"`
 	// ReleaseURL is the folder that hosts the release. Without one, bootstrap.ign carries it.
 	ReleaseURL string `json:"releaseURL,omitempty"`
-	// SharedKernel is set where machines are containers and must leave the kernel's settings alone.
-	SharedKernel bool `json:"sharedKernel,omitempty"`
 }
 
 // Machine is a master or a worker that a platform provisions.

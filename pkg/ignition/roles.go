@@ -32,15 +32,14 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 	agent, hasAgent := c.Release.Component(api.AgentComponent)
 	pause, hasPause := c.Release.Component("pause")
 	b := &builder{config: emptyConfig(), view: view{
-		Bootstrap:    pool.Name == api.BootstrapPool,
-		Master:       pool.Name == api.MasterPool,
-		SharedKernel: c.Site.SharedKernel,
-		Domain:       c.Config.ClusterDomain(),
-		Network:      c.Config.Network(c.Site),
-		HostPrefix:   c.Config.Networking.ClusterNetwork[0].HostPrefix,
-		PauseImage:   pause.Image,
-		AgentURL:     strings.TrimSuffix(releaseURL, "/") + "/" + agent.File,
-		Token:        pool.Token,
+		Bootstrap:  pool.Name == api.BootstrapPool,
+		Master:     pool.Name == api.MasterPool,
+		Domain:     c.Config.ClusterDomain(),
+		Network:    c.Config.Network(c.Site),
+		HostPrefix: c.Config.Networking.ClusterNetwork[0].HostPrefix,
+		PauseImage: pause.Image,
+		AgentURL:   strings.TrimSuffix(releaseURL, "/") + "/" + agent.File,
+		Token:      pool.Token,
 	}}
 	if !hasAgent || !hasPause {
 		b.err = errors.New("the release lacks cluster-agent or the pause image")
@@ -85,7 +84,6 @@ func node(b *builder, c Cluster, server string) {
 	})
 
 	b.configFile("kubelet.yaml", public)
-	b.configFile("kube-proxy.yaml", public)
 	b.kubeconfig("kubelet", server, "/var/lib/kubelet/pki/kubelet-client-current.pem")
 	b.units("kubelet.service", "kube-proxy.service")
 	if c.Config.PullSecret != "" {

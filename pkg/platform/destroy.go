@@ -16,6 +16,8 @@ const (
 	parallelDeletes = 16
 	firstBackoff    = 20 * time.Millisecond
 	longestBackoff  = 10 * time.Second
+	// listingTries bounds the failed listings in a row: one that is denied stays denied.
+	listingTries = 5
 )
 
 // Lister returns all that is left to delete.
@@ -24,15 +26,22 @@ type Lister func(ctx context.Context) ([]Resource, error)
 // Destroy lists and deletes until a complete listing is empty. When ctx ends
 // first, its error names what is left and what holds it.
 func Destroy(ctx context.Context, log logrus.FieldLogger, list Lister) error {
-	var obstacle error
+	var (
+		obstacle       error
+		failedListings int
+	)
 	for backoff := firstBackoff; ; backoff = min(2*backoff, longestBackoff) {
 		left, err := list(ctx)
 		switch {
 		case err != nil:
 			err = fmt.Errorf("listing what is left: %w", err)
+			if failedListings++; failedListings == listingTries {
+				return err
+			}
 		case len(left) == 0:
 			return nil
 		default:
+			failedListings = 0
 			err = sweep(ctx, log, left)
 		}
 		// A round that the deadline cut short knows less than the one before it.

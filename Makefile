@@ -1,0 +1,77 @@
+# DIR is the install directory of `make cluster` and `make destroy`.
+DIR ?= _cluster
+
+GO := $(shell hack/find-go.sh)
+export PATH := $(CURDIR)/bin/tools:$(if $(GO),$(dir $(GO)):)$(PATH):/usr/sbin:/sbin
+export CGO_ENABLED := 0
+# One set of flags for every build, so that they share Go's cache.
+export GOFLAGS := -trimpath -buildvcs=false
+
+GIT := git -c safe.directory='$(CURDIR)'
+VERSION ?= $(shell $(GIT) describe --tags --always --dirty 2>/dev/null)
+COMMIT ?= $(shell $(GIT) rev-parse HEAD 2>/dev/null)
+ISOLATED := go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -timeout 25m
+
+# What sudo made in the checkout goes back to the user.
+GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
+
+.PHONY: help build cluster destroy image test unit e2e-local bench lint clean need-go need-root
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+
+build: need-go ## Build bin/openshift-install, with the release inside
+	@echo 'Building the installer and cluster-agent (a few minutes the first time)'
+	go build -ldflags '-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)' -o bin/plain/ ./cmd/openshift-install
+	GOOS=linux GOARCH=amd64 go build -ldflags '-s -w' -o bin/plain/ ./cmd/cluster-agent
+	go run ./hack/pack -o bin/openshift-install bin/plain/openshift-install bin/plain/cluster-agent
+	@$(call GIVE_BACK,bin)
+
+cluster: need-root ## Install a cluster on this machine (root)
+	@hack/setup.sh cluster
+	@$(MAKE) --no-print-directory build
+	@mkdir -p '$(DIR)' && { [ -e '$(DIR)/install-config.yaml' ] || cp docs/examples/local.yaml '$(DIR)/install-config.yaml'; }
+	@$(call GIVE_BACK,'$(DIR)')
+	bin/openshift-install create cluster --dir '$(DIR)'
+
+destroy: need-root ## Remove that cluster (root)
+	@[ -x bin/openshift-install ] || $(MAKE) --no-print-directory build
+	bin/openshift-install destroy cluster --dir '$(DIR)'
+
+image: need-go need-root ## Build the node image into the cache, for use with no network (root)
+	@hack/setup.sh cluster
+	go run ./hack/node-image
+
+test: unit ## Run the unit tests and, as root, the end-to-end tests
+ifeq ($(shell id -u),0)
+	@$(MAKE) --no-print-directory e2e-local
+else
+	@echo 'SKIPPED: the end-to-end tests need root. Run `sudo make test`.'
+endif
+
+unit: need-go ## Run the tests that need no root
+	go test ./...
+
+e2e-local: need-root build image ## Run real clusters in a network namespace (root; RUN=regexp picks tests)
+	@hack/setup.sh e2e
+	$(ISOLATED) -v -run '$(RUN)' ./test/e2e
+
+bench: need-root build image ## Measure the stages, and whole installs (root)
+	go test -run '^$$' -bench . -benchmem ./pkg/...
+	$(ISOLATED) -run '^$$' -bench . -benchtime 5x ./test/e2e
+
+lint: need-go ## Check the Go code and the shell scripts
+	@hack/setup.sh lint
+	@unformatted=$$(gofmt -l cmd data hack images pkg test) && [ -z "$$unformatted" ] || { echo "gofmt: $$unformatted"; exit 1; }
+	go vet ./...
+	golangci-lint run ./...
+	shellcheck .ci/run $$(find data hack images test -name '*.sh')
+
+clean: ## Remove what the build made
+	rm -rf bin
+
+need-go:
+	@[ -n '$(GO)' ] || { echo 'Go was not found: put it on PATH, or run `make GO=/path/to/go`.'; exit 1; }
+
+need-root:
+	@[ "$$(id -u)" = 0 ] || { echo 'This needs root: run `sudo make $(MAKECMDGOALS)`.'; exit 1; }

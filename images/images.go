@@ -1,0 +1,9 @@
+// Package images embeds the definition of the node image.
+package images
+
+import "embed"
+
+// Node holds node/build.sh and what it copies into the image.
+//
+//go:embed node
+var Node embed.FS

@@ -1,0 +1,168 @@
+// Package watch follows a cluster on its way up.
+package watch
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	k8swatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/installer/installer/pkg/api"
+)
+
+const (
+	// lookTimeout leaves time for a balancer that queues a connection.
+	lookTimeout = 15 * time.Second
+	// watchTimeout bounds how long a watch that died without a word goes unnoticed.
+	watchTimeout = 30 * time.Second
+	retryPause   = 250 * time.Millisecond
+)
+
+// goal is a state of the cluster that can be waited for. Its last condition decides.
+type goal struct {
+	sources []source
+	// judge gets the objects of all the sources. Its error means that the goal is out of reach.
+	judge func([]unstructured.Unstructured) ([]api.Condition, error)
+}
+
+type source struct {
+	resource            schema.GroupVersionResource
+	namespace, selector string
+}
+
+// Bootstrap waits until the bootstrap machine may go.
+func Bootstrap(ctx context.Context, log logrus.FieldLogger, terminal *os.File, kubeconfig []byte) error {
+	return wait(ctx, newDisplay(log, terminal), kubeconfig, bootstrapGoal)
+}
+
+// Install waits until the ClusterVersion says that the install is complete.
+func Install(ctx context.Context, log logrus.FieldLogger, terminal *os.File, kubeconfig []byte) error {
+	display := newDisplay(log, terminal)
+	display.met[apiAnswers] = true // not news after bootstrap
+	return wait(ctx, display, kubeconfig, installGoal)
+}
+
+// Conditions takes one look at both goals.
+func Conditions(ctx context.Context, kubeconfig []byte) []api.Condition {
+	client, err := connect(kubeconfig)
+	if err != nil {
+		return unreachable(err).conditions
+	}
+	bootstrap := look(ctx, client, bootstrapGoal).conditions
+	if !bootstrap[0].Met {
+		return bootstrap
+	}
+	return append(bootstrap, look(ctx, client, installGoal).conditions[1:]...)
+}
+
+func wait(ctx context.Context, display *display, kubeconfig []byte, g goal) error {
+	client, err := connect(kubeconfig)
+	if err != nil {
+		return err
+	}
+	defer display.start()()
+	var last sight
+	for {
+		seen := look(ctx, client, g)
+		// A look that the deadline cut short knows less than the one before it.
+		if ctx.Err() == nil || last.conditions == nil {
+			last = seen
+		}
+		display.update(last.conditions)
+		switch {
+		case last.hopeless != nil:
+			return last.hopeless
+		case last.conditions[len(last.conditions)-1].Met:
+			return nil
+		case ctx.Err() != nil:
+			return fmt.Errorf("%w while waiting until %s", context.Cause(ctx), describe(unmet(last.conditions)[0]))
+		}
+		awaitChange(ctx, client, g, seen)
+	}
+}
+
+// sight is what one look saw. Its first condition is that the API answers.
+type sight struct {
+	conditions []api.Condition
+	hopeless   error
+	// versions has each source's resource version, if all could be listed.
+	versions []string
+}
+
+const apiAnswers = "the API answers"
+
+func unreachable(err error) sight {
+	return sight{conditions: []api.Condition{{Name: apiAnswers, Detail: err.Error()}}}
+}
+
+func look(ctx context.Context, client dynamic.Interface, g goal) sight {
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
+	var (
+		objects  []unstructured.Unstructured
+		versions []string
+	)
+	for _, s := range g.sources {
+		list, err := client.Resource(s.resource).Namespace(s.namespace).List(ctx, metav1.ListOptions{FieldSelector: s.selector})
+		switch {
+		case apierrors.IsNotFound(err): // its definition is not applied yet
+		case err != nil:
+			return unreachable(err)
+		default:
+			objects, versions = append(objects, list.Items...), append(versions, list.GetResourceVersion())
+		}
+	}
+	conditions, hopeless := g.judge(objects)
+	return sight{append([]api.Condition{{Name: apiAnswers, Met: true}}, conditions...), hopeless, versions}
+}
+
+// awaitChange returns when another look may see something new. Listing again after
+// every event is cheap at this size, and makes a dropped watch just another event.
+func awaitChange(ctx context.Context, client dynamic.Interface, g goal, seen sight) {
+	ctx, cancel := context.WithTimeout(ctx, watchTimeout)
+	defer cancel()
+	if len(seen.versions) < len(g.sources) {
+		time.AfterFunc(retryPause, cancel)
+		<-ctx.Done()
+		return
+	}
+	for i, s := range g.sources {
+		go func() {
+			defer cancel()
+			events, err := client.Resource(s.resource).Namespace(s.namespace).Watch(ctx, metav1.ListOptions{FieldSelector: s.selector, ResourceVersion: seen.versions[i]})
+			if err == nil {
+				defer events.Stop()
+				if event, open := <-events.ResultChan(); open && event.Type != k8swatch.Error {
+					return
+				}
+			}
+			time.Sleep(retryPause)
+		}()
+	}
+	<-ctx.Done()
+}
+
+func connect(kubeconfig []byte) (dynamic.Interface, error) {
+	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
+	if err != nil {
+		return nil, fmt.Errorf("reading auth/kubeconfig: %w", err)
+	}
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	// An address that stands in for the API's name is on this host's own network, where no proxy reaches.
+	if config.ServerName != "" && config.Proxy == nil {
+		config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	}
+	return dynamic.NewForConfig(config)
+}

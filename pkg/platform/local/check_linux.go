@@ -1,0 +1,125 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/platform"
+)
+
+// Disk space in MiB, with a margin over what was measured on an idle cluster.
+const (
+	masterSpace = 1200
+	workerSpace = 500
+	// sharedSpace is for the bootstrap machine and the hosted release.
+	sharedSpace = 500
+	imageSpace  = 800
+)
+
+// Check implements platform.Provisioner.
+func (*Platform) Check(_ context.Context, spec platform.Cluster) error {
+	if runtime.GOARCH != "amd64" {
+		return errors.New("platform local runs amd64 nodes, and so needs an amd64 host")
+	}
+	c, err := openCluster(spec.Metadata)
+	if err != nil {
+		return err
+	}
+	image, err := imagePath()
+	if err != nil {
+		return err
+	}
+	tools, space := []string{"runc", "iptables"}, spaceNeeded(c, spec.Machines)
+	var imageErr error
+	if !exists(image) && !exists(c.path("image", "etc")) {
+		tools, imageErr = append(tools, "mmdebstrap"), checkSpace(image, imageSpace)
+	}
+	return errors.Join(
+		checkTools(tools),
+		checkSpace(c.dir, space),
+		imageErr,
+		checkFileSystem(c.dir),
+		checkNetwork(c, spec.Site.MachineNetwork[0], len(spec.Machines)),
+	)
+}
+
+func checkTools(tools []string) error {
+	var missing []string
+	for _, tool := range tools {
+		if _, err := exec.LookPath(tool); err != nil {
+			missing = append(missing, tool)
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("platform local needs %s on PATH; on Debian: apt-get install %s", strings.Join(missing, " and "), strings.Join(missing, " "))
+	}
+	return nil
+}
+
+// spaceNeeded counts only what does not exist yet, so that a resumed install passes.
+func spaceNeeded(c cluster, machines []api.Machine) (mib uint64) {
+	if !exists(c.dir) {
+		mib = sharedSpace
+	}
+	for _, m := range machines {
+		switch {
+		case exists(c.machine(m.Name).dir):
+		case m.Pool == api.MasterPool:
+			mib += masterSpace
+		default:
+			mib += workerSpace
+		}
+	}
+	return mib
+}
+
+func checkSpace(path string, needed uint64) error {
+	path, stat, err := fileSystemOf(path)
+	if err != nil {
+		return err
+	}
+	if free := stat.Bavail * uint64(stat.Bsize) >> 20; free < needed {
+		return fmt.Errorf("too little disk: %s has %d MiB free and %d MiB are needed; free some space, or ask for fewer machines", path, free, needed)
+	}
+	return nil
+}
+
+func checkFileSystem(path string) error {
+	_, stat, err := fileSystemOf(path)
+	if err == nil && stat.Type == unix.OVERLAYFS_SUPER_MAGIC {
+		return fmt.Errorf("%s is on an overlay, which cannot hold the machines' overlays: mount a volume there", stateRoot)
+	}
+	return err
+}
+
+// fileSystemOf describes the nearest folder that exists on the way up from path.
+func fileSystemOf(path string) (string, unix.Statfs_t, error) {
+	for !exists(path) {
+		path = filepath.Dir(path)
+	}
+	var stat unix.Statfs_t
+	err := unix.Statfs(path, &stat)
+	return path, stat, err
+}
+
+func checkNetwork(c cluster, network netip.Prefix, nodes int) error {
+	if room := 1<<(32-network.Bits()) - firstNodeIndex - 1; nodes > room {
+		return fmt.Errorf("the machine network %s has room for %d machines, not %d: set a larger networking.machineNetwork", network, max(room, 0), nodes)
+	}
+	routes, err := hostRoutes()
+	for _, route := range routes {
+		if route.link != c.bridge() && route.to.Overlaps(network) {
+			return fmt.Errorf("the machine network %s overlaps this host's route to %s on %s: set networking.machineNetwork to a free range", network, route.to, route.link)
+		}
+	}
+	return err
+}

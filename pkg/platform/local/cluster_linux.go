@@ -1,0 +1,77 @@
+package local
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/installer/installer/pkg/api"
+)
+
+// stateRoot has a folder for each cluster, named by its infra ID. It is the same
+// for every user and directory, so that metadata.json alone finds a cluster.
+const stateRoot = "/var/lib/openshift-install"
+
+var errNotRoot = errors.New("platform local needs root, for containers, mounts and network links: run the command again with sudo")
+
+// cluster names what a cluster owns on the host. Later releases destroy by these names.
+type cluster struct {
+	infraID string
+	dir     string
+}
+
+func openCluster(metadata api.Metadata) (cluster, error) {
+	if os.Geteuid() != 0 {
+		return cluster{}, errNotRoot
+	}
+	if problems := validation.IsDNS1123Label(metadata.InfraID); len(problems) > 0 {
+		return cluster{}, fmt.Errorf("%q is no infra ID: %s", metadata.InfraID, strings.Join(problems, "; "))
+	}
+	return cluster{infraID: metadata.InfraID, dir: filepath.Join(stateRoot, metadata.InfraID)}, nil
+}
+
+// mark is the comment on the cluster's firewall rules.
+func (c cluster) mark() string { return "openshift-install-" + c.infraID }
+
+// bridge is a digest, because a link's name has room for 15 characters.
+func (c cluster) bridge() string {
+	sum := sha256.Sum256([]byte(c.infraID))
+	return fmt.Sprintf("oi%x", sum[:4])
+}
+
+func (c cluster) path(elem ...string) string {
+	return filepath.Join(append([]string{c.dir}, elem...)...)
+}
+
+// bootstrapGone is the file that keeps a destroyed bootstrap machine from coming back.
+func (c cluster) bootstrapGone() string { return c.path("bootstrap-destroyed") }
+
+func (c cluster) machine(name string) machine {
+	return machine{cluster: c, name: name, dir: c.path("machines", name)}
+}
+
+func (c cluster) gateway() machine   { return c.machine(c.infraID + "-gateway") }
+func (c cluster) bootstrap() machine { return c.machine(c.infraID + "-bootstrap") }
+
+// machines lists by folder, which is the first thing that a machine gets and the last that it loses.
+func (c cluster) machines() ([]machine, error) {
+	entries, err := os.ReadDir(c.path("machines"))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	var machines []machine
+	for _, entry := range entries {
+		machines = append(machines, c.machine(entry.Name()))
+	}
+	return machines, err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

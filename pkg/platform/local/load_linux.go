@@ -1,0 +1,47 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/installer/installer/pkg/api"
+)
+
+// LoadImage implements platform.ImageLoader.
+func (p *Platform) LoadImage(ctx context.Context, metadata api.Metadata, archive string) error {
+	c, err := openCluster(metadata)
+	if err != nil {
+		return err
+	}
+	nodes, err := c.machines()
+	if err != nil {
+		return err
+	}
+	nodes = slices.DeleteFunc(nodes, func(m machine) bool { return m == c.gateway() || m == c.bootstrap() })
+	if len(nodes) == 0 {
+		return fmt.Errorf("cluster %s has no nodes on this host: run `create cluster` first", c.infraID)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4)
+	for _, node := range nodes {
+		group.Go(func() error {
+			file, err := os.Open(archive)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			load := c.runc(ctx, "exec", node.name, "ctr", "--namespace", "k8s.io", "images", "import", "-")
+			load.Stdin = file
+			if output, err := load.CombinedOutput(); err != nil {
+				return fmt.Errorf("%s did not take %s, which must be an uncompressed OCI or Docker image archive: %w: %s", node.name, archive, err, output)
+			}
+			p.log.Infof("Loaded the image on %s", node.name)
+			return nil
+		})
+	}
+	return group.Wait()
+}

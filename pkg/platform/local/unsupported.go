@@ -1,0 +1,33 @@
+//go:build !linux
+
+package local
+
+import (
+	"context"
+	"errors"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/platform"
+)
+
+var errNotLinux = errors.New("platform local runs Linux containers: use it on a Linux host or in a Linux virtual machine")
+
+// Site implements platform.Platform.
+func (*Platform) Site(context.Context, *installconfig.Config, api.Site) (api.Site, error) {
+	return api.Site{}, errNotLinux
+}
+
+// Check implements platform.Provisioner.
+func (*Platform) Check(context.Context, platform.Cluster) error { return errNotLinux }
+
+// Provision implements platform.Provisioner.
+func (*Platform) Provision(context.Context, platform.Cluster) error { return errNotLinux }
+
+// Resources implements platform.Provisioner.
+func (*Platform) Resources(context.Context, api.Metadata) ([]platform.Resource, error) {
+	return nil, errNotLinux
+}
+
+// LoadImage implements platform.ImageLoader.
+func (*Platform) LoadImage(context.Context, api.Metadata, string) error { return errNotLinux }
