@@ -66,21 +66,30 @@ func (n *node) resolve(ctx context.Context, fail context.CancelCauseFunc) error 
 // Commit writes the files and the state of all that was resolved. Assets that
 // were not resolved keep their state. The graph is spent afterwards.
 func (g *Graph) Commit() error {
+	next, err := g.nextState()
+	if err != nil {
+		return err
+	}
+	// This one rename is the commit: from here on, any later run completes it.
+	if err := g.store.save(next); err != nil {
+		return err
+	}
+	return g.store.applyPending()
+}
+
+func (g *Graph) nextState() (state, error) {
 	next := g.store.state
 	next.Assets = maps.Clone(next.Assets)
 	for _, n := range g.nodes {
 		if n.err != nil {
-			return n.err
+			return state{}, n.err
 		}
 		if n.next != nil {
 			next.Assets[n.id] = *n.next
 		}
 		next.Pending = append(next.Pending, n.changes...)
 	}
-	if err := g.store.save(next); err != nil {
-		return err
-	}
-	return g.store.applyPending()
+	return next, nil
 }
 
 // WriteDot draws the graph in Graphviz's language. Assets that write files are boxes.

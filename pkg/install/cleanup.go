@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -15,6 +16,8 @@ import (
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/installconfig"
 )
+
+const infrastructureFile = manifestsFolder + "/cluster-infrastructure-02-config.yml"
 
 // cleanUp leaves a directory from which a new cluster can be made, and loses nothing of the user's.
 // The metadata is zero where no cluster was ever made.
@@ -28,12 +31,7 @@ func (i *Installer) cleanUp(destroyed api.Metadata) error {
 	}
 	defer store.Close()
 
-	// What a damaged state cannot tell is simply not known: the cluster is gone either way.
-	own, _ := asset.Recall[identity](store, identityID)
-	if own.InfraID == "" {
-		named, _ := i.readTarget()
-		own = identity{ClusterID: named.ClusterID, InfraID: named.InfraID}
-	}
+	own := i.ownIdentity(store, destroyed)
 	if destroyed.InfraID != "" && destroyed.InfraID != own.InfraID {
 		if own.InfraID != "" {
 			i.log.Warnf("The files in %s are those of another cluster, %s, and stay as they are", i.dir.Path, own.InfraID)
@@ -70,6 +68,20 @@ func (i *Installer) cleanUp(destroyed api.Metadata) error {
 		}
 	}
 	return nil
+}
+
+// ownIdentity returns the identity of the directory's files, from the best witness that is left. It is zero if none is.
+func (i *Installer) ownIdentity(store *asset.Store, destroyed api.Metadata) identity {
+	if id, err := asset.Recall[identity](store, identityID); err == nil && id.InfraID != "" {
+		return id
+	}
+	if t, err := i.readTarget(); err == nil {
+		return identity{ClusterID: t.ClusterID, InfraID: t.InfraID}
+	}
+	if named, _ := i.carries(infrastructureFile, strconv.Quote(destroyed.InfraID)); named {
+		return identity{InfraID: destroyed.InfraID}
+	}
+	return identity{}
 }
 
 // sortFiles returns the files that are ours to remove, and those of the user's that are tied to the old identity.

@@ -26,27 +26,33 @@ type target struct {
 	platform string
 }
 
-// readTarget falls back on the state's copy, so that a lost metadata.json never passes for no cluster.
 func (i *Installer) readTarget() (target, error) {
 	data, err := os.ReadFile(i.dir.Join(metadataFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		var store *asset.Store
-		if store, err = asset.Read(i.dir); err != nil {
-			return target{}, fmt.Errorf("there is no %s, and the state's copy cannot be read; "+
-				"name the cluster with `destroy cluster --infra-id ID --platform NAME`, or remove the state if it made no cluster", metadataFile)
-		}
-		if data = store.LastUsed(metadataID, metadataFile); data == nil {
-			return target{}, fmt.Errorf("%s: %w", i.dir.Path, errNoCluster)
-		}
+		data, err = i.lostMetadata()
 	}
 	if err != nil {
 		return target{}, err
 	}
 	t, err := parseTarget(data)
 	if err != nil {
-		return t, fmt.Errorf("%s: %w; correct it, or remove it to use the state's copy", metadataFile, err)
+		return target{}, fmt.Errorf("%s: %w; correct it, or remove it to use the state's copy", metadataFile, err)
 	}
 	return t, nil
+}
+
+// lostMetadata returns the state's copy. A lost metadata.json must never pass for no cluster.
+func (i *Installer) lostMetadata() ([]byte, error) {
+	store, err := asset.Read(i.dir)
+	switch {
+	case err == nil && store.Has(metadataID):
+		return store.LastUsed(metadataID, metadataFile), nil
+	case err == nil && !slices.ContainsFunc(identityFiles, i.dir.Has):
+		return nil, fmt.Errorf("%s: %w", i.dir.Path, errNoCluster)
+	}
+	return nil, fmt.Errorf("%s may have made a cluster, but has no %s and no state that names one. "+
+		"Put %[2]s back, or run `destroy cluster --infra-id ID --platform NAME`; %[3]s has the ID if `create cluster` ran here",
+		i.dir.Path, metadataFile, logFile)
 }
 
 // namedTarget is the target of a metadata.json that holds only an infra ID and a platform.

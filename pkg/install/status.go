@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -44,7 +43,7 @@ func (i *Installer) Status(ctx context.Context, w io.Writer, format Format) erro
 		return err
 	}
 	t, err := i.readTarget()
-	if err != nil && !errors.Is(err, errNoCluster) {
+	if err != nil && i.dir.Has(metadataFile) {
 		return err
 	}
 	s := status{

@@ -8,6 +8,8 @@ import (
 	"io"
 	"path"
 	"regexp"
+	"slices"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -62,7 +64,7 @@ func parseYAML(text []byte) ([]json.RawMessage, error) {
 		if err := nodes.Decode(&document); errors.Is(err, io.EOF) {
 			return objects, nil
 		} else if err != nil {
-			return nil, withoutValues(err)
+			return nil, syntaxError(text, err)
 		}
 		root := document.Content[0]
 		if err := checkKeys(root); err != nil {
@@ -194,10 +196,24 @@ func checkKeys(node *yaml.Node) error {
 	return nil
 }
 
-var anchorName = regexp.MustCompile(`unknown anchor '.*' referenced`)
-
-// withoutValues rewords the one syntax error that quotes the file: a password that starts with * reads as an alias.
-func withoutValues(err error) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	return errors.New(anchorName.ReplaceAllString(message, "a value that starts with * must be in quotes, or name an anchor"))
+// syntaxError gives an error its line, which the library's own message lacks or has only roughly:
+// the last line of the shortest beginning of the text that fails in the same way.
+func syntaxError(text []byte, err error) error {
+	lines := slices.Collect(bytes.Lines(text))
+	line := 1 + sort.Search(len(lines)-1, func(n int) bool {
+		decoder := yaml.NewDecoder(bytes.NewReader(slices.Concat(lines[:n+1]...)))
+		for {
+			if first := decoder.Decode(new(yaml.Node)); first != nil {
+				return first.Error() == err.Error()
+			}
+		}
+	})
+	problem := errorPrefix.ReplaceAllString(err.Error(), "")
+	// The one message that quotes the file: a password that starts with * reads as an alias.
+	if strings.HasPrefix(problem, "unknown anchor") {
+		problem = "a value that starts with * must be in quotes, or name an anchor"
+	}
+	return fmt.Errorf("line %d: %s", line, problem)
 }
+
+var errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)

@@ -1,0 +1,250 @@
+package install
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"log"
+	"maps"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/coreos/ignition/v2/config/v3_3/types"
+	"github.com/sirupsen/logrus"
+	"github.com/stretchr/testify/require"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/none"
+	"github.com/installer/installer/test/releasetest"
+)
+
+const (
+	testConfig = `apiVersion: v1
+baseDomain: example.test
+metadata: {name: demo}
+platform: local
+compute: [{name: worker, replicas: 1}]
+`
+	configFile    = installconfig.FileName
+	schedulerFile = "manifests/cluster-scheduler-02-config.yml"
+	dnsFile       = "manifests/cluster-dns-02-config.yml"
+	setFile       = machines.FilePrefix + "worker-machineset-0.yaml"
+)
+
+func configMap(name string) string {
+	return "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: " + name + ", namespace: default}\n"
+}
+
+// TestMain points every test at one stand-in release.
+func TestMain(m *testing.M) {
+	scratch, err := os.MkdirTemp("", "install-test")
+	if err == nil {
+		defer os.RemoveAll(scratch)
+		folder := filepath.Join(scratch, "release")
+		err = errors.Join(
+			releasetest.Write(folder),
+			os.Setenv(settingPrefix+"RELEASE_IMAGE_OVERRIDE", folder),
+			os.Setenv("XDG_CACHE_HOME", filepath.Join(scratch, "cache")),
+			os.Unsetenv("SUDO_UID"),
+		)
+	}
+	if err != nil {
+		log.Panic(err)
+	}
+	m.Run()
+}
+
+// ledger is a platform whose machines are entries in a list, and which fails at the step it is told to.
+type ledger struct {
+	mu          sync.Mutex
+	machines    []string
+	provisioned []platform.Cluster
+	failAt      string
+	// during runs in the middle of Provision.
+	during func()
+}
+
+func (l *ledger) step(name string) error {
+	if l.failAt == name {
+		return errors.New(name + " failed")
+	}
+	return nil
+}
+
+func (*ledger) Name() string { return "local" }
+
+func (*ledger) Site(context.Context, *installconfig.Config, api.Site) (api.Site, error) {
+	return api.Site{
+		MachineNetwork: []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")},
+		APIAddress:     netip.MustParseAddr("192.0.2.1"),
+		ReleaseURL:     "http://192.0.2.1:22624",
+	}, nil
+}
+
+func (*ledger) Describe(_ *installconfig.Config, metadata *api.Metadata) {
+	metadata.Local = &api.LocalMetadata{}
+}
+
+func (l *ledger) Check(context.Context, platform.Cluster) error { return l.step("check") }
+
+func (l *ledger) Provision(_ context.Context, cluster platform.Cluster) error {
+	if len(l.machines) == 0 {
+		l.machines = []string{cluster.Metadata.InfraID + "-bootstrap"}
+		for _, machine := range cluster.Machines {
+			l.machines = append(l.machines, machine.Name)
+		}
+	}
+	l.provisioned = append(l.provisioned, cluster)
+	if l.during != nil {
+		l.during()
+	}
+	return l.step("provision")
+}
+
+func (l *ledger) Resources(_ context.Context, metadata api.Metadata) ([]platform.Resource, error) {
+	var found []platform.Resource
+	for _, name := range l.machines {
+		if !strings.HasPrefix(name, metadata.InfraID+"-") {
+			continue
+		}
+		found = append(found, platform.Resource{
+			Kind: "machine", Name: name, Bootstrap: strings.HasSuffix(name, "-bootstrap"),
+			Delete: func(context.Context) error {
+				l.mu.Lock()
+				defer l.mu.Unlock()
+				l.machines = slices.DeleteFunc(l.machines, func(other string) bool { return other == name })
+				return nil
+			},
+		})
+	}
+	return found, l.step("list")
+}
+
+func (l *ledger) watcher(step string) watcher {
+	return func(context.Context, logrus.FieldLogger, *os.File, []byte) error { return l.step(step) }
+}
+
+// tester is what *testing.T, *testing.B and *rapid.T have in common.
+type tester interface {
+	require.TestingT
+	Context() context.Context
+}
+
+// rig is an install directory and the commands that a user runs in it.
+type rig struct {
+	t        tester
+	dir      asset.Dir
+	platform ledger
+	env      map[string]string
+	// stderr is that of the last command.
+	stderr bytes.Buffer
+}
+
+func newRig(t testing.TB) *rig { return newRigIn(t, t.TempDir()) }
+
+func newRigIn(t tester, dir string) *rig {
+	r := &rig{t: t, dir: asset.Dir{Path: dir}, env: map[string]string{}}
+	r.write(configFile, testConfig)
+	return r
+}
+
+func (r *rig) run(command func(*Installer) error) error {
+	r.stderr.Reset()
+	log := NewLog(&r.stderr)
+	defer log.Close()
+	i, err := New(Options{
+		Dir: r.dir.Path, Log: log, Platforms: []platform.Platform{&r.platform, none.Platform{}},
+		Getenv: func(name string) string { return cmp.Or(r.env[name], os.Getenv(name)) },
+	})
+	require.NoError(r.t, err)
+	i.watchBootstrap, i.watchInstall = r.platform.watcher("bootstrap"), r.platform.watcher("install")
+	return command(i)
+}
+
+func (r *rig) create(stage Stage) error {
+	return r.run(func(i *Installer) error { return i.Create(r.t.Context(), stage) })
+}
+
+func (r *rig) mustCreate(stage Stage) { require.NoError(r.t, r.create(stage)) }
+
+func (r *rig) destroy(o DestroyOptions) error {
+	return r.run(func(i *Installer) error { return i.DestroyCluster(r.t.Context(), o) })
+}
+
+func (r *rig) write(name, text string) {
+	require.NoError(r.t, r.dir.MkdirAll(filepath.Dir(name)))
+	require.NoError(r.t, os.WriteFile(r.dir.Join(name), []byte(text), 0o600))
+}
+
+func (r *rig) read(name string) string {
+	data, err := os.ReadFile(r.dir.Join(name))
+	require.NoError(r.t, err)
+	return string(data)
+}
+
+func (r *rig) replace(name, old, replacement string) {
+	require.Contains(r.t, r.read(name), old)
+	r.write(name, strings.ReplaceAll(r.read(name), old, replacement))
+}
+
+// touch edits a file in a way that leaves YAML and JSON valid.
+func (r *rig) touch(name string) { r.write(name, r.read(name)+"\n") }
+
+func (r *rig) remove(names ...string) {
+	for _, name := range names {
+		require.NoError(r.t, os.RemoveAll(r.dir.Join(name)))
+	}
+}
+
+// snapshot returns every regular file but the log.
+func (r *rig) snapshot() map[string]string {
+	files := map[string]string{}
+	require.NoError(r.t, fs.WalkDir(os.DirFS(r.dir.Path), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && name != logFile {
+			files[name] = r.read(name)
+		}
+		return err
+	}))
+	return files
+}
+
+func (r *rig) names() []string { return slices.Sorted(maps.Keys(r.snapshot())) }
+
+func (r *rig) infraID() string {
+	t, err := parseTarget([]byte(r.read(metadataFile)))
+	require.NoError(r.t, err)
+	return t.InfraID
+}
+
+// work returns what bootstrap.ign tells the bootstrap machine to do.
+func (r *rig) work() api.BootstrapConfig {
+	var config types.Config
+	require.NoError(r.t, json.Unmarshal([]byte(r.read(bootstrapFile)), &config))
+	n := slices.IndexFunc(config.Storage.Files, func(f types.File) bool { return f.Path == api.BootstrapConfigFile })
+	_, encoded, _ := strings.Cut(*config.Storage.Files[n].Contents.Source, ",")
+	var work api.BootstrapConfig
+	require.NoError(r.t, json.NewDecoder(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded))).Decode(&work))
+	return work
+}
+
+// applied returns the objects that the bootstrap machine applies, by their file.
+func (r *rig) applied() map[string]string {
+	objects := map[string]string{}
+	for _, manifest := range r.work().Manifests {
+		objects[manifest.Source] += string(manifest.Object)
+	}
+	return objects
+}

@@ -1,0 +1,88 @@
+package machines_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/manifests"
+)
+
+const (
+	config = `
+apiVersion: v1
+baseDomain: example.test
+metadata: {name: demo}
+platform: local
+controlPlane: {replicas: 1}
+compute: [{name: worker, replicas: 2}]
+`
+	master = machines.FilePrefix + "master-machines-0.yaml"
+	set    = machines.FilePrefix + "worker-machineset-0.yaml"
+)
+
+func TestRead(t *testing.T) {
+	for _, test := range []struct {
+		name, file, old, new string
+		want                 string
+		err                  string
+	}{
+		{name: "as rendered", want: "id-master-0/master id-worker-0/worker id-worker-1/worker"},
+		{name: "no workers", file: set, old: "replicas: 2", new: "replicas: 0", want: "id-master-0/master"},
+		{name: "replicas default to one", file: set, old: "replicas: 2", want: "id-master-0/master id-worker-0/worker"},
+		{name: "a renamed set", file: set, old: "id-worker", new: "id-big", want: "id-master-0/master id-big-0/worker id-big-1/worker"},
+		{name: "another kind of object", file: set, old: "machine.openshift.io/v1beta1", new: "example.test/v1", want: "id-master-0/master"},
+
+		{name: "no master", file: master, old: ": master", new: ": worker", err: "a cluster needs one"},
+		{name: "negative replicas", file: set, old: "replicas: 2", new: "replicas: -1", err: "spec.replicas is -1"},
+		{name: "replicas as text", file: set, old: "replicas: 2", new: "replicas: two", err: "spec.replicas has the wrong type"},
+		{name: "too many for Kubernetes", file: set, old: "replicas: 2", new: "replicas: 2000000000", err: "at most 5000"},
+		{name: "too many for the pod network", file: set, old: "replicas: 2", new: "replicas: 512", err: "pod subnets for 512"},
+		{name: "a provider setting", file: master, old: "{}", new: "{value: {size: 4}}", err: "cannot honour spec.providerSpec.value"},
+		{name: "a misspelt field", file: set, old: "replicas", new: "Replicas", err: "cannot honour spec.Replicas"},
+		{name: "a label of the user's", file: master, old: "labels:", new: "labels:\n    team: a", err: "team cannot be honoured"},
+		{name: "an unknown pool", file: set, old: ": worker", new: ": gpu", err: "master, worker"},
+		{name: "role and type differ", file: set, old: "type: worker", new: "type: gpu", err: "differ"},
+		{name: "masters in a set", file: set, old: ": worker", new: ": master", err: "cannot hold masters"},
+		{name: "another cluster's", file: master, old: "cluster: id", new: "cluster: old", err: "this cluster is id"},
+		{name: "a name without the infra ID", file: master, old: "id-master-0", new: "first", err: `must start with "id-"`},
+		{name: "no host name", file: master, old: "id-master-0", new: "id-Master_0", err: "lower-case letters"},
+		{name: "the bootstrap machine's name", file: master, old: "id-master-0", new: "id-bootstrap", err: "bootstrap machine's name"},
+		{name: "one name twice", file: set, old: "id-worker", new: "id-master", err: master + " also describes"},
+		{name: "a kind that nothing acts on", file: set, old: "MachineSet", new: "MachineHealthCheck", err: "nothing acts on"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			parsed, _, err := installconfig.Parse([]byte(config))
+			require.NoError(t, err)
+			files, err := machines.Render(parsed, "id")
+			require.NoError(t, err)
+			var objects []api.Manifest
+			for _, file := range files {
+				if file.Path == test.file {
+					require.Contains(t, string(file.Data), test.old)
+					file.Data = []byte(strings.ReplaceAll(string(file.Data), test.old, test.new))
+				}
+				found, err := manifests.Parse(file)
+				require.NoError(t, err)
+				objects = append(objects, found...)
+			}
+
+			read, err := machines.Read(objects, parsed, "id")
+			if test.err != "" {
+				require.ErrorContains(t, err, test.err)
+				require.ErrorContains(t, err, machines.FilePrefix)
+				return
+			}
+			require.NoError(t, err)
+			var got []string
+			for _, machine := range read {
+				got = append(got, machine.Name+"/"+machine.Pool)
+			}
+			require.Equal(t, test.want, strings.Join(got, " "))
+		})
+	}
+}
