@@ -84,7 +84,11 @@ func (c *creation) run(ctx context.Context, stage Stage) error {
 	case InstallConfig:
 		return c.write(ctx, "Install-Config", []string{"."}, c.config)
 	case ManifestTemplates:
-		return c.write(ctx, "Manifest templates", []string{templatesFolder}, c.templates)
+		nodes := []asset.Node{c.templates}
+		if c.outside.configText != nil {
+			nodes = append(nodes, c.config)
+		}
+		return c.write(ctx, "Manifest templates", []string{templatesFolder}, nodes...)
 	case Manifests:
 		return c.write(ctx, "Manifests", []string{manifestsFolder, openshiftFolder}, c.machineFiles, c.manifests, c.objects)
 	case IgnitionConfigs:

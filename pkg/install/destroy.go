@@ -76,14 +76,14 @@ func (i *Installer) DestroyCluster(ctx context.Context, o DestroyOptions) error 
 
 // beginDestroy locks the directory, unless the destroy has no business there.
 func (i *Installer) beginDestroy(o DestroyOptions) (unlock func(), err error) {
-	err = i.checkInstallDir()
+	misplaced := i.checkInstallDir()
 	switch {
-	case err != nil && o.InfraID == "":
-		return nil, fmt.Errorf("%w, or name the cluster with --infra-id and --platform", err)
-	case err != nil || o.DryRun != nil:
-		return func() {}, nil
+	case misplaced != nil && o.InfraID == "":
+		return nil, fmt.Errorf("%w, or name the cluster with --infra-id and --platform", misplaced)
+	case misplaced == nil && o.DryRun == nil:
+		return i.lock()
 	}
-	return i.lock()
+	return func() {}, nil
 }
 
 func (i *Installer) find(o DestroyOptions, instead string) (t target, list platform.Lister, err error) {
