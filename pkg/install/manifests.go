@@ -96,7 +96,7 @@ func (a *assets) defineManifests() {
 			return manifests.Render(*templates, manifests.Values{
 				Config: config, Site: site.Site, Release: *release,
 				ClusterID: id.ClusterID, InfraID: id.InfraID, KubeadminPassword: *password,
-				Invoker: *invoker, Workers: fleet.workers(),
+				Invoker: *invoker, Masters: fleet.Pools[0].Replicas, Workers: fleet.workers(),
 			})
 		}
 	})

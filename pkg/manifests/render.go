@@ -26,8 +26,8 @@ type Values struct {
 	InfraID           string
 	KubeadminPassword string
 	Invoker           string
-	// Workers is the number of machines in all compute pools.
-	Workers int
+	// Masters and Workers count the machines as their manifests have them.
+	Masters, Workers int
 }
 
 // view is what a template sees. Users edit templates, so a field is never renamed.
@@ -111,7 +111,7 @@ func newView(v Values) (view, error) {
 		Platform:        v.Config.Platform.Name(),
 		Invoker:         v.Invoker,
 		Version:         v.Release.Version,
-		Masters:         v.Config.ControlPlane.Replicas,
+		Masters:         v.Masters,
 		Workers:         v.Workers,
 		Network:         v.Config.Network(v.Site),
 		NetworkType:     v.Config.Networking.NetworkType,

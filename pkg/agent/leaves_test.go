@@ -1,0 +1,44 @@
+package agent
+
+import (
+	"net/netip"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/installer/installer/pkg/agent/internal/host"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/pki"
+)
+
+func TestLeavesAreRenewedOnlyWhenOld(t *testing.T) {
+	dir, now := t.TempDir(), time.Now()
+	keys, err := pki.Generate(now)
+	require.NoError(t, err)
+	for name, ca := range keys.Authorities {
+		require.NoError(t, os.WriteFile(name.CertFile(dir), ca.Cert, 0o600))
+		require.NoError(t, os.WriteFile(name.KeyFile(dir), ca.Key, 0o600))
+	}
+	leaves := machine{
+		config: api.AgentConfig{Domain: "demo.test", Network: api.Network{Services: netip.MustParsePrefix("172.30.0.0/16"), DNSDomain: "cluster.local"}},
+		self:   host.Identity{Name: "master-0", Address: netip.MustParseAddr("10.0.0.5")},
+	}.masterLeaves()
+	renew := func(at time.Time) (files []string) {
+		require.NoError(t, renewLeaves(dir, leaves, at))
+		for _, l := range leaves {
+			content, err := os.ReadFile(l.path(dir))
+			require.NoError(t, err)
+			files = append(files, string(content))
+		}
+		return files
+	}
+
+	first := renew(now)
+	assert.Equal(t, first, renew(now.AddDate(0, 6, 0)))
+	for i, renewed := range renew(now.AddDate(0, 10, 0)) {
+		assert.NotEqual(t, first[i], renewed, leaves[i].file)
+	}
+}
