@@ -65,7 +65,7 @@ lint: need-go ## Check the Go code and the shell scripts
 	@unformatted=$$(gofmt -l cmd data hack images pkg test) && [ -z "$$unformatted" ] || { echo "gofmt: $$unformatted"; exit 1; }
 	go vet ./...
 	golangci-lint run ./...
-	shellcheck .ci/run $$(find data hack images test -name '*.sh')
+	shellcheck .ci/run $$(find data docs hack images test -name '*.sh')
 
 clean: ## Remove what the build made
 	rm -rf bin

@@ -14,6 +14,7 @@ var unsupported = []string{
 	"controlPlane.kubelet", "compute.kubelet",
 	"kubernetes.apiServer",
 	"kubernetes.featureGates",
+	"imageDigestSources",
 	"addons",
 	"platform.none.hosts",
 }

@@ -69,5 +69,5 @@ spec:
 	harness.Eventually(t, func(t *assert.CollectT) {
 		assert.Equal(t, "hello system:admin", d.Kubectl("get", "--raw", "/apis/greetings.cluster.test/v1/hello").OK(t))
 	})
-	d.KubectlIn(manifest, "delete", "-f", "-").OK(t)
+	d.Kubectl("delete", "apiservice", "v1.greetings.cluster.test").OK(t)
 }

@@ -21,7 +21,7 @@ func TestSingleMaster(t *testing.T) {
 	before := harness.Host(t)
 	key := filepath.Join(t.TempDir(), "key")
 	public := harness.Shell(`ssh-keygen -q -t ed25519 -N '' -f "$1" && cat "$1.pub"`, key).OK(t)
-	d := harness.NewDir(t, harness.LocalConfig("solo", 1, 0)+"sshKey: "+public)
+	d := harness.NewDir(t, harness.LocalConfig("solo", 1, 0)+"sshKey: "+public+startRegistry(t))
 	require.NoError(t, os.Chown(d.Join("install-config.yaml"), 1234, 1234))
 	d.Env = []string{"SUDO_UID=1234", "SUDO_GID=1234"}
 	d.Create()
@@ -35,7 +35,11 @@ func TestSingleMaster(t *testing.T) {
 		harness.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, d.GetFrom("web", "http://web.default").OK(t), "web was called") })
 	})
 	t.Run("pods reach out through NAT, past a firewall that drops", func(t *testing.T) {
-		assert.Contains(t, d.GetFrom("web", outside).OK(t), "was called by 198.51.100.1:")
+		assert.Contains(t, d.GetFrom("web", outside).OK(t), "was called by "+hostAddress+":")
+	})
+	t.Run("nodes pull with the proxy, the trust bundle and the pull secret", func(t *testing.T) {
+		d.Kubectl("run", "pulled", "--image", privateImage).OK(t)
+		d.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "pod/pulled").OK(t)
 	})
 	t.Run("core logs in with the SSH key", func(t *testing.T) {
 		ssh := exec.Command("ssh", "-F", "none", "-i", key, "-o", "BatchMode=yes", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null",
@@ -67,6 +71,9 @@ func TestSingleMaster(t *testing.T) {
 	lost.Install("destroy", "cluster").OK(t)
 	harness.AssertNoTrace(t, before)
 }
+
+// hostAddress is the address of the test's host towards the outside.
+const hostAddress = "198.51.100.1"
 
 // startOutside gives the test's host a default route to one more host of the test's own, which
 // knows no way to the cluster's networks. It returns the URL of a server there.

@@ -18,8 +18,8 @@ import (
 // WorkloadImage is the name of the image that holds /workload.
 const WorkloadImage = "localhost/workload:test"
 
-// WorkloadArchive builds that image, as `docker save` would write it.
-func WorkloadArchive(t testing.TB) string {
+// Workload builds that image.
+func Workload(t testing.TB) v1.Image {
 	t.Helper()
 	dir := t.TempDir()
 	build := exec.Command("go", "build", "-o", dir, "github.com/installer/installer/test/internal/workload")
@@ -35,10 +35,16 @@ func WorkloadArchive(t testing.TB) string {
 	require.NoError(t, err)
 	image, err = mutate.AppendLayers(image, layer)
 	require.NoError(t, err)
+	return image
+}
+
+// WorkloadArchive writes that image as `docker save` would.
+func WorkloadArchive(t testing.TB) string {
+	t.Helper()
 	tag, err := name.NewTag(WorkloadImage)
 	require.NoError(t, err)
-	archive := filepath.Join(dir, "image.tar")
-	require.NoError(t, tarball.WriteToFile(archive, tag, image))
+	archive := filepath.Join(t.TempDir(), "image.tar")
+	require.NoError(t, tarball.WriteToFile(archive, tag, Workload(t)))
 	return archive
 }
 

@@ -1,0 +1,20 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/installer/installer/test/internal/harness"
+)
+
+func TestCIJobDestroysAfterAFailedTest(t *testing.T) {
+	before := harness.Host(t)
+	result := harness.Shell(`PATH=$1:$PATH sh ../../docs/examples/ci-job.sh sh -c 'kubectl get nodes; exit 42'`, filepath.Dir(harness.Installer(t)))
+	assert.Equal(t, 42, result.Code, result.Output)
+	assert.Regexp(t, `worker-0 +Ready`, result.Output)
+	harness.AssertNoTrace(t, before)
+}
