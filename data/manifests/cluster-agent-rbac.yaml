@@ -1,3 +1,27 @@
+# Every node routes to a Node's pod subnet, so only the controller manager may choose it.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: node-pod-subnet
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [nodes]}
+  matchConditions:
+    - name: from-a-node
+      expression: has(request.userInfo.groups) && "system:nodes" in request.userInfo.groups
+  validations:
+    - message: a node may not choose its pod subnet
+      expression: '!object.?spec.?podCIDR.hasValue() || oldObject != null && oldObject.?spec.?podCIDR.hasValue()'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: node-pod-subnet
+spec:
+  policyName: node-pod-subnet
+  validationActions: [Deny]
+---
 # A machine that traded its role token for a short-lived credential may ask for a node certificate.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Ignition gives up on a cut download, so the agent is fetched here, for as long as it takes.
 set -eu
-mkdir -p /opt/cluster/release /opt/cluster/bin
+mkdir -p /opt/cluster/release
 cd /opt/cluster/release
 
 pause=0.2

@@ -72,7 +72,7 @@ func newNode(m machine) (node, error) {
 	n := node{machine: m, store: components.Store{
 		Log:      m.log,
 		Dir:      api.ReleaseDir,
-		Folders:  map[api.Kind]string{api.KindProgram: api.BinDir, api.KindCNI: "/opt/cni/bin"},
+		Folders:  map[api.Kind]string{api.KindProgram: api.BinDir, api.KindCNI: api.CNIDir},
 		Download: configserver.NewClient(m.config.ReleaseURL, m.config.Token, root).Get,
 	}}
 	if m.config.Pool == api.MasterPool {

@@ -10,6 +10,7 @@ import (
 // Where Ignition puts things on a machine, and the agent finds them.
 const (
 	BinDir     = "/opt/cluster/bin"
+	CNIDir     = "/opt/cni/bin"
 	ReleaseDir = "/opt/cluster/release"
 	ConfigDir  = "/etc/cluster"
 	PKIDir     = ConfigDir + "/pki"

@@ -109,6 +109,7 @@ func (s state) checkFiles() error {
 func inside(name string) bool { return fs.ValidPath(name) && name != "." }
 
 func damaged(how string) error {
-	return fmt.Errorf("%w is damaged: %s. Put back a copy of it, or run `destroy cluster`, which does not need it, and start again",
+	return fmt.Errorf("%w is damaged: %s. Put back a copy of it, or start again: after `destroy cluster`, which does not need it, "+
+		"or in a new directory if this one has no metadata.json",
 		ErrState, how)
 }

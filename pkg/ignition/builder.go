@@ -48,6 +48,11 @@ func (b *builder) file(name string, mode int, content []byte) {
 	b.source(name, mode, dataURL(content))
 }
 
+// programFolder has Ignition make a folder, which gives it the SELinux label that lets its programs run.
+func (b *builder) programFolder(name string) {
+	b.config.Storage.Directories = append(b.config.Storage.Directories, types.Directory{Node: types.Node{Path: name}})
+}
+
 func (b *builder) source(name string, mode int, url *string) {
 	b.config.Storage.Files = append(b.config.Storage.Files, types.File{
 		Node:          types.Node{Path: name, Overwrite: util.BoolToPtr(true)},

@@ -72,6 +72,9 @@ func files(t *testing.T, text []byte) map[string]string {
 func unpack(t *testing.T, text []byte) string {
 	var out strings.Builder
 	config := parse(t, text)
+	for _, folder := range config.Storage.Directories {
+		fmt.Fprintf(&out, "=== %s/\n", folder.Path)
+	}
 	for _, file := range config.Storage.Files {
 		fmt.Fprintf(&out, "=== %s (%04o)\n%s\n", file.Path, *file.Mode, strings.TrimSpace(content(t, file)))
 	}

@@ -54,6 +54,7 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		ReleaseURL: strings.TrimSuffix(releaseURL, "/"),
 	})
 	b.file(api.ConfigDir+"/cluster-agent.sha256", public, []byte(agent.SHA256+"  "+agent.File+"\n"))
+	b.programFolder(api.BinDir)
 	b.configFile("fetch-agent.sh", public)
 	b.configFile("fetch-agent.curl", secret)
 	b.units("cluster-agent-fetch.service", "cluster-agent.service")
@@ -76,6 +77,7 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 
 // node adds what runs pods.
 func node(b *builder, c Cluster, server string) {
+	b.programFolder(api.CNIDir)
 	b.configFile("containerd.toml", public)
 	b.unit(types.Unit{
 		Name:    "containerd.service",

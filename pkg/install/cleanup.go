@@ -15,6 +15,8 @@ import (
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/manifests"
 )
 
 const infrastructureFile = manifestsFolder + "/cluster-infrastructure-02-config.yml"
@@ -44,7 +46,7 @@ func (i *Installer) cleanUp(destroyed api.Metadata) error {
 		}
 	}
 
-	generated, stale, err := i.sortFiles(store, own)
+	generated, stale, err := i.sortFiles(store, own, unreadable || !store.Exists() && own.InfraID != "")
 	if err != nil {
 		return err
 	}
@@ -85,7 +87,7 @@ func (i *Installer) ownIdentity(store *asset.Store, destroyed api.Metadata) iden
 }
 
 // sortFiles returns the files that are ours to remove, and those of the user's that are tied to the old identity.
-func (i *Installer) sortFiles(store *asset.Store, id identity) (generated, stale []string, err error) {
+func (i *Installer) sortFiles(store *asset.Store, id identity, stateLost bool) (generated, stale []string, err error) {
 	entries, err := newAssets(store, nil).Survey()
 	if err != nil {
 		return nil, nil, err
@@ -104,6 +106,7 @@ func (i *Installer) sortFiles(store *asset.Store, id identity) (generated, stale
 	}
 	_, secret, _ := strings.Cut(password, ".")
 
+	builtIn := manifests.BuiltIn()
 	for _, entry := range entries {
 		switch entry.Status {
 		case asset.Generated:
@@ -113,10 +116,14 @@ func (i *Installer) sortFiles(store *asset.Store, id identity) (generated, stale
 			if err != nil {
 				return nil, nil, err
 			}
-			if tied {
+			// With no state to tell, a file that has a generated name was made for the old cluster.
+			_, named := builtIn[entry.Path]
+			if tied || stateLost && (named || machines.IsFile(entry.Path)) {
 				stale = append(stale, entry.Path)
 			}
-		case asset.Removed, asset.Lost:
+		case asset.Removed:
+			i.log.Warnf("You had removed %s; it will be generated again for the next cluster", entry.Path)
+		case asset.Lost:
 		}
 	}
 	return generated, stale, nil

@@ -130,7 +130,7 @@ func TestRefusalsBeforeAnyMachine(t *testing.T) {
 		{"machines under another name", func(r *rig) { r.write("manifests/x.yaml", r.read(setFile)) }, "manifests/x.yaml describes machines"},
 		{"an edited record", func(r *rig) { r.replace(metadataFile, "demo-", "other-") }, "metadata.json is a record"},
 		{"a lost state", func(r *rig) { r.remove(asset.StateFile) }, "would orphan that cluster"},
-		{"another install's files", func(r *rig) { r.remove(asset.StateFile, metadataFile) }, "bootstrap.ign, master.ign"},
+		{"another install's files", func(r *rig) { r.remove(asset.StateFile, metadataFile) }, "worker.ign came from an install for which there is no state"},
 		{"a damaged state", func(r *rig) { r.write(asset.StateFile, "{") }, "is damaged"},
 		{"an edit and a change to its input", func(r *rig) {
 			r.touch(dnsFile)

@@ -24,7 +24,13 @@ var identityFiles = []string{
 
 // checkForeignFiles stops a second identity from being made beside the files of a first.
 func (c *creation) checkForeignFiles() error {
-	found := slices.DeleteFunc(slices.Clone(identityFiles), func(name string) bool { return !c.dir.Has(name) })
+	found := slices.Clone(identityFiles)
+	for name, purpose := range manifests.BuiltIn() {
+		if purpose.Identity && !c.store.Has(manifestsID) {
+			found = append(found, name)
+		}
+	}
+	found = slices.DeleteFunc(slices.Sorted(slices.Values(found)), func(name string) bool { return !c.dir.Has(name) })
 	switch {
 	case c.store.Has(metadataID) || len(found) == 0:
 		return nil
@@ -74,6 +80,7 @@ func (c *creation) reportEdits(entries []asset.Entry) {
 	for _, entry := range entries {
 		paths[entry.Status] = append(paths[entry.Status], entry.Path)
 	}
+	c.warnOfEdits(entries)
 	for _, status := range []asset.Status{asset.Edited, asset.Added, asset.Removed} {
 		if len(paths[status]) > 0 {
 			c.log.Infof("Keeping what you %s: %s", status, summarize(paths[status]))
@@ -81,6 +88,21 @@ func (c *creation) reportEdits(entries []asset.Entry) {
 	}
 	if len(paths[asset.Lost]) > 0 {
 		c.log.Infof("Gone, and restored by the stage that needs them: %s", summarize(paths[asset.Lost]))
+	}
+}
+
+// warnOfEdits names the edits to built-in manifests that may not do what the user hopes.
+func (c *creation) warnOfEdits(entries []asset.Entry) {
+	builtIn := manifests.BuiltIn()
+	for _, entry := range entries {
+		switch purpose, ours := builtIn[entry.Path]; {
+		case entry.Status == asset.Added && ours:
+			c.log.Warnf("%s takes the place of a generated file, and may not agree with %s; remove it to have it generated", entry.Path, installconfig.FileName)
+		case entry.Status == asset.Edited && purpose.Record:
+			c.log.Warnf("%s is a record: it goes into the cluster as edited, but the cluster is built from %s", entry.Path, installconfig.FileName)
+		case entry.Status == asset.Removed && purpose.Needed:
+			c.log.Warnf("The install cannot complete without %s, unless your own manifests bring the same objects", entry.Path)
+		}
 	}
 }
 

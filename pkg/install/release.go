@@ -63,6 +63,13 @@ func (c *creation) exportRelease(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.dir.Has(releaseFolder + "/" + release.ManifestFile) {
+		earlier, err := release.Open(ctx, release.Options{Log: c.log, Override: c.dir.Join(releaseFolder)})
+		if err != nil {
+			return fmt.Errorf("%s/ is needed for the release, but holds something else; move it away: %w", releaseFolder, err)
+		}
+		_ = earlier.Close() // it was only read
+	}
 	if err := c.dir.MkdirAll(releaseFolder); err != nil {
 		return err
 	}

@@ -85,13 +85,17 @@ func Render(templates []api.File, v Values) ([]api.File, error) {
 		if err := parsed.Execute(&out, view); err != nil {
 			return nil, err
 		}
-		folder, name := "manifests", strings.TrimPrefix(file.Path, "templates/")
-		if strings.HasPrefix(name, "99_") {
-			folder = "openshift"
-		}
-		files[i] = api.File{Path: path.Join(folder, name), Data: out.Bytes()}
+		files[i] = api.File{Path: renderedPath(file.Path), Data: out.Bytes()}
 	}
 	return files, nil
+}
+
+func renderedPath(template string) string {
+	name := strings.TrimPrefix(template, "templates/")
+	if strings.HasPrefix(name, "99_") {
+		return path.Join("openshift", name)
+	}
+	return path.Join("manifests", name)
 }
 
 func newView(v Values) (view, error) {

@@ -32,7 +32,9 @@ func TestSingleMaster(t *testing.T) {
 	d.Install("load", "image", harness.WorkloadArchive(t)).OK(t)
 	d.StartPod("web", "")
 	t.Run("the master runs pods", func(t *testing.T) {
-		harness.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, d.GetFrom("web", "http://web.default").OK(t), "web was called") })
+		harness.Eventually(t, func(t *assert.CollectT) {
+			assert.Contains(t, d.GetFrom("web", "http://web.default").OK(t), "web was called")
+		})
 	})
 	t.Run("pods reach out through NAT, past a firewall that drops", func(t *testing.T) {
 		assert.Contains(t, d.GetFrom("web", outside).OK(t), "was called by "+hostAddress+":")
@@ -61,7 +63,9 @@ func TestSingleMaster(t *testing.T) {
 		d.Machine("gateway").Kill().OK(t)
 		harness.Eventually(t, func(t *assert.CollectT) { assert.NotZero(t, d.Machine("master-0").Exec("true").Code) })
 		d.Create()
-		harness.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, d.GetFrom("web", "http://web.default").OK(t), "web was called") })
+		harness.Eventually(t, func(t *assert.CollectT) {
+			assert.Contains(t, d.GetFrom("web", "http://web.default").OK(t), "web was called")
+		})
 	})
 
 	// metadata.json is all that destroy needs.

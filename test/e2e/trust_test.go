@@ -127,6 +127,12 @@ func nodeIsConfined(t *testing.T, d *harness.Dir) {
 	assert.Contains(t, asNode("label", "node", self, "node-role.kubernetes.io/master=").Output, "is not allowed to modify labels")
 	assert.Contains(t, asNode("label", "node", d.Machine("worker-1").Name(), "colour=red").Output, "Forbidden")
 	assert.Contains(t, asNode("-n", "kube-system", "get", "secret", "machine-pools").Output, "Forbidden")
+
+	for _, spec := range []string{"podCIDR: 10.131.0.0/23", "podCIDRs: [10.131.0.0/23]"} {
+		register := d.KubectlIn("{apiVersion: v1, kind: Node, metadata: {name: greedy}, spec: {"+spec+"}}",
+			"create", "-f", "-", "--as", "system:node:greedy", "--as-group", "system:nodes")
+		assert.Contains(t, register.Output, "a node may not choose its pod subnet")
+	}
 }
 
 func portsAreClosed(t *testing.T, d *harness.Dir) {

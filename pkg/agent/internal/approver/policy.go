@@ -84,7 +84,7 @@ func (p policy) judgeFirst(name string) verdict {
 	if p.masters.Has(name) {
 		return deny(name + " is a master")
 	}
-	if node := p.node(name); node != nil && kube.Readiness(node).Status != corev1.ConditionUnknown {
+	if node := p.node(name); node != nil && live(node) {
 		return deny(name + " is a live node")
 	}
 	return approve("a new node with a role token")
@@ -121,7 +121,7 @@ func (p policy) mayHold(name string, address netip.Addr) bool {
 		!p.config.Network.Services.Contains(address) &&
 		!p.config.Network.Pods.Contains(address) &&
 		!slices.ContainsFunc(p.balancers, func(a netip.Addr) bool { return a.Unmap() == address }) &&
-		!slices.ContainsFunc(p.nodes, func(n *corev1.Node) bool { return n.Name != name && reports(n, address) })
+		!slices.ContainsFunc(p.nodes, func(n *corev1.Node) bool { return n.Name != name && live(n) && reports(n, address) })
 }
 
 func (p policy) namesAPI(name string) bool {
@@ -134,6 +134,9 @@ func (p policy) node(name string) *corev1.Node {
 	}
 	return nil
 }
+
+// live is false once a node's kubelet has gone quiet. Its name and its address may then pass to a successor.
+func live(node *corev1.Node) bool { return kube.Readiness(node).Status != corev1.ConditionUnknown }
 
 func reports(node *corev1.Node, address netip.Addr) bool {
 	return slices.ContainsFunc(node.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Address == address.String() })

@@ -40,7 +40,8 @@ func TestPolicy(t *testing.T) {
 			node("worker", "True", "10.0.0.10"),
 			node("starting", "False", "10.0.0.11"),
 			node("dead", "Unknown", "10.0.0.12"),
-			node("liar", "True", "10.0.0.13", "10.0.0.12", "10.0.0.8", "10.0.0.2", "172.30.0.1", "127.0.0.1"),
+			node("heir", "True", "10.0.0.12"),
+			node("liar", "True", "10.0.0.13", "10.0.0.11", "10.0.0.8", "10.0.0.2", "172.30.0.1", "127.0.0.1"),
 		},
 	}
 	const (
@@ -72,7 +73,8 @@ func TestPolicy(t *testing.T) {
 		{name: "a master that api-int points at", from: "master", signer: serving, subject: "master", ip: "10.0.0.9", want: approved},
 		{name: "an address not reported yet", from: "worker", signer: serving, subject: "worker", ip: "10.0.0.99", want: pending},
 		{name: "another node's host name", from: "liar", signer: serving, subject: "liar", dns: "worker", want: denied},
-		{name: "another node's address", from: "liar", signer: serving, subject: "liar", ip: "10.0.0.12", want: denied},
+		{name: "another node's address", from: "liar", signer: serving, subject: "liar", ip: "10.0.0.11", want: denied},
+		{name: "a dead node's address", from: "heir", signer: serving, subject: "heir", ip: "10.0.0.12", want: approved},
 		{name: "a master's address", from: "liar", signer: serving, subject: "liar", ip: "10.0.0.8", want: denied},
 		{name: "the balancer's address", from: "liar", signer: serving, subject: "liar", ip: "10.0.0.2", want: denied},
 		{name: "the API's Service", from: "liar", signer: serving, subject: "liar", ip: "172.30.0.1", want: denied},

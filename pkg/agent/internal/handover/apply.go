@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -61,13 +62,19 @@ func (a *applier) round(ctx context.Context) []failure {
 		err := a.apply(ctx, o)
 		if err != nil {
 			failures = append(failures, failure{
-				rejected: apierrors.IsInvalid(err) || apierrors.IsBadRequest(err),
+				rejected: isRejection(o, err),
 				err:      fmt.Errorf("%s (%s %s): %w", o.source, o.GetKind(), o.GetName(), err),
 			})
 		}
 		return err == nil
 	})
 	return failures
+}
+
+func isRejection(o object, err error) bool {
+	// An unknown kind may yet be defined, but only in a group whose name has a dot.
+	misspelt := meta.IsNoMatchError(err) && !strings.Contains(o.GroupVersionKind().Group, ".")
+	return misspelt || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }
 
 func (a *applier) apply(ctx context.Context, o object) error {

@@ -37,7 +37,7 @@ func Run(ctx context.Context, log logrus.FieldLogger, client kube.Client, self h
 		appliedAt time.Time
 	)
 	return loop.Keep(ctx, log, "Pod network", repairEvery, changed, func(context.Context) error {
-		own, peers := split(nodes.List(), self.Name)
+		own, peers := split(nodes.List(), self.Name, network.Pods)
 		if !own.IsValid() || maps.Equal(peers, applied) && time.Since(appliedAt) < repairEvery {
 			return nil
 		}
@@ -57,13 +57,13 @@ func Run(ctx context.Context, log logrus.FieldLogger, client kube.Client, self h
 	})
 }
 
-// split gives this node's pod subnet, and the other nodes that have one.
-func split(nodes []*corev1.Node, self string) (own netip.Prefix, peers mesh) {
+// split gives this node's pod subnet, and the other nodes that have one within pods.
+func split(nodes []*corev1.Node, self string, pods netip.Prefix) (own netip.Prefix, peers mesh) {
 	peers = mesh{}
 	for _, node := range nodes {
 		subnet, err := netip.ParsePrefix(node.Spec.PodCIDR)
 		switch address := kube.Address(node); {
-		case err != nil:
+		case err != nil, !pods.Contains(subnet.Addr()), subnet.Bits() < pods.Bits():
 		case node.Name == self:
 			own = subnet
 		case address.IsValid():
