@@ -17,6 +17,8 @@ const (
 	AgentConfigFile     = ConfigDir + "/agent.json"
 	BootstrapConfigFile = ConfigDir + "/bootstrap.json"
 	GatewayConfigFile   = ConfigDir + "/gateway.json"
+	// StagedReleaseFile is on a bootstrap machine whose platform has uploaded the release.
+	StagedReleaseFile = ConfigDir + "/staged-release.json"
 	// ConfigServerPairFile holds the certificate and key of the config server.
 	ConfigServerPairFile = PKIDir + "/config-server.pem"
 	// BootstrapAddressFile is added to a master's config by the machine that serves it.
@@ -33,7 +35,24 @@ type AgentConfig struct {
 	Network Network `json:"network"`
 	Release Release `json:"release"`
 	// ReleaseURL is the folder from which this machine fetches the release.
-	ReleaseURL string `json:"releaseURL,omitempty"`
+	ReleaseURL string   `json:"releaseURL,omitempty"`
+	Instance   Instance `json:"instance,omitzero"`
+}
+
+// StagedRelease says where a platform has put the release. The URLs and the header may be secrets.
+type StagedRelease struct {
+	AgentURL  string `json:"agentURL"`
+	BundleURL string `json:"bundleURL"`
+	// Header, if it has a name, is sent with every request.
+	Header Header `json:"header,omitzero"`
+	// CA has the PEM certificates of a server that the operating system does not trust.
+	CA []byte `json:"ca,omitempty"`
+}
+
+// Header is an HTTP header.
+type Header struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
 }
 
 // OwnAPI is where a master reaches the API: not through a balancer, which may not lead back to it.

@@ -32,13 +32,44 @@ type Site struct {
 	APIAddress netip.Addr `json:"apiAddress,omitzero"`
 	// ReleaseURL is the folder that hosts the release. Without one, bootstrap.ign carries it.
 	ReleaseURL string `json:"releaseURL,omitempty"`
+	// StagesRelease means that the platform uploads the release for the bootstrap machine, in place of both.
+	StagesRelease bool `json:"stagesRelease,omitempty"`
+	// Instance is set where the operating system learns from a cloud what its machine is.
+	Instance Instance `json:"instance,omitzero"`
+	// Choices are the platform's own, such as default zones, in a type of its own.
+	Choices json.RawMessage `json:"choices,omitempty"`
+}
+
+// Instance describes a Node in terms of Afterburn's attributes, written without their
+// prefix, as in "aws:///${AWS_AVAILABILITY_ZONE}/${AWS_INSTANCE_ID}". Any field may be empty.
+type Instance struct {
+	ProviderID string `json:"providerID,omitempty"`
+	Region     string `json:"region,omitempty"`
+	Zone       string `json:"zone,omitempty"`
+	Type       string `json:"type,omitempty"`
 }
 
 // Machine is a master or a worker that a platform provisions.
 type Machine struct {
 	Name string `json:"name"`
 	Pool string `json:"pool"`
+	// Set is the name of the machine's MachineSet, if it has one.
+	Set string `json:"set,omitempty"`
+	// Spec is the manifest's providerSpec.value.
+	Spec json.RawMessage `json:"spec,omitempty"`
 }
+
+// MachineSet is a group of workers that are alike.
+type MachineSet struct {
+	Name     string `json:"name"`
+	Pool     string `json:"pool"`
+	Replicas int    `json:"replicas"`
+	// Spec is the manifest's providerSpec.value.
+	Spec json.RawMessage `json:"spec,omitempty"`
+}
+
+// WorkFolder, in the install directory, holds what a platform needs only while it provisions.
+const WorkFolder = ".openshift_install_work"
 
 // File is a small file of the install directory.
 type File struct {

@@ -7,7 +7,32 @@ type Metadata struct {
 	InfraID     string `json:"infraID"`
 
 	// At most one platform key is set. Platform none has no key.
-	Local *LocalMetadata `json:"local,omitempty"`
+	Local     *LocalMetadata     `json:"local,omitempty"`
+	AWS       *AWSMetadata       `json:"aws,omitempty"`
+	OpenStack *OpenStackMetadata `json:"openstack,omitempty"`
+}
+
+// AWSMetadata finds a cluster on AWS.
+type AWSMetadata struct {
+	Region        string `json:"region"`
+	ClusterDomain string `json:"clusterDomain,omitempty"`
+	// Identifier matches a resource that has all the tags of one of its maps.
+	Identifier       []map[string]string  `json:"identifier"`
+	ServiceEndpoints []AWSServiceEndpoint `json:"serviceEndpoints,omitempty"`
+}
+
+// AWSServiceEndpoint is the address of one AWS service.
+type AWSServiceEndpoint struct {
+	Name string `json:"name"`
+	URL  string `json:"url"`
+}
+
+// OpenStackMetadata finds a cluster on OpenStack.
+type OpenStackMetadata struct {
+	Cloud  string `json:"cloud"`
+	Region string `json:"region,omitempty"`
+	// Identifier matches a resource that has all of these tags.
+	Identifier map[string]string `json:"identifier"`
 }
 
 // LocalMetadata is empty: the infra ID alone finds a local cluster.

@@ -13,7 +13,7 @@ import (
 	"github.com/installer/installer/pkg/pki"
 )
 
-// Bootstrap writes bootstrap.ign. Where the site hosts no release, it streams
+// Bootstrap writes bootstrap.ign. Where nothing hosts the release, it streams
 // each component from open into the config.
 func Bootstrap(w io.Writer, c Cluster, open func(component string) (io.ReadCloser, error)) error {
 	work := api.BootstrapConfig{Manifests: c.Manifests}
@@ -34,7 +34,7 @@ func Bootstrap(w io.Writer, c Cluster, open func(component string) (io.ReadClose
 
 	// The config is encoded with a stand-in for each component, so that no component is ever in memory.
 	var inline []api.Component
-	if c.Site.ReleaseURL == "" {
+	if c.Site.ReleaseURL == "" && !c.Site.StagesRelease {
 		inline = c.Release.For(api.ForNodes, api.ForMasters)
 	}
 	for _, component := range inline {

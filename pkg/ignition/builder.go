@@ -31,6 +31,7 @@ type view struct {
 	HostPrefix    int
 	PauseImage    string
 	AgentURL      string
+	Staged        api.StagedRelease
 	Token         string
 	EncryptionKey string
 	// Server and Pair are set for each kubeconfig.
@@ -55,7 +56,7 @@ func (b *builder) source(name string, mode int, url *string) {
 	})
 }
 
-func jsonFile[T api.AgentConfig | api.BootstrapConfig](b *builder, name string, value T) {
+func jsonFile[T api.AgentConfig | api.BootstrapConfig | api.GatewayConfig | api.StagedRelease](b *builder, name string, value T) {
 	content, err := json.Marshal(value)
 	b.err = errors.Join(b.err, err)
 	b.file(name, secret, content)

@@ -52,10 +52,14 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		Network:    b.view.Network,
 		Release:    c.Release,
 		ReleaseURL: strings.TrimSuffix(releaseURL, "/"),
+		Instance:   c.Site.Instance,
 	})
 	b.file(api.ConfigDir+"/cluster-agent.sha256", public, []byte(agent.SHA256+"  "+agent.File+"\n"))
 	b.configFile("fetch-agent.sh", public)
-	b.configFile("fetch-agent.curl", secret)
+	// A stub brings its own, over which a file of this config would win.
+	if !b.view.Bootstrap || !c.Site.StagesRelease {
+		b.configFile("fetch-agent.curl", secret)
+	}
 	b.units("cluster-agent-fetch.service", "cluster-agent.service")
 	certificates(b, c, pki.Root, pki.APIServing)
 	egress(b, c)

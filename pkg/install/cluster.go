@@ -87,7 +87,7 @@ func (c *creation) writeAndSeal(ctx context.Context) error {
 
 func (c *creation) bringUp(ctx context.Context, provisioner platform.Provisioner, cluster platform.Cluster) error {
 	c.log.Infof("Creating infrastructure resources for %s...", cluster.Metadata.InfraID)
-	if err := provisioner.Provision(ctx, cluster); err != nil {
+	if _, err := provisioner.Provision(ctx, cluster); err != nil {
 		return exitInfrastructure.wrap(fmt.Errorf("%w\nRun `create cluster` again to resume, or `destroy cluster` to remove what was made", err))
 	}
 	if err := c.awaitBootstrap(ctx); err != nil {

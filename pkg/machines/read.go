@@ -1,6 +1,7 @@
 package machines
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -102,7 +103,7 @@ func (r *reader) read(manifest api.Manifest) error {
 }
 
 func (r *reader) readMachine(manifest api.Manifest) error {
-	machine, err := decode[machineSpec](manifest.Object)
+	machine, err := decode[object[machineSpec]](manifest.Object)
 	if err != nil {
 		return err
 	}
@@ -114,7 +115,7 @@ func (r *reader) readMachine(manifest api.Manifest) error {
 }
 
 func (r *reader) readSet(manifest api.Manifest) error {
-	set, err := decode[setSpec](manifest.Object)
+	set, err := decode[object[setSpec]](manifest.Object)
 	if err != nil {
 		return err
 	}
@@ -144,11 +145,14 @@ func (r *reader) readSet(manifest api.Manifest) error {
 	return nil
 }
 
-func decode[Spec any](data []byte) (object[Spec], error) {
-	var decoded object[Spec]
+// DecodeSpec reads a providerSpec.value, and refuses the fields that T lacks.
+func DecodeSpec[T any](value json.RawMessage) (T, error) { return decode[T](value) }
+
+func decode[T any](data []byte) (T, error) {
+	var decoded T
 	unknown, err := kubejson.UnmarshalStrict(data, &decoded)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return decoded, fmt.Errorf("%s has the wrong type: replicas is a whole number, names and labels are text", wrong.Field)
+		return decoded, fmt.Errorf("%s has the wrong type: it cannot be this %s", cmp.Or(wrong.Field, "the value"), wrong.Value)
 	}
 	if len(unknown) > 0 {
 		var paths []string

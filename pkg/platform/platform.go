@@ -4,6 +4,7 @@ package platform
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
@@ -29,14 +30,9 @@ type Provisioner interface {
 	Check(ctx context.Context, cluster Cluster) error
 	// Provision makes what is missing of the cluster, so running it again resumes.
 	// It never brings back a bootstrap machine that was destroyed.
-	Provision(ctx context.Context, cluster Cluster) error
+	Provision(ctx context.Context, cluster Cluster) (Provisioned, error)
 	// Resources lists everything that carries the cluster's mark, or fails.
 	Resources(ctx context.Context, metadata api.Metadata) ([]Resource, error)
-}
-
-// ImageLoader is a platform that can put a container image on every node.
-type ImageLoader interface {
-	LoadImage(ctx context.Context, metadata api.Metadata, archive string) error
 }
 
 // Cluster is what a Provisioner builds from.
@@ -48,7 +44,21 @@ type Cluster struct {
 	Metadata api.Metadata
 	// Machines are the masters and workers, without the bootstrap machine.
 	Machines []api.Machine
-	Release  *release.Release
+	// Sets are the MachineSets, those with no replicas too. Their members are in Machines.
+	Sets    []api.MachineSet
+	Release *release.Release
+	// BootstrapGone means that the bootstrap machine has served or was destroyed, and must not be made again.
+	BootstrapGone bool
+}
+
+// Provisioned is what Provision learned. It may be zero.
+type Provisioned struct {
+	// Endpoint is a host name or address that the installer dials in place of the API's name.
+	Endpoint string
+	// Unpublished means that no DNS serves the API's name, so the kubeconfig dials Endpoint too.
+	Unpublished bool
+	// Outputs is a JSON object without secrets, for outputs.json.
+	Outputs json.RawMessage
 }
 
 // Resource is one thing that a cluster owns.

@@ -28,7 +28,11 @@ type placed struct {
 }
 
 // Provision implements platform.Provisioner. It returns when Ignition has configured every machine.
-func (p *Platform) Provision(ctx context.Context, spec platform.Cluster) error {
+func (p *Platform) Provision(ctx context.Context, spec platform.Cluster) (platform.Provisioned, error) {
+	return platform.Provisioned{}, p.provision(ctx, spec)
+}
+
+func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 	c, err := openCluster(spec.Metadata)
 	if err != nil {
 		return err

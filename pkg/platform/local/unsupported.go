@@ -22,7 +22,9 @@ func (*Platform) Site(context.Context, *installconfig.Config, api.Site) (api.Sit
 func (*Platform) Check(context.Context, platform.Cluster) error { return errNotLinux }
 
 // Provision implements platform.Provisioner.
-func (*Platform) Provision(context.Context, platform.Cluster) error { return errNotLinux }
+func (*Platform) Provision(context.Context, platform.Cluster) (platform.Provisioned, error) {
+	return platform.Provisioned{}, errNotLinux
+}
 
 // Resources implements platform.Provisioner.
 func (*Platform) Resources(context.Context, api.Metadata) ([]platform.Resource, error) {

@@ -1,0 +1,38 @@
+package release
+
+import (
+	"archive/tar"
+	"io"
+
+	"github.com/installer/installer/pkg/api"
+)
+
+// WriteAgent writes cluster-agent, which a machine fetches before all else.
+func (r *Release) WriteAgent(w io.Writer) error { return r.copyStored(w, api.AgentComponent) }
+
+// WriteBundle writes a tar archive of the other stored files that machines need.
+func (r *Release) WriteBundle(w io.Writer) error {
+	archive := tar.NewWriter(w)
+	for _, c := range r.manifest.For(api.ForNodes, api.ForMasters) {
+		if c.Name == api.AgentComponent {
+			continue
+		}
+		if err := archive.WriteHeader(&tar.Header{Name: c.File, Mode: 0o644, Size: c.Size}); err != nil {
+			return err
+		}
+		if err := r.copyStored(archive, c.Name); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+func (r *Release) copyStored(w io.Writer, name string) error {
+	stored, err := r.Open(name)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	_, err = io.Copy(w, stored)
+	return err
+}
