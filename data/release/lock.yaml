@@ -146,3 +146,47 @@ components:
       darwin/arm64:
         url: https://dl.k8s.io/release/v1.34.3/bin/darwin/arm64/kubectl
         sha256: e51367d2107d605f4edd7c2fb25897b0c0695a7de1a9f9d04cd6c9356b890b14
+
+# Tools run on the host, and are assembled only when a platform asks for them.
+tools:
+  - name: tofu
+    version: 1.11.5
+    kind: tool
+    for: host
+    conda:
+      package: opentofu
+      build: ha770c72_0
+      sha256: 3134ad6622c0075c5b2a85f1a329b55c843a21c7f7686b5f05aec829e8cf741a
+    downloads:
+      darwin/amd64:
+        url: https://github.com/opentofu/opentofu/releases/download/v1.11.5/tofu_1.11.5_darwin_amd64.zip
+        sha256: 511d2b9953971b686eea76e86b316e80b7187ad467edfc7e08f7ab05c225b075
+      darwin/arm64:
+        url: https://github.com/opentofu/opentofu/releases/download/v1.11.5/tofu_1.11.5_darwin_arm64.zip
+        sha256: ce81702643dcdea497259b4de4639d9ee73746560683b9d2b778aae8f7d62827
+      linux/amd64:
+        url: https://github.com/opentofu/opentofu/releases/download/v1.11.5/tofu_1.11.5_linux_amd64.zip
+        sha256: 901121681e751574d739de5208cad059eddf9bd739b575745cf9e3c961b28a13
+      linux/arm64:
+        url: https://github.com/opentofu/opentofu/releases/download/v1.11.5/tofu_1.11.5_linux_arm64.zip
+        sha256: 1b79f8fe3cbf7ac0540507bb6bd0ecab1675c78393bbf492867eaabb79840eec
+
+  - name: terraform-provider-aws
+    version: 6.46.0
+    kind: tool
+    for: host
+    provider: hashicorp/aws
+    conda:
+      package: terraform-provider-aws
+      build: h520bb56_0
+      path: plugins/registry.terraform.io/hashicorp/aws/6.46.0/linux_amd64/terraform-provider-aws_v6.46.0
+      sha256: 4792910c48904c958e64ae651774ccfdce4000096482a30a91ca532a60f268fe
+
+  - name: terraform-provider-openstack
+    version: 3.4.0
+    kind: tool
+    for: host
+    provider: terraform-provider-openstack/openstack
+    go:
+      module: openstack
+      package: github.com/terraform-provider-openstack/terraform-provider-openstack/v3

@@ -37,6 +37,8 @@ const (
 	KindProgram Kind = "program"
 	KindCNI     Kind = "cni"
 	KindImage   Kind = "image"
+	// KindTool is OpenTofu or one of its providers.
+	KindTool Kind = "tool"
 )
 
 // Audience says where a component runs.

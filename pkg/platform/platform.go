@@ -8,6 +8,7 @@ import (
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/pki"
 	"github.com/installer/installer/pkg/release"
 )
 
@@ -47,6 +48,10 @@ type Cluster struct {
 	// Sets are the MachineSets, those with no replicas too. Their members are in Machines.
 	Sets    []api.MachineSet
 	Release *release.Release
+	// Keys is zero during Check.
+	Keys pki.Keys
+	// OSImage is the value of OPENSHIFT_INSTALL_OS_IMAGE_OVERRIDE. A platform with no use for it warns in Check.
+	OSImage string
 	// BootstrapGone means that the bootstrap machine has served or was destroyed, and must not be made again.
 	BootstrapGone bool
 }

@@ -57,9 +57,11 @@ func CacheDir() (string, error) {
 
 // Versions lists the pinned components, without sizes or digests. It leaves
 // out cluster-agent, whose version is the installer's.
-func Versions() []api.Component {
+func Versions() []api.Component { return describe(lock.Embedded().Components) }
+
+func describe(pins []lock.Pin) []api.Component {
 	var components []api.Component
-	for _, pin := range lock.Embedded().Components {
+	for _, pin := range pins {
 		components = append(components, pin.Component())
 	}
 	return components

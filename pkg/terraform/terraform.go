@@ -3,9 +3,16 @@ package terraform
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
+	"github.com/google/renameio/v2"
+	"github.com/hashicorp/terraform-exec/tfexec"
 	"github.com/sirupsen/logrus"
 )
 
@@ -14,6 +21,9 @@ const (
 	ClusterState   = "terraform.tfstate"
 	BootstrapState = "terraform.bootstrap.tfstate"
 )
+
+// parallelism is above OpenTofu's 10, since most of an apply is waiting for the cloud.
+const parallelism = 30
 
 // Module is a root module that takes the variables V and gives the outputs O. Both are structs with JSON tags.
 type Module[V, O any] struct {
@@ -32,12 +42,78 @@ type Module[V, O any] struct {
 	Secrets []string
 }
 
-// Apply makes what is missing of the module.
+// Apply makes what is missing of the module. When ctx ends, OpenTofu saves its state and stops.
 func (m Module[V, O]) Apply(ctx context.Context, variables V) (outputs O, err error) {
-	return outputs, errors.ErrUnsupported
+	state := filepath.Join(m.Dir, m.State)
+	variablesFile := strings.TrimSuffix(state, ".tfstate") + ".tfvars.json"
+	if err := errors.Join(writeJSON(variablesFile, variables), touch(state)); err != nil {
+		return outputs, err
+	}
+	s, err := m.start(ctx)
+	if err != nil {
+		return outputs, err
+	}
+	defer s.close()
+	// The install directory's lock, which dies with the installer, guards the state.
+	err = s.tofu.ApplyJSON(ctx, s.report, s.provider.option, tfexec.VarFile(variablesFile),
+		tfexec.State(state), tfexec.Backup("-"), tfexec.Lock(false), tfexec.Parallelism(parallelism))
+	if err != nil {
+		return outputs, s.report.failure(ctx, err)
+	}
+	return readOutputs[O](ctx, s.tofu, state)
 }
 
 // Plan lists what Apply would do, and changes nothing.
 func (m Module[V, O]) Plan(ctx context.Context, variables V) ([]string, error) {
-	return nil, errors.ErrUnsupported
+	s, err := m.start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	variablesFile := filepath.Join(s.tofu.WorkingDir(), "plan.tfvars.json")
+	if err := writeJSON(variablesFile, variables); err != nil {
+		return nil, err
+	}
+	_, err = s.tofu.PlanJSON(ctx, s.report, s.provider.option, tfexec.VarFile(variablesFile),
+		tfexec.State(filepath.Join(m.Dir, m.State)), tfexec.Lock(false))
+	if err != nil {
+		return nil, s.report.failure(ctx, err)
+	}
+	return s.report.changes(), nil
+}
+
+// writeJSON keeps users' text text: OpenTofu expands nothing in a JSON variables file.
+func writeJSON[V any](path string, variables V) error {
+	data, err := json.MarshalIndent(variables, "", "  ")
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, append(data, '\n'), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// touch makes the state private before OpenTofu writes secrets into it.
+func touch(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func readOutputs[O any](ctx context.Context, tofu *tfexec.Terraform, state string) (outputs O, err error) {
+	tofu.SetStdout(nil) // outputs may be secrets
+	described, err := tofu.Output(ctx, tfexec.State(state))
+	if err != nil {
+		return outputs, fmt.Errorf("reading OpenTofu's outputs: %w", err)
+	}
+	values := map[string]json.RawMessage{}
+	for name, output := range described {
+		values[name] = output.Value
+	}
+	data, err := json.Marshal(values)
+	if err != nil {
+		return outputs, err
+	}
+	err = json.Unmarshal(data, &outputs)
+	return outputs, err
 }

@@ -40,13 +40,15 @@ type entry struct {
 type job struct {
 	lock.Pin
 	entry
+	// tofu is the path of OpenTofu, for a provider.
+	tofu string
 }
 
 // Open assembles into dir whatever it lacks of the pins. The agent is served
 // from where it is, so that each new build of it does not leave a copy behind.
 func Open(ctx context.Context, log logrus.FieldLogger, dir string, pins lock.File, agentPath string) (*Cache, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, fmt.Errorf("making the release cache: %w; set HOME to a folder that you can write to", err)
+	if err := makeCache(dir); err != nil {
+		return nil, err
 	}
 	agent, agentEntry, err := recordAgent(dir, agentPath)
 	if err != nil {
@@ -72,6 +74,13 @@ func Open(ctx context.Context, log logrus.FieldLogger, dir string, pins lock.Fil
 		cache.add(c, j.entry)
 	}
 	return cache, nil
+}
+
+func makeCache(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return fmt.Errorf("making the release cache: %w; set HOME to a folder that you can write to", err)
+	}
+	return nil
 }
 
 func (c *Cache) add(component api.Component, e entry) {
@@ -123,7 +132,7 @@ func newJob(dir string, pin lock.Pin) (job, error) {
 		return job{}, err
 	}
 	stem := entryStem(dir, pin.Name, encoded)
-	return job{pin, entry{file: stem + ".zst", record: stem + ".json"}}, nil
+	return job{Pin: pin, entry: entry{file: stem + ".zst", record: stem + ".json"}}, nil
 }
 
 func entryStem(dir, name string, inputs []byte) string {

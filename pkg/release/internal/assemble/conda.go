@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -24,10 +25,13 @@ func installConda(ctx context.Context, jobs []job, scratch string) error {
 	if err := runCommand(ctx, scratch, nil, "micromamba", args...); err != nil {
 		return err
 	}
-	if err := os.Rename(filepath.Join(prefix, "bin"), filepath.Join(scratch, "bin")); err != nil {
+	if err := os.Mkdir(filepath.Join(scratch, "bin"), 0o755); err != nil {
 		return err
 	}
 	for _, j := range jobs {
+		if err := os.Rename(filepath.Join(prefix, cmp.Or(j.Conda.Path, "bin/"+j.Name)), j.programPath(scratch)); err != nil {
+			return err
+		}
 		if err := checkPinned(j.programPath(scratch), j.Conda.SHA256); err != nil {
 			return fmt.Errorf("%s from conda-forge: %w; run `micromamba clean --all` and try again", j.Name, err)
 		}

@@ -62,6 +62,8 @@ func sourceOf(pin lock.Pin) (source, error) {
 		return source{"conda", "Fetching from conda-forge:", installConda}, nil
 	case published:
 		return source{"download " + pin.Name, "Downloading", download}, nil
+	case pin.Provider != "":
+		return source{"registry " + pin.Name, "Downloading", mirrorProvider}, nil
 	}
 	return source{}, fmt.Errorf("the release pins no %s for %s: run the installer on %s", pin.Name, platform, nodePlatform)
 }

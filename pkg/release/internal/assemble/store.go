@@ -20,6 +20,9 @@ func (j job) store(ctx context.Context, scratch string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if j.Kind == api.KindTool {
+		return j.storeTool(scratch)
+	}
 	program, err := os.Open(j.programPath(scratch))
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package lock
 
 import (
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/yaml"
 
@@ -15,6 +16,16 @@ type File struct {
 	// Version is the Kubernetes version.
 	Version    string `json:"version"`
 	Components []Pin  `json:"components"`
+	Tools      []Pin  `json:"tools"`
+}
+
+// Tool finds a tool by name.
+func (f File) Tool(name string) (Pin, bool) {
+	i := slices.IndexFunc(f.Tools, func(p Pin) bool { return p.Name == name })
+	if i < 0 {
+		return Pin{}, false
+	}
+	return f.Tools[i], true
 }
 
 // Pin says where one component comes from: Go, or else Conda or Downloads.
@@ -29,7 +40,12 @@ type Pin struct {
 	Conda *Conda `json:"conda,omitempty"`
 	// Downloads is keyed by "os/arch".
 	Downloads map[string]Download `json:"downloads,omitempty"`
+	// Provider is a Terraform provider's "namespace/type" in OpenTofu's registry, which takes the place of Downloads.
+	Provider string `json:"provider,omitempty"`
 }
+
+// ProviderAddress is the provider's full name.
+func (p Pin) ProviderAddress() string { return "registry.opentofu.org/" + p.Provider }
 
 // Go is a main package in one of the embedded modules.
 type Go struct {
@@ -41,11 +57,13 @@ type Go struct {
 type Conda struct {
 	Package string `json:"package"`
 	Build   string `json:"build"`
+	// Path is where the package has the program, if not in bin.
+	Path string `json:"path,omitempty"`
 	// SHA256 is that of the program, not of the package.
 	SHA256 string `json:"sha256"`
 }
 
-// Download is a program as its makers publish it.
+// Download is a program, or a zip archive of it, as its makers publish it.
 type Download struct {
 	URL    string `json:"url"`
 	SHA256 string `json:"sha256"`
