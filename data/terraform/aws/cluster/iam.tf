@@ -1,0 +1,25 @@
+data "aws_service_principal" "ec2" {
+  service_name = "ec2"
+}
+
+# Nothing on a node calls AWS, so the roles allow nothing. They are there for the user's own policies.
+resource "aws_iam_role" "node" {
+  for_each = toset(["master", "worker"])
+
+  name = "${var.infra_id}-${each.key}"
+  assume_role_policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = data.aws_service_principal.ec2.name } }]
+  })
+
+  tags = { Name = "${var.infra_id}-${each.key}" }
+}
+
+resource "aws_iam_instance_profile" "node" {
+  for_each = aws_iam_role.node
+
+  name = each.value.name
+  role = each.value.name
+
+  tags = { Name = each.value.name }
+}
