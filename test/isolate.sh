@@ -16,6 +16,8 @@ scratch=$2
 shift 2
 
 ip link set lo up
+# From a range kept for documentation: where rehearsed machines find this host.
+ip address add 198.51.100.1/32 dev lo
 mkdir "$scratch/clusters"
 mount --bind "$scratch/clusters" /var/lib/openshift-install
 : >"$scratch/resolv.conf"

@@ -1,0 +1,112 @@
+// Package rehearsal boots the machines of a cloud that only keeps records of them.
+// Each becomes a container, configured by Ignition from its own user data, on a
+// network that has the cloud's DNS records, balancers and firewall rules and no others.
+package rehearsal
+
+import (
+	"net/netip"
+	"strings"
+)
+
+var (
+	// Outside stands for the Internet. It is the address of the test's host, where
+	// the installer runs and the cloud's APIs listen; test/isolate.sh provides it.
+	Outside = netip.MustParseAddr("198.51.100.1")
+	// Resolver is the cloud's own DNS server, which no rule filters.
+	Resolver = netip.MustParseAddr("198.51.100.53")
+	// Anywhere matches every address.
+	Anywhere = netip.MustParsePrefix("0.0.0.0/0")
+)
+
+// Cloud is what exists at one moment.
+type Cloud struct {
+	Machines  []Machine
+	Balancers []Balancer
+	Zones     []Zone
+	// VPN, if set, is an address of the test's host inside the cloud's network.
+	// Without one, that host reaches only public addresses and public zones.
+	VPN netip.Addr
+}
+
+// Interface is a place in the cloud's network. Replies always pass; all else needs a rule.
+type Interface struct {
+	Address netip.Addr
+	// Public is a floating or elastic address that leads here, if there is one.
+	Public          netip.Addr
+	Ingress, Egress []Rule
+}
+
+// Rule lets traffic pass to a range of ports.
+type Rule struct {
+	// Protocol is a name such as "tcp", or a number. Empty means all.
+	Protocol string
+	// FirstPort and LastPort count for TCP and UDP only. Zero means all.
+	FirstPort, LastPort uint16
+	// Peers are the other end. A rule that names a group has its members' addresses here.
+	Peers []netip.Prefix
+}
+
+// Only gives the prefix that holds one address.
+func Only(address netip.Addr) netip.Prefix { return netip.PrefixFrom(address, address.BitLen()) }
+
+// Machine boots when it first appears, and loses its power and its disk when it goes.
+// Later changes count only for its rules and its public address.
+type Machine struct {
+	// ID is unique for all time, and fit to name a file.
+	ID       string
+	Hostname string
+	Interface
+	UserData []byte
+	// Resolvers are the DNS servers that DHCP would name. None means Resolver.
+	Resolvers []netip.Addr
+	Metadata  Metadata
+}
+
+// Metadata is the file in which an operating system describes its instance.
+// As on a real machine, it appears only if something starts the unit that writes it.
+type Metadata struct{ unit, path, content string }
+
+// CoreOSMetadata takes lines such as "AFTERBURN_AWS_INSTANCE_ID=i-1".
+func CoreOSMetadata(lines ...string) Metadata {
+	return Metadata{"afterburn.service", "/run/metadata/afterburn", strings.Join(lines, "\n") + "\n"}
+}
+
+// FlatcarMetadata takes lines such as "COREOS_EC2_INSTANCE_ID=i-1".
+func FlatcarMetadata(lines ...string) Metadata {
+	return Metadata{"coreos-metadata.service", "/run/metadata/flatcar", strings.Join(lines, "\n") + "\n"}
+}
+
+// Balancer forwards TCP. Its checks and its connections to targets come from its own address.
+type Balancer struct {
+	Interface
+	Listeners []Listener
+}
+
+// Listener spreads one port over its healthy targets, or over all if none is healthy.
+type Listener struct {
+	Port    uint16
+	Targets []netip.AddrPort
+	Check   HealthCheck
+}
+
+// HealthCheck is how a balancer probes a target. The zero value connects to the target's port.
+type HealthCheck struct {
+	// Scheme is "http" or "https" for a request that must succeed.
+	Scheme string
+	Path   string
+	// Port replaces the target's own.
+	Port uint16
+}
+
+// Zone answers for a domain. For those who see it, a private zone hides the public records beneath its name.
+type Zone struct {
+	Name    string
+	Private bool
+	Records []Record
+}
+
+// Record gives the addresses of a full name, which may start with "*.".
+type Record struct {
+	Name      string
+	Addresses []netip.Addr
+}
