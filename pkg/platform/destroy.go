@@ -20,6 +20,9 @@ const (
 	listingTries = 5
 )
 
+// ErrRefused marks a failure to delete that trying again will not mend, such as a missing permission.
+var ErrRefused = errors.New("refused")
+
 // Lister returns all that is left to delete.
 type Lister func(ctx context.Context) ([]Resource, error)
 
@@ -42,7 +45,9 @@ func Destroy(ctx context.Context, log logrus.FieldLogger, list Lister) error {
 			return nil
 		default:
 			failedListings = 0
-			err = sweep(ctx, log, left)
+			if err = sweep(ctx, log, left); errors.Is(err, ErrRefused) {
+				return fmt.Errorf("not everything is removed:\n%w", err)
+			}
 		}
 		// A round that the deadline cut short knows less than the one before it.
 		if ctx.Err() == nil || obstacle == nil {

@@ -19,6 +19,7 @@ type cloud struct {
 	mu             sync.Mutex
 	left, deleted  []string
 	refusals       map[string]int
+	protected      string
 	failedListings int
 }
 
@@ -34,6 +35,9 @@ func (c *cloud) list(context.Context) ([]Resource, error) {
 		resources = append(resources, Resource{Kind: kind, Name: "demo", Order: order[kind], Delete: func(context.Context) error {
 			c.mu.Lock()
 			defer c.mu.Unlock()
+			if c.protected == kind {
+				return ErrRefused
+			}
 			if c.refusals[kind] > 0 {
 				c.refusals[kind]--
 				return errors.New("still in use")
@@ -58,6 +62,10 @@ func TestDestroy(t *testing.T) {
 		{"a listing that fails once", &cloud{failedListings: 1}, all, ""},
 		{"a denied listing is not an empty one", &cloud{failedListings: 1000}, nil, "listing what is left: access denied"},
 		{
+			"a refusal does not wait for the deadline", &cloud{protected: "subnet"}, all[:1],
+			"not everything is removed:\nsubnet demo: refused\nwaiting behind that: [network demo]",
+		},
+		{
 			"the deadline names what is left", &cloud{refusals: map[string]int{"subnet": 1000}}, all[:1],
 			"subnet demo: still in use\nwaiting behind that: [network demo]",
 		},
@@ -75,6 +83,7 @@ func TestDestroy(t *testing.T) {
 					require.NoError(t, err)
 				} else {
 					require.ErrorContains(t, err, c.err)
+					assert.False(t, errors.Is(err, ErrRefused) && ctx.Err() != nil)
 				}
 			})
 		})
