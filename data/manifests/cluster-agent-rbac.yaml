@@ -57,3 +57,26 @@ subjects:
   - apiGroup: rbac.authorization.k8s.io
     kind: User
     name: kube-apiserver-kubelet-client
+---
+# A gateway on a machine of its own follows the Nodes as they come and go.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: cluster-agent:gateway
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: cluster-agent:gateway
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: cluster-agent:gateway
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: User
+    name: cluster-agent:gateway

@@ -13,7 +13,6 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/installer/installer/pkg/agent/internal/configserver"
-	"github.com/installer/installer/pkg/agent/internal/gateway"
 	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/api"
@@ -22,15 +21,6 @@ import (
 
 // membersFile is the frozen member list, on the bootstrap machine and on each master.
 const membersFile = api.ConfigDir + "/members.json"
-
-// Gateway serves DNS, the balancer and the release, as api.GatewayConfigFile says.
-func Gateway(ctx context.Context, log logrus.FieldLogger) error {
-	config, err := readJSON[api.GatewayConfig](api.GatewayConfigFile)
-	if err != nil {
-		return err
-	}
-	return gateway.Run(ctx, log, config)
-}
 
 // machine is what the agent knows of the machine that it runs on.
 type machine struct {
@@ -73,7 +63,7 @@ func (m machine) configServer(ctx context.Context, pools func() []api.Pool) (*co
 	}, listener, err
 }
 
-func readJSON[T api.AgentConfig | api.BootstrapConfig | api.GatewayConfig](path string) (T, error) {
+func readJSON[T api.AgentConfig | api.BootstrapConfig | api.GatewayConfig | api.StagedRelease](path string) (T, error) {
 	var value T
 	text, err := os.ReadFile(path)
 	if err != nil {

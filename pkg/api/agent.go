@@ -117,23 +117,3 @@ func HashToken(token string) string {
 	sum := sha256.Sum256([]byte(token))
 	return hex.EncodeToString(sum[:])
 }
-
-// GatewayConfig describes a cluster to the DNS server and balancer in front of it.
-type GatewayConfig struct {
-	Domain  string     `json:"domain"`
-	Address netip.Addr `json:"address"`
-	// Resolvers answer for names outside Domain.
-	Resolvers []netip.Addr     `json:"resolvers"`
-	Machines  []GatewayMachine `json:"machines"`
-	// ReleaseDir is served on ReleasePort for the bootstrap machine.
-	ReleaseDir string `json:"releaseDir"`
-}
-
-// ReleasePort is where a gateway hosts the release.
-const ReleasePort = 22624
-
-// GatewayMachine is a machine behind a gateway.
-type GatewayMachine struct {
-	Machine
-	Address netip.Addr `json:"address"`
-}

@@ -1,10 +1,14 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,32 +34,57 @@ type balancer struct {
 	log      logrus.FieldLogger
 	port     uint16
 	check    healthCheck
-	backends []*backend
+	backends atomic.Pointer[[]*backend]
 	turn     atomic.Uint64
 }
 
 type backend struct {
 	api.GatewayMachine
+	retire context.CancelFunc
 	// health is nil while the backend is down, and ends when it goes down.
 	health atomic.Pointer[context.Context]
 }
 
-func newBalancer(log logrus.FieldLogger, port uint16, machines []api.GatewayMachine, check healthCheck) *balancer {
+func newBalancer(log logrus.FieldLogger, port uint16, check healthCheck) *balancer {
 	b := &balancer{log: log.WithField("port", port), port: port, check: check}
-	for _, m := range machines {
-		b.backends = append(b.backends, &backend{GatewayMachine: m})
-	}
+	b.backends.Store(&[]*backend{})
 	return b
 }
 
-func (b *balancer) serve(ctx context.Context, listener net.Listener) error {
-	for _, target := range b.backends {
-		go func() {
-			for ctx.Err() == nil {
-				b.monitor(ctx, target)
-			}
-		}()
+// set makes machines the backends. Those that stay keep their health and their clients.
+// It has one caller at a time.
+func (b *balancer) set(ctx context.Context, machines []api.GatewayMachine) {
+	leaving := map[netip.Addr]*backend{}
+	for _, target := range *b.backends.Load() {
+		leaving[target.Address] = target
 	}
+	wanted := map[netip.Addr]*backend{}
+	for _, m := range machines {
+		target := cmp.Or(wanted[m.Address], leaving[m.Address])
+		if target == nil {
+			target = b.start(ctx, m)
+		}
+		wanted[m.Address] = target
+		delete(leaving, m.Address)
+	}
+	b.backends.Store(new(slices.Collect(maps.Values(wanted))))
+	for _, target := range leaving {
+		target.retire()
+	}
+}
+
+func (b *balancer) start(ctx context.Context, m api.GatewayMachine) *backend {
+	ctx, retire := context.WithCancel(ctx)
+	target := &backend{GatewayMachine: m, retire: retire}
+	go func() {
+		for ctx.Err() == nil {
+			b.monitor(ctx, target)
+		}
+	}()
+	return target
+}
+
+func (b *balancer) serve(ctx context.Context, listener net.Listener) error {
 	for {
 		client, err := listener.Accept()
 		if err != nil {
@@ -86,7 +115,7 @@ func (b *balancer) monitor(ctx context.Context, target *backend) {
 			failures = 0
 		}
 	}
-	b.log.Infof("%s is down: %v", target.Name, err)
+	b.log.Infof("%s is down: %v", target.Name, cmp.Or(err, errors.New("it has left")))
 }
 
 func (b *balancer) forward(ctx context.Context, client net.Conn) {
@@ -118,9 +147,9 @@ func (b *balancer) dial(ctx context.Context) (net.Conn, context.Context) {
 	defer cancel()
 	dialer := net.Dialer{Timeout: time.Second}
 	for {
-		first := b.turn.Add(1)
-		for i := range uint64(len(b.backends)) {
-			target := b.backends[(first+i)%uint64(len(b.backends))]
+		first, backends := b.turn.Add(1), *b.backends.Load()
+		for i := range uint64(len(backends)) {
+			target := backends[(first+i)%uint64(len(backends))]
 			if health := target.health.Load(); health != nil {
 				if conn, err := dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(target.Address, b.port).String()); err == nil {
 					return conn, *health

@@ -1,5 +1,5 @@
 // Package gateway stands in front of a cluster where no cloud does: it serves
-// the cluster's DNS names, balances its ports and hosts its release.
+// the cluster's DNS names, balances its ports and may host its release.
 package gateway
 
 import (
@@ -18,8 +18,8 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
-// Run serves until ctx ends or a server fails.
-func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig) error {
+// Run serves until ctx ends or a server fails. Nodes is nil for a gateway whose config lists every machine.
+func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig, nodes NodeWatcher) error {
 	group, ctx := errgroup.WithContext(ctx)
 	serve := func(port uint16, serve func(net.Listener) error) {
 		group.Go(func() error {
@@ -32,45 +32,73 @@ func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig) 
 		})
 	}
 
-	names := newResolver(config)
+	g := newGateway(log, config)
 	group.Go(func() error {
 		conn, err := new(net.ListenConfig).ListenPacket(ctx, "udp", netip.AddrPortFrom(config.Address, 53).String())
 		if err != nil {
 			return err
 		}
 		context.AfterFunc(ctx, func() { _ = conn.Close() })
-		return dns.ActivateAndServe(nil, conn, names)
+		return dns.ActivateAndServe(nil, conn, g.names)
 	})
-	serve(53, func(l net.Listener) error { return dns.ActivateAndServe(l, nil, names) })
+	serve(53, func(l net.Listener) error { return dns.ActivateAndServe(l, nil, g.names) })
 
-	release := &http.Server{Handler: http.FileServer(http.Dir(config.ReleaseDir)), ReadHeaderTimeout: 10 * time.Second}
-	serve(api.ReleasePort, release.Serve)
+	if config.ReleaseDir != "" {
+		release := &http.Server{Handler: http.FileServer(http.Dir(config.ReleaseDir)), ReadHeaderTimeout: 10 * time.Second}
+		serve(api.ReleasePort, release.Serve)
+	}
 
-	for _, b := range balancers(log, config.Machines) {
+	for _, b := range []*balancer{g.api, g.configs, g.http, g.https} {
 		serve(b.port, func(l net.Listener) error { return b.serve(ctx, l) })
+	}
+	if nodes == nil {
+		g.set(ctx, fixedRoutes(config))
+	} else {
+		group.Go(func() error { return g.follow(ctx, config, nodes) })
 	}
 	return group.Wait()
 }
 
-func balancers(log logrus.FieldLogger, machines []api.GatewayMachine) []*balancer {
-	var masters, configServers, nodes []api.GatewayMachine
-	for _, m := range machines {
-		switch m.Pool {
-		case api.BootstrapPool:
-			configServers = append(configServers, m)
-		case api.MasterPool:
-			masters, configServers, nodes = append(masters, m), append(configServers, m), append(nodes, m)
-		default:
-			nodes = append(nodes, m)
-		}
-	}
+type gateway struct {
+	names                     *resolver
+	api, configs, http, https *balancer
+}
+
+func newGateway(log logrus.FieldLogger, config api.GatewayConfig) gateway {
 	// A health check sends no secret, and clients verify the servers themselves, end to end.
 	unverified := &tls.Config{InsecureSkipVerify: true}
-	return []*balancer{
-		newBalancer(log, api.APIPort, masters, probe.NewEndpoint(api.APIPort, "/readyz", unverified).Check),
-		newBalancer(log, api.ConfigPort, configServers, probe.NewEndpoint(api.ConfigPort, "/healthz", unverified).Check),
-		newBalancer(log, 80, nodes, accepts(80)),
-		newBalancer(log, 443, nodes, accepts(443)),
+	return gateway{
+		names:   newResolver(config),
+		api:     newBalancer(log, api.APIPort, probe.NewEndpoint(api.APIPort, "/readyz", unverified).Check),
+		configs: newBalancer(log, api.ConfigPort, probe.NewEndpoint(api.ConfigPort, "/healthz", unverified).Check),
+		http:    newBalancer(log, 80, accepts(80)),
+		https:   newBalancer(log, 443, accepts(443)),
+	}
+}
+
+func (g gateway) set(ctx context.Context, r routes) {
+	g.names.set(r.named)
+	g.api.set(ctx, r.masters)
+	g.configs.set(ctx, r.configServers)
+	g.http.set(ctx, r.ingress)
+	g.https.set(ctx, r.ingress)
+}
+
+// follow starts from the config's machines, since the API is reached through them.
+func (g gateway) follow(ctx context.Context, config api.GatewayConfig, watch NodeWatcher) error {
+	g.set(ctx, nodeRoutes(config, nil))
+	changed := make(chan struct{}, 1)
+	nodes, err := watch(ctx, changed)
+	if err != nil {
+		return err
+	}
+	for {
+		g.set(ctx, nodeRoutes(config, nodes.List()))
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-changed:
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -30,7 +31,11 @@ func serveDNS(t *testing.T, r *resolver) netip.AddrPort {
 func TestResolver(t *testing.T) {
 	r := newResolver(api.GatewayConfig{
 		Domain: "demo.test", Address: netip.MustParseAddr("10.0.0.2"),
-		Machines: []api.GatewayMachine{{Machine: api.Machine{Name: "worker-0"}, Address: netip.MustParseAddr("10.0.0.10")}},
+		Machines: []api.GatewayMachine{
+			{Machine: api.Machine{Name: "worker-0"}, Address: netip.MustParseAddr("10.0.0.10")},
+			{Machine: api.Machine{Name: "worker-0"}, Address: netip.MustParseAddr("10.0.0.11")},
+			{Machine: api.Machine{Name: "api-int"}, Address: netip.MustParseAddr("10.0.0.12")},
+		},
 	})
 	r.upstream = []netip.AddrPort{serveDNS(t, newResolver(api.GatewayConfig{Domain: "other.test", Address: netip.MustParseAddr("10.1.0.2")}))}
 	server := serveDNS(t, r)
@@ -81,13 +86,14 @@ func TestBalancer(t *testing.T) {
 	var healthy atomic.Pointer[netip.Addr]
 	healthy.Store(&netip.Addr{})
 	log, _ := test.NewNullLogger()
-	b := newBalancer(log, uint16(backends.Addr().(*net.TCPAddr).Port), []api.GatewayMachine{{Address: first}, {Address: second}},
+	b := newBalancer(log, uint16(backends.Addr().(*net.TCPAddr).Port),
 		func(_ context.Context, address netip.Addr) error {
 			if address != *healthy.Load() {
 				return errors.New("unhealthy")
 			}
 			return nil
 		})
+	b.set(t.Context(), []api.GatewayMachine{{Address: first}, {Address: second}})
 	front, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer front.Close()
@@ -114,5 +120,15 @@ func TestBalancer(t *testing.T) {
 	_, err = early.Read(make([]byte, 1))
 	assert.ErrorIs(t, err, io.EOF, "an unhealthy backend loses its clients")
 	assert.Equal(t, second.String(), backendOf(dial()))
-	assert.Equal(t, second.String(), backendOf(dial()))
+
+	staying := dial()
+	assert.Equal(t, second.String(), backendOf(staying))
+	before := slices.Clone(*b.backends.Load())
+	b.set(t.Context(), []api.GatewayMachine{{Address: second}, {Address: second}})
+	require.Len(t, *b.backends.Load(), 1)
+	assert.True(t, slices.Contains(before, (*b.backends.Load())[0]), "a backend that stays is not started again")
+
+	b.set(t.Context(), nil)
+	_, err = staying.Read(make([]byte, 1))
+	assert.ErrorIs(t, err, io.EOF, "a backend that leaves loses its clients")
 }

@@ -3,6 +3,7 @@ package gateway
 import (
 	"net/netip"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/miekg/dns"
@@ -14,22 +15,28 @@ import (
 type resolver struct {
 	zone     string
 	gateway  netip.Addr
-	records  map[string]netip.Addr
+	records  atomic.Pointer[map[string]netip.Addr]
 	upstream []netip.AddrPort
 }
 
 func newResolver(config api.GatewayConfig) *resolver {
-	r := &resolver{zone: dns.Fqdn(config.Domain), gateway: config.Address, records: map[string]netip.Addr{}}
-	for _, name := range []string{"api", "api-int"} {
-		r.records[name+"."+r.zone] = config.Address
-	}
-	for _, m := range config.Machines {
-		r.records[m.Name+"."+r.zone] = m.Address
-	}
+	r := &resolver{zone: dns.Fqdn(config.Domain), gateway: config.Address}
 	for _, address := range config.Resolvers {
 		r.upstream = append(r.upstream, netip.AddrPortFrom(address, 53))
 	}
+	r.set(config.Machines)
 	return r
+}
+
+// set gives each machine a record. The API's names come first, then the first machine of a name.
+func (r *resolver) set(machines []api.GatewayMachine) {
+	records := map[string]netip.Addr{"api." + r.zone: r.gateway, "api-int." + r.zone: r.gateway}
+	for _, m := range machines {
+		if name := m.Name + "." + r.zone; !records[name].IsValid() {
+			records[name] = m.Address
+		}
+	}
+	r.records.Store(&records)
 }
 
 // ServeDNS gets only queries with one question: the server refuses the others.
@@ -44,7 +51,7 @@ func (r *resolver) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
 func (r *resolver) answer(query *dns.Msg) *dns.Msg {
 	question := query.Question[0]
 	name := strings.ToLower(question.Name)
-	address, known := r.records[name]
+	address, known := (*r.records.Load())[name]
 	if strings.HasSuffix(name, ".apps."+r.zone) {
 		address, known = r.gateway, true
 	}

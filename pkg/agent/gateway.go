@@ -1,0 +1,60 @@
+package agent
+
+import (
+	"context"
+	"net/netip"
+
+	"github.com/miekg/dns"
+	"github.com/sirupsen/logrus"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/installer/installer/pkg/agent/internal/gateway"
+	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/agent/internal/loop"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/pki"
+)
+
+// Gateway serves DNS, the balancer and the release, as api.GatewayConfigFile says.
+func Gateway(ctx context.Context, log logrus.FieldLogger) error {
+	config, err := readJSON[api.GatewayConfig](api.GatewayConfigFile)
+	if err != nil {
+		return err
+	}
+	if config.ResolvConf != "" {
+		own, err := dns.ClientConfigFromFile(config.ResolvConf)
+		if err != nil {
+			return err
+		}
+		for _, server := range own.Servers {
+			if address, err := netip.ParseAddr(server); err == nil {
+				config.Resolvers = append(config.Resolvers, address)
+			}
+		}
+	}
+	if !config.FollowNodes.IsValid() {
+		return gateway.Run(ctx, log, config, nil)
+	}
+
+	// The gateway reaches the API through itself.
+	client, err := kube.Connect("https://"+netip.AddrPortFrom(config.Address, api.APIPort).String(), rest.TLSClientConfig{
+		ServerName: "api-int." + config.Domain,
+		CAFile:     pki.APIServing.CertFile(api.PKIDir), CertFile: api.GatewayPairFile, KeyFile: api.GatewayPairFile,
+	})
+	if err != nil {
+		return err
+	}
+	return gateway.Run(ctx, log, config, func(ctx context.Context, changed chan struct{}) (kube.Watch[*corev1.Node], error) {
+		// A watch that starts before the API and its RBAC exist backs off for up to a minute.
+		err := loop.Until(ctx, log, "Waiting for the Node list", func(ctx context.Context) error {
+			_, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1})
+			return err
+		})
+		if err != nil {
+			return kube.Watch[*corev1.Node]{}, err
+		}
+		return client.WatchNodes(ctx, changed)
+	})
+}

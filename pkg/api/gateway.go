@@ -1,0 +1,33 @@
+package api
+
+import "net/netip"
+
+const (
+	// ReleasePort is where a gateway hosts the release.
+	ReleasePort = 22624
+	// GatewayUser is who a gateway is to the API. It may list and watch Nodes, and nothing else.
+	GatewayUser = "cluster-agent:gateway"
+	// GatewayPairFile holds GatewayUser's certificate and key.
+	GatewayPairFile = PKIDir + "/gateway.pem"
+)
+
+// GatewayConfig describes a cluster to the DNS server and balancer in front of it.
+type GatewayConfig struct {
+	Domain  string     `json:"domain"`
+	Address netip.Addr `json:"address"`
+	// Resolvers answer for names outside Domain.
+	Resolvers []netip.Addr `json:"resolvers"`
+	// ResolvConf, if set, is a file that names more of them.
+	ResolvConf string           `json:"resolvConf,omitempty"`
+	Machines   []GatewayMachine `json:"machines"`
+	// FollowNodes, if set, adds the Nodes of this network to Machines, and leaves 80 and 443 to those that run pods.
+	FollowNodes netip.Prefix `json:"followNodes,omitzero"`
+	// ReleaseDir, if set, is served on ReleasePort for the bootstrap machine.
+	ReleaseDir string `json:"releaseDir,omitempty"`
+}
+
+// GatewayMachine is a machine behind a gateway.
+type GatewayMachine struct {
+	Machine
+	Address netip.Addr `json:"address"`
+}
