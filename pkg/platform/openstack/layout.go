@@ -1,0 +1,220 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
+	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
+	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/networks"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/openstack/internal/cloud"
+	"github.com/installer/installer/pkg/platform/openstack/internal/osimage"
+	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
+)
+
+// Places in the machine network. The service machine must know its masters before any
+// port exists, so their addresses are ours to choose; Neutron chooses the workers'.
+const (
+	routerIndex      = 1
+	serviceIndex     = 2
+	bootstrapIndex   = 3
+	firstMasterIndex = 4
+)
+
+// role decides a server's security group and its least size.
+type role string
+
+const (
+	serviceRole   role = "service"
+	bootstrapRole role = "bootstrap"
+	masterRole    role = "master"
+	workerRole    role = "worker"
+)
+
+// layout is a cluster with its names looked up in the cloud. Making one creates nothing.
+type layout struct {
+	platform.Cluster
+	settings *installconfig.OpenStack
+	cloud    *cloud.Cloud
+	// existing is what earlier runs made.
+	existing owned.Items
+	trunks   bool
+	external networks.Network
+	// image has no ID while it is yet to be uploaded.
+	image images.Image
+
+	service, bootstrap server
+	nodes              []server
+}
+
+type server struct {
+	api.Machine
+	spec
+	role   role
+	flavor flavors.Flavor
+	// address is zero for a worker.
+	address netip.Addr
+}
+
+func (p *Platform) layOut(ctx context.Context, cluster platform.Cluster) (*layout, error) {
+	c, err := p.open(ctx, cluster.Metadata.OpenStack)
+	if err != nil {
+		return nil, err
+	}
+	l := &layout{Cluster: cluster, settings: cluster.Config.Platform.OpenStack, cloud: c}
+	if l.trunks, err = c.HasTrunks(ctx); err != nil {
+		return nil, err
+	}
+	marked, err := owned.List(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	l.existing = marked.With(l.mark()...)
+	return l, errors.Join(l.findExternalNetwork(ctx), l.placeServers(ctx), l.findImage(ctx))
+}
+
+func (l *layout) name(suffix string) string { return l.Metadata.InfraID + "-" + suffix }
+
+func (l *layout) mark(more ...string) owned.Mark { return owned.MarkOf(l.Metadata.InfraID, more...) }
+
+func (l *layout) network() netip.Prefix { return l.Site.MachineNetwork[0] }
+
+// servers are all that the cluster should have now.
+func (l *layout) servers() []server {
+	all := append([]server{l.service}, l.nodes...)
+	if !l.BootstrapGone {
+		all = append(all, l.bootstrap)
+	}
+	return all
+}
+
+func (l *layout) masters() []server {
+	return slices.DeleteFunc(slices.Clone(l.nodes), func(s server) bool { return s.role != masterRole })
+}
+
+// missing are the servers that do not have their resource of a kind yet.
+func (l *layout) missing(kind owned.Kind) []server {
+	return slices.DeleteFunc(l.servers(), func(s server) bool { return l.existing.Has(kind, s.Name) })
+}
+
+func (l *layout) findExternalNetwork(ctx context.Context) error {
+	all, err := l.cloud.ExternalNetworks(ctx)
+	if err == nil {
+		l.external, err = choose("platform.openstack.externalNetwork", "external network", l.settings.ExternalNetwork, all, func(n networks.Network) string { return n.Name })
+	}
+	return err
+}
+
+func (l *layout) placeServers(ctx context.Context) error {
+	offered, err := l.cloud.Flavors(ctx)
+	if err != nil {
+		return err
+	}
+	var problems findings
+	next := firstMasterIndex
+	for _, machine := range l.Machines {
+		s := server{Machine: machine, role: workerRole}
+		if s.spec, err = machines.DecodeSpec[spec](machine.Spec); err != nil {
+			return fmt.Errorf("machine %s: %w", machine.Name, err)
+		}
+		if machine.Name == l.name(string(serviceRole)) {
+			return fmt.Errorf("%s is the service machine's name; give that Machine another", machine.Name)
+		}
+		if machine.Pool == api.MasterPool {
+			s.role, s.address = masterRole, api.Host(l.network(), next)
+			next++
+		}
+		s.flavor, err = choose("pool "+s.Pool, "flavor", s.Flavor, offered, func(f flavors.Flavor) string { return f.Name })
+		problems.add(err)
+		l.nodes = append(l.nodes, s)
+	}
+
+	// There is no default flavor, so these two take the settings of a machine that the user described.
+	smallest := slices.MinFunc(l.nodes, func(a, b server) int { return cloud.CompareFlavors(a.flavor, b.flavor) })
+	l.bootstrap, l.service = l.like(l.masters()[0], bootstrapRole, bootstrapIndex), l.like(smallest, serviceRole, serviceIndex)
+	// It alone faces the outside, and the user's groups were meant for nodes.
+	l.service.AdditionalSecurityGroupIDs = nil
+	return problems.err()
+}
+
+func (l *layout) like(model server, r role, index int) server {
+	model.Machine = api.Machine{Name: l.name(string(r)), Pool: string(r)}
+	model.role, model.address = r, api.Host(l.network(), index)
+	return model
+}
+
+// imageSource is a name in Glance, a file or a URL.
+func (l *layout) imageSource() string {
+	return cmp.Or(l.OSImage, l.settings.ClusterOSImage, osimage.Default)
+}
+
+const imageField = "platform.openstack.clusterOSImage"
+
+func (l *layout) findImage(ctx context.Context) (err error) {
+	if osimage.IsSource(l.imageSource()) {
+		l.image.ID = l.uploaded(l.name("os"))
+		return nil
+	}
+	all, err := l.cloud.Images(ctx)
+	if err != nil {
+		return err
+	}
+	all = slices.DeleteFunc(all, func(image images.Image) bool { return slices.Contains(image.Tags, owned.BootstrapTag) })
+	l.image, err = choose(imageField, "image", l.imageSource(), all, func(image images.Image) string { return image.Name })
+	return err
+}
+
+// uploaded returns the ID of the cluster's image of a name, if an earlier run got all its data into Glance.
+func (l *layout) uploaded(name string) string {
+	for _, item := range l.existing.Of(owned.Image) {
+		if item.Name == name && item.Status == string(images.ImageStatusActive) {
+			return item.ID
+		}
+	}
+	return ""
+}
+
+// choose finds the one thing that has a name, or lists the choices.
+func choose[T any](field, kind, name string, all []T, nameOf func(T) string) (T, error) {
+	var (
+		names []string
+		found []T
+		none  T
+	)
+	for _, candidate := range all {
+		names = append(names, nameOf(candidate))
+		if nameOf(candidate) == name {
+			found = append(found, candidate)
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return none, fmt.Errorf("%s: %d %ss are called %q; rename or remove all but one", field, len(found), kind, name)
+	case len(all) == 0:
+		return none, fmt.Errorf("%s: there is no %s %q, nor any other", field, kind, name)
+	}
+	return none, fmt.Errorf("%s: there is no %s %q; choose one of %s", field, kind, name, strings.Join(names, ", "))
+}
+
+// findings says each thing once, however many machines of a pool it is true of.
+type findings []error
+
+func (f *findings) add(err error) {
+	if err != nil && !slices.ContainsFunc(*f, func(known error) bool { return known.Error() == err.Error() }) {
+		*f = append(*f, err)
+	}
+}
+
+func (f findings) err() error { return errors.Join(f...) }

@@ -1,0 +1,142 @@
+package openstack
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	modules "github.com/installer/installer/data/terraform/openstack"
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
+	"github.com/installer/installer/pkg/terraform"
+)
+
+// maxUserData is what fits in Nova's 65,535 bytes once it is base64.
+const maxUserData = 65535 / 4 * 3
+
+// Provision implements platform.Provisioner.
+func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (platform.Provisioned, error) {
+	l, err := p.layOut(ctx, cluster)
+	if err != nil {
+		return platform.Provisioned{}, err
+	}
+	userData, err := l.nodeUserData()
+	if err != nil {
+		return platform.Provisioned{}, err
+	}
+	if err := l.upload(ctx, p.log); err != nil {
+		return platform.Provisioned{}, err
+	}
+	staged, err := l.stage(ctx, p.log)
+	if err != nil {
+		return platform.Provisioned{}, err
+	}
+	userData[l.service.config()] = staged.service
+
+	var outputs clusterOutputs
+	err = p.withModules(ctx, l, []string{staged.token}, func(m rootModules) (err error) {
+		if outputs, err = m.cluster.Apply(ctx, l.clusterVariables(userData)); err != nil || l.BootstrapGone {
+			return err
+		}
+		_, err = m.bootstrap.Apply(ctx, l.bootstrapVariables(outputs, staged.bootstrap))
+		return err
+	})
+	if err != nil {
+		return platform.Provisioned{}, err
+	}
+
+	p.log.Info("Add these records to your DNS. The install does not wait for them:")
+	for _, name := range []string{"api", "*.apps"} {
+		p.log.Infof("  %s.%s. IN A %s", name, l.Config.ClusterDomain(), outputs.APIFloatingIP)
+	}
+	text, err := json.Marshal(outputs)
+	return platform.Provisioned{Endpoint: outputs.APIFloatingIP, Unpublished: true, Outputs: text}, err
+}
+
+// Plan implements platform.Planner.
+func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string, error) {
+	const later = "known-after-apply"
+	l, err := p.layOut(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	userData, err := l.nodeUserData()
+	if err != nil {
+		return nil, err
+	}
+	userData[l.service.config()] = later
+	var steps []string
+	if l.image.ID == "" {
+		steps, l.image.ID = append(steps, "upload the operating system's image to Glance"), later
+	}
+	if l.needsStaging() {
+		steps = append(steps, "stage the release in Glance, with a token to fetch it")
+	}
+	err = p.withModules(ctx, l, nil, func(m rootModules) error {
+		more, err := m.cluster.Plan(ctx, l.clusterVariables(userData))
+		if steps = append(steps, more...); err != nil || l.BootstrapGone || l.existing.Has(owned.Server, l.bootstrap.Name) {
+			return err
+		}
+		more, err = m.bootstrap.Plan(ctx, l.bootstrapVariables(clusterOutputs{NetworkID: later, SubnetID: later, MasterSecurityGroupID: later}, later))
+		steps = append(steps, more...)
+		return err
+	})
+	return steps, err
+}
+
+func (l *layout) nodeUserData() (map[string]string, error) {
+	userData := map[string]string{}
+	for _, node := range l.nodes {
+		text, err := os.ReadFile(filepath.Join(l.Dir, node.config()))
+		if err != nil {
+			return nil, err
+		}
+		if len(text) > maxUserData {
+			return nil, fmt.Errorf("%s has %d bytes, and Nova takes %d as user data; host what you added, and merge it by URL", node.config(), len(text), maxUserData)
+		}
+		userData[node.config()] = string(text)
+	}
+	return userData, nil
+}
+
+type rootModules struct {
+	cluster   terraform.Module[clusterVariables, clusterOutputs]
+	bootstrap terraform.Module[bootstrapVariables, struct{}]
+}
+
+// withModules gives OpenTofu a token of its own, for as long as use takes.
+func (p *Platform) withModules(ctx context.Context, l *layout, secrets []string, use func(rootModules) error) error {
+	clusterFiles, err := fs.Sub(modules.FS, "cluster")
+	if err != nil {
+		return err
+	}
+	bootstrapFiles, err := fs.Sub(modules.FS, "bootstrap")
+	if err != nil {
+		return err
+	}
+	token, err := l.cloud.NewToken(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+		defer cancel()
+		if err := l.cloud.Revoke(ctx, token); err != nil {
+			p.log.Warnf("OpenTofu's token is left to expire: %v", err)
+		}
+	}()
+
+	env, secrets := l.cloud.Environment(token), append(secrets, token)
+	return use(rootModules{
+		cluster: terraform.Module[clusterVariables, clusterOutputs]{
+			Log: p.log, Dir: l.Dir, Files: clusterFiles, Provider: p.Name(), State: terraform.ClusterState, Env: env, Secrets: secrets,
+		},
+		bootstrap: terraform.Module[bootstrapVariables, struct{}]{
+			Log: p.log, Dir: l.Dir, Files: bootstrapFiles, Provider: p.Name(), State: terraform.BootstrapState, Env: env, Secrets: secrets,
+		},
+	})
+}

@@ -1,0 +1,77 @@
+package openstack
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/openstack/internal/cloud"
+	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
+)
+
+// Resources implements platform.Provisioner.
+func (p *Platform) Resources(ctx context.Context, metadata api.Metadata) ([]platform.Resource, error) {
+	mark, err := markOf(metadata)
+	if err != nil {
+		return nil, err
+	}
+	c, err := p.open(ctx, metadata.OpenStack)
+	if err != nil {
+		return nil, err
+	}
+	items, err := owned.List(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	var resources []platform.Resource
+	for _, item := range items.With(mark...) {
+		resources = append(resources, item.Resource(c))
+	}
+	return resources, nil
+}
+
+func markOf(metadata api.Metadata) (owned.Mark, error) {
+	identifier := metadata.OpenStack.Identifier
+	if identifier == nil {
+		return owned.MarkOf(metadata.InfraID), nil
+	}
+	if len(identifier) == 0 {
+		return nil, errors.New("openstack.identifier in metadata.json is empty; give the cluster's tags, or remove it to go by the infra ID")
+	}
+	var mark owned.Mark
+	for key, value := range identifier {
+		mark = append(mark, key+"="+value)
+	}
+	return mark, nil
+}
+
+// Locate implements platform.Finder.
+func (*Platform) Locate(at platform.Location, metadata *api.Metadata) error {
+	describe(cloud.Location{Name: at.Cloud, Region: at.Region}, metadata)
+	return nil
+}
+
+// Clusters implements platform.Finder.
+func (p *Platform) Clusters(ctx context.Context, at platform.Location) ([]platform.Found, error) {
+	c, err := p.open(ctx, &api.OpenStackMetadata{Cloud: at.Cloud, Region: at.Region})
+	if err != nil {
+		return nil, err
+	}
+	items, err := owned.List(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	clusters := map[string]platform.Found{}
+	for _, item := range items {
+		infraID := item.Mark.InfraID()
+		if oldest := clusters[infraID].Created; oldest.IsZero() || !item.Created.IsZero() && item.Created.Before(oldest) {
+			clusters[infraID] = platform.Found{InfraID: infraID, Created: item.Created}
+		}
+	}
+	delete(clusters, "")
+	return slices.SortedFunc(maps.Values(clusters), func(a, b platform.Found) int { return strings.Compare(a.InfraID, b.InfraID) }), nil
+}

@@ -1,0 +1,129 @@
+package openstack
+
+import (
+	"encoding/binary"
+	"net/netip"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
+)
+
+// These types mirror variables.tf and outputs.tf in data/terraform/openstack, which describe the fields.
+type (
+	clusterVariables struct {
+		InfraID         string                     `json:"infra_id"`
+		Mark            markVariable               `json:"mark"`
+		Network         networkVariable            `json:"network"`
+		ExternalNetwork externalVariable           `json:"external_network"`
+		ExternalDNS     []netip.Addr               `json:"external_dns,omitempty"`
+		APIFloatingIP   netip.Addr                 `json:"api_floating_ip,omitzero"`
+		SSH             bool                       `json:"ssh"`
+		Trunks          bool                       `json:"trunks"`
+		ServerGroup     string                     `json:"server_group"`
+		ImageID         string                     `json:"image_id"`
+		Machines        map[string]machineVariable `json:"machines"`
+		UserData        map[string]string          `json:"user_data"`
+	}
+	bootstrapVariables struct {
+		Name      string          `json:"name"`
+		Mark      markVariable    `json:"mark"`
+		Cluster   clusterOutputs  `json:"cluster"`
+		DNSServer netip.Addr      `json:"dns_server"`
+		ImageID   string          `json:"image_id"`
+		Machine   machineVariable `json:"machine"`
+		UserData  string          `json:"user_data"`
+	}
+	clusterOutputs struct {
+		APIFloatingIP         string `json:"api_floating_ip"`
+		NetworkID             string `json:"network_id"`
+		SubnetID              string `json:"subnet_id"`
+		MasterSecurityGroupID string `json:"master_security_group_id"`
+		WorkerSecurityGroupID string `json:"worker_security_group_id"`
+	}
+
+	markVariable struct {
+		Tags        owned.Mark `json:"tags"`
+		Description string     `json:"description"`
+	}
+	networkVariable struct {
+		CIDR      netip.Prefix `json:"cidr"`
+		Router    netip.Addr   `json:"router"`
+		Service   netip.Addr   `json:"service"`
+		FirstFree netip.Addr   `json:"first_free"`
+		LastFree  netip.Addr   `json:"last_free"`
+	}
+	externalVariable struct {
+		ID   string `json:"id"`
+		Name string `json:"name"`
+	}
+	machineVariable struct {
+		Role             role            `json:"role"`
+		Config           string          `json:"config"`
+		FlavorID         string          `json:"flavor_id"`
+		Address          netip.Addr      `json:"address,omitzero"`
+		Zone             string          `json:"zone,omitempty"`
+		SecurityGroupIDs []string        `json:"security_group_ids,omitempty"`
+		RootVolume       *volumeVariable `json:"root_volume,omitempty"`
+	}
+	volumeVariable struct {
+		Size int    `json:"size"`
+		Type string `json:"type,omitempty"`
+	}
+)
+
+func (l *layout) clusterVariables(userData map[string]string) clusterVariables {
+	v := clusterVariables{
+		InfraID: l.Metadata.InfraID,
+		Mark:    markVariable{l.mark(), l.mark().Label()},
+		Network: networkVariable{
+			CIDR: l.network(), Router: api.Host(l.network(), routerIndex), Service: l.service.address,
+			FirstFree: api.Host(l.network(), firstMasterIndex+len(l.masters())), LastFree: broadcast(l.network()).Prev(),
+		},
+		ExternalNetwork: externalVariable{l.external.ID, l.external.Name},
+		ExternalDNS:     l.settings.ExternalDNS,
+		APIFloatingIP:   l.settings.APIFloatingIP,
+		SSH:             len(l.Config.SSHKeys()) > 0,
+		Trunks:          l.trunks,
+		ServerGroup:     l.name(api.MasterPool) + " " + l.mark().Label(),
+		ImageID:         l.image.ID,
+		Machines:        map[string]machineVariable{l.service.Name: l.service.variable()},
+		UserData:        userData,
+	}
+	for _, node := range l.nodes {
+		v.Machines[node.Name] = node.variable()
+	}
+	return v
+}
+
+func (l *layout) bootstrapVariables(cluster clusterOutputs, userData string) bootstrapVariables {
+	mark := l.mark(owned.BootstrapTag)
+	return bootstrapVariables{
+		Name: l.bootstrap.Name, Mark: markVariable{mark, mark.Label()}, Cluster: cluster,
+		DNSServer: l.service.address, ImageID: l.image.ID, Machine: l.bootstrap.variable(), UserData: userData,
+	}
+}
+
+func (s server) variable() machineVariable {
+	v := machineVariable{
+		Role: s.role, Config: s.config(), FlavorID: s.flavor.ID, Address: s.address,
+		Zone: s.AvailabilityZone, SecurityGroupIDs: s.AdditionalSecurityGroupIDs,
+	}
+	if s.RootVolume != nil {
+		v.RootVolume = &volumeVariable{s.RootVolume.DiskSize, s.RootVolume.VolumeType}
+	}
+	return v
+}
+
+// config is the key of a server's user data. For a node it is a file in the install directory.
+func (s server) config() string {
+	if s.role == serviceRole {
+		return s.Name
+	}
+	return s.Pool + ".ign"
+}
+
+func broadcast(network netip.Prefix) netip.Addr {
+	address := network.Addr().As4()
+	binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])|^uint32(0)>>network.Bits())
+	return netip.AddrFrom4(address)
+}
