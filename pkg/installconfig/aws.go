@@ -16,8 +16,9 @@ type AWS struct {
 	// The region, such as us-east-1.
 	Region string `json:"region" schema:"required"`
 
-	// Tags for every resource. `Name`, `openshiftClusterID` and keys that start
-	// with `aws:` or `kubernetes.io/cluster/` are reserved.
+	// Up to 45 tags for every resource. `Name`, `openshiftClusterID` and keys that
+	// start with `aws:`, `kubernetes.io/cluster/` or `openshift-install/` are
+	// reserved.
 	UserTags map[string]string `json:"userTags,omitempty"`
 
 	// The IDs of existing subnets to install into. Without them a VPC is created.
@@ -35,7 +36,8 @@ type AWS struct {
 
 // AWSServiceEndpoint is the address of one AWS service.
 type AWSServiceEndpoint struct {
-	// The service, such as ec2.
+	// The service: autoscaling, ec2, elasticloadbalancing, iam, route53, s3,
+	// s3-control, servicequotas or sts. The installer calls no other.
 	Name string `json:"name" schema:"required"`
 
 	// The endpoint's URL.
@@ -88,9 +90,12 @@ type AWSSpotMarketOptions struct {
 	MaxPrice string `json:"maxPrice,omitempty"`
 }
 
+// A resource takes 50 tags.
+const maxUserTags = 45
+
 var (
 	awsRegion      = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-[0-9]+$`)
-	awsReservedTag = regexp.MustCompile(`^(Name$|openshiftClusterID$|(?i:aws:)|kubernetes\.io/cluster/)`)
+	awsReservedTag = regexp.MustCompile(`^(Name$|openshiftClusterID$|(?i:aws:)|kubernetes\.io/cluster/|openshift-install/)`)
 	awsPrice       = regexp.MustCompile(`^[0-9]*\.?[0-9]+$`)
 )
 
@@ -136,6 +141,9 @@ func (a *AWS) complete(r *report, c *Config) {
 }
 
 func (a *AWS) checkTags(r *report, path string) {
+	if len(a.UserTags) > maxUserTags {
+		r.errorf(path, "AWS leaves room for %d tags beside the cluster's own; remove %d", maxUserTags, len(a.UserTags)-maxUserTags)
+	}
 	for _, key := range slices.Sorted(maps.Keys(a.UserTags)) {
 		switch {
 		case awsReservedTag.MatchString(key):
@@ -164,7 +172,7 @@ func (p *AWSPool) check(r *report, path, region string, inherited AWSRootVolume)
 	checkAtLeast(r, path+".rootVolume.size", volume.Size, minDiskGiB)
 	checkPrefix(r, path+".rootVolume.kmsKeyARN", volume.KMSKeyARN, "arn:")
 	switch kind := cmp.Or(volume.Type, inherited.Type); {
-	case volume.IOPS > 0 && (kind == "gp2" || kind == "standard"):
+	case volume.IOPS > 0 && !takesIOPS(kind):
 		r.errorf(path+".rootVolume.iops", "a %s volume takes no iops; remove it, or choose gp3", kind)
 	case strings.HasPrefix(volume.Type, "io") && cmp.Or(volume.IOPS, inherited.IOPS) == 0:
 		r.errorf(path+".rootVolume.iops", "is required for an %s volume", kind)

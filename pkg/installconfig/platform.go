@@ -19,7 +19,7 @@ type Platform struct {
 	// Machines, DNS and a load balancer that you provide.
 	None *None `json:"none,omitempty"`
 
-	// Amazon Web Services. Checked, but this release creates nothing there.
+	// Amazon Web Services.
 	AWS *AWS `json:"aws,omitempty"`
 
 	// An OpenStack cloud. Checked, but this release creates nothing there.

@@ -1,0 +1,111 @@
+package aws
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/installer/installer/pkg/ignition"
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/aws/internal/account"
+	"github.com/installer/installer/pkg/terraform"
+)
+
+// urlLifetime covers an upload over a slow link, and the machine's first boot.
+const urlLifetime = time.Hour
+
+// bootstrapVariables are described in data/terraform/aws/bootstrap.
+type bootstrapVariables struct {
+	Account   accountVariables  `json:"account"`
+	Name      string            `json:"name"`
+	Published bool              `json:"published"`
+	Cluster   bootstrapPlace    `json:"cluster"`
+	Machine   instance          `json:"machine"`
+	Objects   map[string]string `json:"objects"`
+	UserData  []byte            `json:"user_data"`
+}
+
+type bootstrapPlace struct {
+	VPC                   string `json:"vpc_id"`
+	Subnet                string `json:"subnet_id"`
+	MasterSecurityGroup   string `json:"master_security_group"`
+	BalancerSecurityGroup string `json:"balancer_security_group"`
+	ConfigTargetGroup     string `json:"config_target_group"`
+}
+
+func (p *Platform) startBootstrap(ctx context.Context, a *account.Account, cluster platform.Cluster, l layout, made clusterOutputs) error {
+	uploads, err := cluster.Uploads()
+	if err != nil {
+		return err
+	}
+	variables := bootstrapVariablesOf(cluster, l)
+	variables.Cluster = bootstrapPlace{
+		VPC:                   made.VPC,
+		Subnet:                made.PrivateSubnets[l.Bootstrap.Zone],
+		MasterSecurityGroup:   made.SecurityGroups["master"],
+		BalancerSecurityGroup: made.SecurityGroups["int"],
+		ConfigTargetGroup:     made.TargetGroups["conf"],
+	}
+	if l.published() {
+		variables.Cluster.Subnet = made.PublicSubnets[l.Bootstrap.Zone]
+	}
+	for _, upload := range []platform.Upload{uploads.Config, uploads.Agent, uploads.Bundle} {
+		variables.Objects[upload.Name] = upload.Path
+	}
+	if variables.UserData, err = signedStub(ctx, a.S3, variables.Name, uploads); err != nil {
+		return err
+	}
+	_, err = p.bootstrapModule(cluster, terraform.BootstrapState).Apply(ctx, variables)
+	return err
+}
+
+// planBootstrap plans from no state, with stand-ins for what only an apply of the cluster module tells.
+func (p *Platform) planBootstrap(ctx context.Context, cluster platform.Cluster, l layout) ([]string, error) {
+	variables := bootstrapVariablesOf(cluster, l)
+	variables.Cluster = bootstrapPlace{"vpc-0", "subnet-0", "sg-0", "sg-1", "arn:aws:elasticloadbalancing:::targetgroup/0"}
+	variables.Objects["config and release"] = os.DevNull
+	variables.UserData = []byte("{}")
+	return p.bootstrapModule(cluster, "none.tfstate").Plan(ctx, variables)
+}
+
+func (p *Platform) bootstrapModule(cluster platform.Cluster, state string) terraform.Module[bootstrapVariables, struct{}] {
+	return terraform.Module[bootstrapVariables, struct{}]{Log: p.log, Dir: cluster.Dir, Files: module("bootstrap"), Provider: "aws", State: state}
+}
+
+func bootstrapVariablesOf(cluster platform.Cluster, l layout) bootstrapVariables {
+	variables := bootstrapVariables{
+		Account:   accountOf(cluster),
+		Name:      l.Bootstrap.Name,
+		Published: l.published(),
+		Machine:   l.Bootstrap.instance,
+		Objects:   map[string]string{},
+	}
+	variables.Account.Tags["openshift-install/bootstrap"] = "true"
+	return variables
+}
+
+// signedStub returns the bootstrap machine's user data. Signing asks AWS nothing, so the bucket need not exist yet.
+func signedStub(ctx context.Context, client *s3.Client, bucket string, uploads platform.Uploads) ([]byte, error) {
+	signer := s3.NewPresignClient(client, s3.WithPresignExpires(urlLifetime))
+	staged := ignition.Staged{ConfigSHA256: uploads.Config.SHA256}
+	for key, url := range map[string]*string{
+		uploads.Config.Name: &staged.ConfigURL,
+		uploads.Agent.Name:  &staged.AgentURL,
+		uploads.Bundle.Name: &staged.BundleURL,
+	} {
+		request, err := signer.PresignGetObject(ctx, &s3.GetObjectInput{Bucket: &bucket, Key: &key})
+		if err != nil {
+			return nil, fmt.Errorf("signing the URL of %s: %w", key, err)
+		}
+		*url = request.URL
+	}
+	stub, err := ignition.Stub(staged)
+	if len(stub) > maxUserData {
+		return nil, fmt.Errorf("your session token makes the bootstrap machine's user data %d bytes, and EC2 takes %d; "+
+			"use a session with fewer tags and policies", len(stub), maxUserData)
+	}
+	return stub, err
+}

@@ -1,0 +1,150 @@
+package aws
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/netip"
+	"os"
+	"path/filepath"
+
+	modules "github.com/installer/installer/data/terraform/aws"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/terraform"
+)
+
+// maxUserData is EC2's limit, before base64.
+const maxUserData = 16 << 10
+
+// clusterVariables and clusterOutputs are described in data/terraform/aws/cluster.
+type clusterVariables struct {
+	Account         accountVariables  `json:"account"`
+	InfraID         string            `json:"infra_id"`
+	Domain          string            `json:"domain"`
+	MachineNetworks []netip.Prefix    `json:"machine_networks"`
+	UserData        map[string][]byte `json:"user_data"`
+	layout
+}
+
+type accountVariables struct {
+	Region    string            `json:"region"`
+	Endpoints map[string]string `json:"endpoints"`
+	Tags      map[string]string `json:"tags"`
+}
+
+type clusterOutputs struct {
+	VPC            string            `json:"vpc_id"`
+	PrivateSubnets map[string]string `json:"private_subnet_ids"`
+	PublicSubnets  map[string]string `json:"public_subnet_ids"`
+	SecurityGroups map[string]string `json:"security_group_ids"`
+	TargetGroups   map[string]string `json:"target_group_arns"`
+	Groups         []string          `json:"autoscaling_group_names"`
+	Roles          map[string]string `json:"role_names"`
+	PrivateZone    string            `json:"private_zone_id"`
+	APIHost        string            `json:"api_host"`
+}
+
+// Provision implements platform.Provisioner. The bootstrap machine comes last, so that its
+// URLs are fresh when it boots: until then the other machines keep asking for their configs.
+func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (platform.Provisioned, error) {
+	a, err := p.open(ctx, cluster.Config.Platform.AWS)
+	if err != nil {
+		return platform.Provisioned{}, err
+	}
+	l, err := p.layOut(ctx, a, cluster)
+	if err != nil {
+		return platform.Provisioned{}, err
+	}
+	variables, err := variablesOf(cluster, l)
+	if err != nil {
+		return platform.Provisioned{}, err
+	}
+	made, err := p.clusterModule(cluster).Apply(ctx, variables)
+	if err != nil {
+		return platform.Provisioned{}, err
+	}
+	if !cluster.BootstrapGone {
+		if err := p.startBootstrap(ctx, a, cluster, l, made); err != nil {
+			return platform.Provisioned{}, err
+		}
+	}
+	outputs, err := json.Marshal(made)
+	return platform.Provisioned{Endpoint: made.APIHost, Unpublished: !l.published(), Outputs: outputs}, err
+}
+
+// Plan implements platform.Planner.
+func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string, error) {
+	a, err := p.open(ctx, cluster.Config.Platform.AWS)
+	if err != nil {
+		return nil, err
+	}
+	l, err := p.layOut(ctx, a, cluster)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := variablesOf(cluster, l)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := p.clusterModule(cluster).Plan(ctx, variables)
+	if err != nil || cluster.BootstrapGone {
+		return changes, err
+	}
+	more, err := p.planBootstrap(ctx, cluster, l)
+	return append(changes, more...), err
+}
+
+func (p *Platform) clusterModule(cluster platform.Cluster) terraform.Module[clusterVariables, clusterOutputs] {
+	return terraform.Module[clusterVariables, clusterOutputs]{
+		Log: p.log, Dir: cluster.Dir, Files: module("cluster"), Provider: "aws", State: terraform.ClusterState,
+	}
+}
+
+func module(name string) fs.FS {
+	files, _ := fs.Sub(modules.FS, name) // fails only for a malformed name
+	return files
+}
+
+func variablesOf(cluster platform.Cluster, l layout) (clusterVariables, error) {
+	variables := clusterVariables{
+		Account:         accountOf(cluster),
+		InfraID:         cluster.Metadata.InfraID,
+		Domain:          cluster.Config.ClusterDomain(),
+		MachineNetworks: cluster.Site.MachineNetwork,
+		UserData:        map[string][]byte{},
+		layout:          l,
+	}
+	pools := []string{api.MasterPool}
+	for _, g := range l.Groups {
+		pools = append(pools, g.Pool)
+	}
+	for _, pool := range pools {
+		config, err := os.ReadFile(filepath.Join(cluster.Dir, pool+".ign"))
+		if err != nil {
+			return variables, err
+		}
+		if len(config) > maxUserData {
+			return variables, fmt.Errorf("%s.ign has %d bytes, and EC2 takes %d of user data; host what you added, and merge it by its URL",
+				pool, len(config), maxUserData)
+		}
+		variables.UserData[pool] = config
+	}
+	return variables, nil
+}
+
+// accountOf tags everything with the user's tags, and with all that metadata.json finds the cluster by.
+func accountOf(cluster platform.Cluster) accountVariables {
+	settings := cluster.Config.Platform.AWS
+	variables := accountVariables{Region: settings.Region, Endpoints: map[string]string{}, Tags: map[string]string{}}
+	for _, endpoint := range settings.ServiceEndpoints {
+		variables.Endpoints[endpoint.Name] = endpoint.URL
+	}
+	maps.Copy(variables.Tags, settings.UserTags)
+	for _, mark := range cluster.Metadata.AWS.Identifier {
+		maps.Copy(variables.Tags, mark)
+	}
+	return variables
+}
