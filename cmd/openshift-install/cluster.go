@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -16,12 +17,20 @@ func createCommand(options *install.Options) *cobra.Command {
 			return i.Create(ctx, stage)
 		})
 	}
+	var dryRun bool
+	cluster := useCase(options, string(install.Cluster), "Create the cluster, or resume creating it", func(i *install.Installer, ctx context.Context) error {
+		if dryRun {
+			return i.PlanCluster(ctx, os.Stdout)
+		}
+		return i.Create(ctx, install.Cluster)
+	})
+	cluster.Flags().BoolVar(&dryRun, "dry-run", false, "list what would be created in the cloud, and create nothing there")
 	return group("create", "Create a cluster, or stop at a stage to edit its files",
 		stage(install.InstallConfig, "Write install-config.yaml, asking for it if there is none"),
 		stage(install.ManifestTemplates, "Write the templates from which the manifests are rendered"),
 		stage(install.Manifests, "Write the manifests of the cluster and of its machines"),
 		stage(install.IgnitionConfigs, "Write the Ignition configs, metadata.json and auth/"),
-		withTimeout(options, "30m for bootstrap, then 40m", stage(install.Cluster, "Create the cluster, or resume creating it")),
+		withTimeout(options, "30m for bootstrap, then 40m", cluster),
 	)
 }
 
@@ -48,11 +57,12 @@ func destroyCommand(options *install.Options) *cobra.Command {
 		})
 		cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what would be deleted, and delete nothing")
 		cmd.Flags().StringVar(&o.InfraID, "infra-id", "", "the cluster's infra ID, in place of a lost metadata.json")
-		cmd.Flags().StringVar(&o.Platform, "platform", "", "the cluster's platform, with --infra-id")
+		placeFlags(cmd, &o.Place, ", with --infra-id")
 		// An unset variable in a script must not mean the directory's own cluster.
 		cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-			if (cmd.Flags().Changed("infra-id") || cmd.Flags().Changed("platform")) && (o.InfraID == "" || o.Platform == "") {
-				return errors.New("--infra-id and --platform go together, and neither may be empty")
+			named := slices.ContainsFunc([]string{"infra-id", "platform", "region", "cloud"}, cmd.Flags().Changed)
+			if named && (o.InfraID == "" || o.Platform == "") {
+				return errors.New("--infra-id and --platform go together, and neither may be empty; --region and --cloud need both")
 			}
 			return nil
 		}
@@ -62,6 +72,25 @@ func destroyCommand(options *install.Options) *cobra.Command {
 		target("bootstrap", "Remove the bootstrap machine", (*install.Installer).DestroyBootstrap),
 		target("cluster", "Remove all that the cluster owns, and the files generated for it", (*install.Installer).DestroyCluster),
 	)
+}
+
+func listCommand(options *install.Options) *cobra.Command {
+	var place install.Place
+	var format install.Format
+	clusters := useCase(options, "clusters", "List the infra IDs that own something on a platform, with their age",
+		func(i *install.Installer, ctx context.Context) error {
+			return i.ListClusters(ctx, os.Stdout, place, format)
+		})
+	placeFlags(clusters, &place, "")
+	cobra.CheckErr(clusters.MarkFlagRequired("platform"))
+	return group("list", "Find clusters without their directories",
+		withOutput(withTimeout(options, "5m", clusters), &format, "print for a program", "json"))
+}
+
+func placeFlags(cmd *cobra.Command, place *install.Place, condition string) {
+	cmd.Flags().StringVar(&place.Platform, "platform", "", "the platform to look on"+condition)
+	cmd.Flags().StringVar(&place.Region, "region", "", "the region to look in"+condition)
+	cmd.Flags().StringVar(&place.Cloud, "cloud", "", "the entry of clouds.yaml to look in"+condition)
 }
 
 func loadCommand(options *install.Options) *cobra.Command {

@@ -26,7 +26,7 @@ func versionCommand() *cobra.Command {
 			var text strings.Builder
 			fmt.Fprintf(&text, "%s %s\n", os.Args[0], cmp.Or(version, builtVersion, "unknown"))
 			fmt.Fprintf(&text, "built from commit %s\n", cmp.Or(commit, builtCommit, "unknown"))
-			for _, component := range release.Versions() {
+			for _, component := range append(release.Versions(), release.ToolVersions()...) {
 				fmt.Fprintf(&text, "%s %s\n", component.Name, component.Version)
 			}
 			_, err := os.Stdout.WriteString(text.String())

@@ -28,36 +28,30 @@ func run() int {
 
 	log := install.NewLog(os.Stderr)
 	defer log.Close()
-	platforms := []platform.Platform{local.New(log), none.Platform{}}
-	root := newRoot(&install.Options{Log: log, Platforms: platforms, Getenv: os.Getenv, Wizard: newWizard(platforms)})
-
-	err := root.ExecuteContext(ctx)
+	err := newRoot(newOptions(log)).ExecuteContext(ctx)
 	if err == nil {
 		return 0
 	}
 	log.Error(err)
-	if ctx.Err() != nil || errors.Is(err, install.ErrInterrupted) {
+	if ctx.Err() != nil || errors.Is(err, wizard.ErrInterrupted) {
 		err = install.ErrInterrupted
 		log.Errorf("Interrupted. To resume, run: %s", shellquote.Join(os.Args...))
 	}
 	return install.ExitCode(err)
 }
 
-// newWizard returns nil without a terminal.
-func newWizard(platforms []platform.Platform) func(context.Context) ([]byte, error) {
-	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
-		return nil
-	}
-	options := wizard.Options{In: os.Stdin, Out: os.Stderr, Home: os.Getenv("HOME")}
-	for _, p := range platforms {
-		options.Platforms = append(options.Platforms, p.Name())
-	}
-	return func(ctx context.Context) ([]byte, error) {
-		config, err := wizard.Run(ctx, options)
-		// A prompt reads Ctrl-C as a key, so no signal comes.
-		if errors.Is(err, context.Canceled) {
-			return nil, install.ErrInterrupted
+func newOptions(log *install.Log) *install.Options {
+	options := &install.Options{Log: log, Getenv: os.Getenv}
+	terminal := wizard.Terminal{In: os.Stdin, Out: os.Stderr}
+	// Without a terminal nothing prompts.
+	if term.IsTerminal(int(terminal.In.Fd())) && term.IsTerminal(int(terminal.Out.Fd())) {
+		options.Wizard = func(ctx context.Context) ([]byte, error) {
+			return wizard.Run(ctx, wizard.Options{Terminal: terminal, Platforms: options.Platforms, Home: os.Getenv("HOME")})
 		}
-		return config, err
 	}
+	options.Platforms = []platform.Platform{
+		local.New(log),
+		none.Platform{},
+	}
+	return options
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"io"
+	"io/fs"
 	"net/netip"
 	"slices"
 	"time"
@@ -78,8 +80,7 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 	group, serving := errgroup.WithContext(serving)
 	group.Go(func() error { return server.Serve(serving, listener) })
 	group.Go(func() error {
-		store := components.Store{Log: log, Dir: api.ReleaseDir, Download: configserver.NewClient(m.config.ReleaseURL, "", nil).Get}
-		if err := store.Install(serving, m.config.Release.For(api.ForNodes, api.ForMasters)); err != nil {
+		if err := m.fetchRelease(serving); err != nil {
 			return err
 		}
 		if err := heir.Run(serving, registry.Frozen); err != nil {
@@ -94,6 +95,20 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 		return err
 	}
 	return heir.Signal(ctx)
+}
+
+// fetchRelease gets all that the other machines will ask for.
+func (m machine) fetchRelease(ctx context.Context) error {
+	store := components.Store{Log: m.log, Dir: api.ReleaseDir, Download: configserver.NewClient(m.config.ReleaseURL, "", nil).Get}
+	wanted := m.config.Release.For(api.ForNodes, api.ForMasters)
+	staged, err := readJSON[api.StagedRelease](api.StagedReleaseFile)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return store.Install(ctx, wanted)
+	case err != nil:
+		return err
+	}
+	return store.FetchBundle(ctx, wanted, func(ctx context.Context) (io.ReadCloser, error) { return configserver.OpenBundle(ctx, staged) })
 }
 
 func (m machine) handover(work api.BootstrapConfig) (*handover.Handover, error) {

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -45,7 +46,15 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 	if err != nil {
 		return err
 	}
-	if err := host.Prepare(m.self); err != nil {
+	var instanceFlags string
+	err = loop.Until(ctx, log, "Learning which instance this is", func(context.Context) (err error) {
+		instanceFlags, err = host.InstanceFlags(os.DirFS(host.AttributesDir), m.config.Instance)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := host.Prepare(m.self, instanceFlags); err != nil {
 		return err
 	}
 	if err := n.store.Install(ctx, n.components); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -24,9 +25,13 @@ type Phase string
 const (
 	// Sealed means that something was made from the assets, so none is generated again.
 	Sealed Phase = "sealed"
+	// Bootstrapped means that what served only to start it is gone for good.
+	Bootstrapped Phase = "bootstrapped"
 	// Finished means that it was also completed.
 	Finished Phase = "finished"
 )
+
+var phases = []Phase{"", Sealed, Bootstrapped, Finished}
 
 // state is the state file. Later releases read it, so a field never changes its meaning.
 type state struct {
@@ -80,7 +85,7 @@ func decodeState(data []byte) (state, error) {
 			ErrState, s.Format, stateFormat)
 	case err != nil || s.Format != stateFormat || s.Assets == nil:
 		return state{}, damaged("it does not have the fields of a state file")
-	case s.Phase != "" && s.Phase != Sealed && s.Phase != Finished:
+	case !slices.Contains(phases, s.Phase):
 		return state{}, damaged("its phase is unknown")
 	}
 	return s, s.checkFiles()

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"sync"
 )
 
@@ -76,9 +77,14 @@ func (s *Store) Sealed() bool { return s.state.Phase != "" }
 // Finished reports whether the store has reached the phase Finished.
 func (s *Store) Finished() bool { return s.state.Phase == Finished }
 
+// Reached reports whether the store is in a phase, or past it.
+func (s *Store) Reached(phase Phase) bool {
+	return slices.Index(phases, s.state.Phase) >= slices.Index(phases, phase)
+}
+
 // Advance records a phase, unless the store is past it.
 func (s *Store) Advance(phase Phase) error {
-	if s.Finished() {
+	if s.Reached(phase) {
 		return nil
 	}
 	next := s.state
@@ -97,6 +103,26 @@ func Recall[T any](s *Store, id string) (T, error) {
 
 // LastUsed returns a small file as the last run took it, or nil.
 func (s *Store) LastUsed(id, name string) []byte { return s.state.Assets[id].Files[name].Data }
+
+// Amend gives a generated file of a sealed store a content that was not known before. An edited file stays as it is.
+func (s *Store) Amend(id, name string, data []byte) error {
+	old, sum := s.state.Assets[id].Files[name], digestOf(data)
+	current, err := s.dir.digest(name)
+	if err != nil || current != old.Rendered || current == sum {
+		return err
+	}
+	staged, _, err := s.dir.stage(privateFile, writeBytes(data))
+	if err != nil {
+		return err
+	}
+	next := s.state
+	next.Assets[id].Files[name] = fileRecord{Rendered: sum, Used: sum, Data: data}
+	next.Pending = []change{{Path: name, Staged: staged, Old: current}}
+	if err := s.save(next); err != nil {
+		return err
+	}
+	return s.applyPending()
+}
 
 func (s *Store) save(next state) error {
 	data, err := json.MarshalIndent(next, "", "  ")

@@ -24,7 +24,7 @@ const (
 
 // view is what the templates in data/node and data/systemd see.
 type view struct {
-	Bootstrap, Master bool
+	Bootstrap, Master, Afterburn bool
 
 	Domain        string
 	Network       api.Network

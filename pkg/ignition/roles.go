@@ -34,6 +34,7 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 	b := &builder{config: emptyConfig(), view: view{
 		Bootstrap:  pool.Name == api.BootstrapPool,
 		Master:     pool.Name == api.MasterPool,
+		Afterburn:  pool.Name != api.BootstrapPool && c.Site.Instance != api.Instance{},
 		Domain:     c.Config.ClusterDomain(),
 		Network:    c.Config.Network(c.Site),
 		HostPrefix: c.Config.Networking.ClusterNetwork[0].HostPrefix,
@@ -54,28 +55,38 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		ReleaseURL: strings.TrimSuffix(releaseURL, "/"),
 		Instance:   c.Site.Instance,
 	})
-	b.file(api.ConfigDir+"/cluster-agent.sha256", public, []byte(agent.SHA256+"  "+agent.File+"\n"))
-	b.configFile("fetch-agent.sh", public)
+	fetchAgent(b, agent.SHA256)
 	// A stub brings its own, over which a file of this config would win.
 	if !b.view.Bootstrap || !c.Site.StagesRelease {
 		b.configFile("fetch-agent.curl", secret)
 	}
-	b.units("cluster-agent-fetch.service", "cluster-agent.service")
+	b.units("cluster-agent.service")
 	certificates(b, c, pki.Root, pki.APIServing)
 	egress(b, c)
+	upkeep(b, c.Config.SSHKeys())
+	return b
+}
 
+// fetchAgent adds the unit that fetches cluster-agent from where fetch-agent.curl says.
+func fetchAgent(b *builder, sha256 string) {
+	b.file(api.ConfigDir+"/cluster-agent.sha256", public, []byte(sha256+"  "+api.AgentComponent+"\n"))
+	b.configFile("fetch-agent.sh", public)
+	b.units("cluster-agent-fetch.service")
+}
+
+// upkeep leaves the care of a machine to its owner, who can log in and decides when it reboots.
+func upkeep(b *builder, keys []string) {
 	// Flatcar and Fedora CoreOS reboot to update whenever they like, which can cost quorum.
 	for _, updater := range []string{"locksmithd.service", "zincati.service"} {
 		b.unit(types.Unit{Name: updater, Mask: util.BoolToPtr(true)})
 	}
-	if keys := c.Config.SSHKeys(); len(keys) > 0 {
+	if len(keys) > 0 {
 		core := types.PasswdUser{Name: "core"}
 		for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
 			core.SSHAuthorizedKeys = append(core.SSHAuthorizedKeys, types.SSHAuthorizedKey(key))
 		}
 		b.config.Passwd.Users = []types.PasswdUser{core}
 	}
-	return b
 }
 
 // node adds what runs pods.

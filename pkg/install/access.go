@@ -19,7 +19,7 @@ import (
 
 // defineAccess defines the files with which the user reaches the cluster, and destroy finds it.
 func (a *assets) defineAccess() {
-	a.auth = asset.Files(a.Graph, "auth", asset.Layout{}, func(in *asset.Inputs) asset.Generate[[]api.File] {
+	a.auth = asset.Files(a.Graph, authID, asset.Layout{}, func(in *asset.Inputs) asset.Generate[[]api.File] {
 		config, site, keys, admin, password := a.config.In(in), a.site.In(in), a.keys.In(in), a.admin.In(in), a.password.In(in)
 		return func() ([]api.File, error) {
 			data, err := renderKubeconfig(config, site.APIAddress, keys.Authorities[pki.APIServing].Cert, *admin)

@@ -19,6 +19,7 @@ const (
 	passwordID  = "kubeadmin-password"
 	templatesID = "templates"
 	manifestsID = "manifests"
+	authID      = "auth"
 	metadataID  = metadataFile
 )
 

@@ -48,6 +48,11 @@ func (i *Installer) cleanUp(destroyed api.Metadata) error {
 	if err != nil {
 		return err
 	}
+	// A state that was never sealed made no machines, so a Terraform state beside it is the user's.
+	if destroyed.InfraID != "" && (store.Sealed() || !store.Exists()) {
+		i.tidy()
+		generated = append(generated, i.provisioningFiles()...)
+	}
 	if unreadable {
 		stale = slices.Insert(stale, 0, asset.StateFile)
 	} else if store.Exists() {

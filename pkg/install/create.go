@@ -3,10 +3,12 @@ package install
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/release"
 )
 
@@ -31,6 +33,15 @@ type creation struct {
 
 // Create runs a stage. Running it again, after a success or a failure, is always safe.
 func (i *Installer) Create(ctx context.Context, stage Stage) error {
+	return i.create(ctx, stage, func(c *creation) error { return c.run(ctx, stage) })
+}
+
+// PlanCluster lists what the stage Cluster would make. It writes the files of the stages before, and makes nothing else.
+func (i *Installer) PlanCluster(ctx context.Context, w io.Writer) error {
+	return i.create(ctx, Cluster, func(c *creation) error { return c.planCluster(ctx, w) })
+}
+
+func (i *Installer) create(ctx context.Context, stage Stage, run func(*creation) error) error {
 	if err := i.makeDir(); err != nil {
 		return err
 	}
@@ -53,16 +64,13 @@ func (i *Installer) Create(ctx context.Context, stage Stage) error {
 	if err := c.prepare(ctx, stage); err != nil {
 		return err
 	}
-	return c.run(ctx, stage)
+	return run(c)
 }
 
 // prepare reads the config, and refuses what the stage cannot act on.
 func (c *creation) prepare(ctx context.Context, stage Stage) error {
 	if err := c.checkForeignFiles(); err != nil {
 		return err
-	}
-	if c.setting("OS_IMAGE_OVERRIDE") != "" {
-		c.log.Warnf("%sOS_IMAGE_OVERRIDE is ignored: no platform of this release uses it", settingPrefix)
 	}
 	// The templates are the same for every config, so they can be had before there is one.
 	if stage == ManifestTemplates && !c.dir.Has(installconfig.FileName) && !c.store.Has(configID) {
@@ -75,8 +83,14 @@ func (c *creation) prepare(ctx context.Context, stage Stage) error {
 		return err
 	}
 	var err error
-	c.outside.platform, err = c.supported(&c.outside.config)
-	return exitConfig.wrap(err)
+	if c.outside.platform, err = c.supported(&c.outside.config); err != nil {
+		return exitConfig.wrap(err)
+	}
+	// An image is one of the settings of machines.
+	if _, boots := c.outside.platform.(platform.Specifier); !boots && c.setting("OS_IMAGE_OVERRIDE") != "" {
+		c.log.Warnf("%sOS_IMAGE_OVERRIDE is ignored: platform %s has no use for it", settingPrefix, c.outside.platform.Name())
+	}
+	return nil
 }
 
 func (c *creation) run(ctx context.Context, stage Stage) error {

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/terraform"
 )
 
 const destroyTimeout = 30 * time.Minute
@@ -18,8 +21,9 @@ const destroyTimeout = 30 * time.Minute
 type DestroyOptions struct {
 	// DryRun, if set, receives a list of what would be deleted, and nothing is.
 	DryRun io.Writer
-	// InfraID and Platform together take the place of metadata.json.
-	InfraID, Platform string
+	// InfraID and Place together take the place of metadata.json.
+	InfraID string
+	Place
 }
 
 // DestroyBootstrap removes the bootstrap machine and what served only it.
@@ -29,18 +33,52 @@ func (i *Installer) DestroyBootstrap(ctx context.Context, o DestroyOptions) erro
 		return err
 	}
 	defer unlock()
-	_, list, err := i.find(o, "shut the bootstrap machine down yourself, and take it out of your load balancer")
+	t, list, err := i.find(o, "shut the bootstrap machine down yourself, and take it out of your load balancer")
 	switch {
 	case err != nil:
 		return err
 	case o.DryRun != nil:
 		return i.dryRun(ctx, o.DryRun, bootstrapOnly(list))
 	}
+	own, err := i.retireBootstrap(t.InfraID)
+	if err != nil {
+		return err
+	}
 	if err := i.remove(ctx, bootstrapOnly(list)); err != nil {
 		return err
 	}
+	if own {
+		if err := i.forgetBootstrap(); err != nil {
+			return err
+		}
+	}
 	i.logElapsed()
 	return nil
+}
+
+// retireBootstrap keeps a later `create cluster` from making the bootstrap machine again.
+// It reports whether the directory has the state of that cluster, which a destroy can do without.
+func (i *Installer) retireBootstrap(infraID string) (own bool, err error) {
+	store, err := asset.Open(i.dir)
+	if errors.Is(err, asset.ErrState) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer store.Close()
+	if id, _ := asset.Recall[identity](store, identityID); id.InfraID != infraID || !store.Sealed() {
+		return false, nil
+	}
+	return true, store.Advance(asset.Bootstrapped)
+}
+
+// forgetBootstrap removes the Terraform files of a bootstrap machine that is gone, for the secrets in them.
+func (i *Installer) forgetBootstrap() error {
+	var errs []error
+	for _, name := range terraform.Files(terraform.BootstrapState) {
+		errs = append(errs, os.RemoveAll(i.dir.Join(name)))
+	}
+	return errors.Join(errs...)
 }
 
 // DestroyCluster removes all that a cluster owns, then its state and its generated files.
@@ -88,7 +126,7 @@ func (i *Installer) beginDestroy(o DestroyOptions) (unlock func(), err error) {
 
 func (i *Installer) find(o DestroyOptions, instead string) (t target, list platform.Lister, err error) {
 	if o.InfraID != "" {
-		t, err = namedTarget(o.InfraID, o.Platform)
+		t, err = i.namedTarget(o.InfraID, o.Place)
 	} else {
 		t, err = i.readTarget()
 	}

@@ -62,7 +62,7 @@ func TestDestroyWithWhatIsLeft(t *testing.T) {
 			r.mustCreate(Cluster)
 			old, options := r.infraID(), DestroyOptions{}
 			if test.byID {
-				options = DestroyOptions{InfraID: old, Platform: "local"}
+				options = DestroyOptions{InfraID: old, Place: Place{Platform: "local"}}
 			}
 			test.change(r)
 			require.NoError(t, r.destroy(options))
@@ -86,7 +86,7 @@ func TestDestroyThatChangesNothing(t *testing.T) {
 		err     string
 	}{
 		{name: "a dry run", change: func(*rig) {}, options: DestroyOptions{DryRun: &listing}},
-		{name: "another cluster by ID", change: func(*rig) {}, options: DestroyOptions{InfraID: "other-x", Platform: "local"}},
+		{name: "another cluster by ID", change: func(*rig) {}, options: DestroyOptions{InfraID: "other-x", Place: Place{Platform: "local"}}},
 		{name: "another cluster's metadata", change: metadata(`{"infraID": "other-x", "local": {}}`)},
 		{name: "a failed listing", change: func(r *rig) { r.platform.failAt = "list" }, err: "list failed"},
 		{name: "a platform that we lack", change: metadata(`{"infraID": "x", "gcp": {}, "customFeatureSet": {}}`), err: "does not have platform gcp"},

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,6 +23,7 @@ type fleet struct {
 	Pools []installconfig.Pool
 	// Machines is empty where the user makes them.
 	Machines []api.Machine
+	Sets     []api.MachineSet
 }
 
 func (f fleet) workers() int {
@@ -45,6 +47,23 @@ func (a *assets) provisioner() (platform.Provisioner, bool) {
 	return provisioner, ok
 }
 
+func (a *assets) specs(config *installconfig.Config, site api.Site) machines.Specs {
+	return func(pool installconfig.Pool) ([]json.RawMessage, error) {
+		if specifier, ok := a.outside.platform.(platform.Specifier); ok {
+			return specifier.Specs(config, site, pool)
+		}
+		return nil, nil
+	}
+}
+
+func (a *assets) specCheck(config *installconfig.Config) machines.SpecCheck {
+	specifier, ok := a.outside.platform.(platform.Specifier)
+	if !ok {
+		return nil
+	}
+	return func(pool string, value json.RawMessage) error { return specifier.CheckSpec(config, pool, value) }
+}
+
 // manifestLayout splits the two folders between two assets. The machines' files need
 // no release, so that a platform can be checked before one is assembled.
 func manifestLayout(ofMachines bool) asset.Layout {
@@ -56,12 +75,12 @@ func manifestLayout(ofMachines bool) asset.Layout {
 
 func (a *assets) defineMachines() {
 	a.machineFiles = asset.Files(a.Graph, "machine-manifests", manifestLayout(true), func(in *asset.Inputs) asset.Generate[[]api.File] {
-		config, id := a.config.In(in), a.identity.In(in)
+		config, id, site := a.config.In(in), a.identity.In(in), a.site.In(in)
 		return func() ([]api.File, error) {
 			if _, ok := a.provisioner(); !ok {
 				return nil, nil
 			}
-			return machines.Render(config, id.InfraID)
+			return machines.Render(config, id.InfraID, a.specs(config, site.Site))
 		}
 	})
 	a.fleet = asset.Derive(a.Graph, "machines", func(in *asset.Inputs) asset.Generate[fleet] {
@@ -75,7 +94,7 @@ func (a *assets) defineMachines() {
 			if err != nil {
 				return f, err
 			}
-			f.Machines, err = machines.Read(objects, config, id.InfraID)
+			f.Machines, f.Sets, err = machines.Read(objects, config, id.InfraID, a.specCheck(config))
 			for n, pool := range f.Pools {
 				f.Pools[n].Replicas = machines.Count(f.Machines, pool.Name)
 			}

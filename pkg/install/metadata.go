@@ -55,9 +55,25 @@ func (i *Installer) lostMetadata() ([]byte, error) {
 		i.dir.Path, metadataFile, logFile)
 }
 
-// namedTarget is the target of a metadata.json that holds only an infra ID and a platform.
-func namedTarget(infraID, platformName string) (target, error) {
-	return parseTarget(fmt.Appendf(nil, `{"infraID": %q, %q: {}}`, infraID, platformName))
+// namedTarget is the target of a metadata.json that holds only an infra ID and a place.
+func (i *Installer) namedTarget(infraID string, place Place) (target, error) {
+	t := target{Metadata: api.Metadata{InfraID: infraID}, platform: place.Platform}
+	if err := checkInfraID(infraID); err != nil {
+		return t, err
+	}
+	finder, err := i.finder(place.Platform)
+	if err != nil {
+		return t, err
+	}
+	err = finder.Locate(place.Location, &t.Metadata)
+	return t, err
+}
+
+func checkInfraID(id string) error {
+	if !infraIDPattern.MatchString(id) {
+		return fmt.Errorf("the infraID is %q, and must be letters, digits and dashes", id)
+	}
+	return nil
 }
 
 var infraIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{0,62}$`)
@@ -78,12 +94,10 @@ func parseTarget(data []byte) (target, error) {
 	switch {
 	case len(platforms) > 1:
 		return t, fmt.Errorf("a cluster has one platform, not %s", strings.Join(platforms, " and "))
-	case !infraIDPattern.MatchString(t.InfraID):
-		return t, fmt.Errorf("the infraID is %q, and must be letters, digits and dashes", t.InfraID)
 	case len(platforms) == 1:
 		t.platform = platforms[0]
 	}
-	return t, nil
+	return t, checkInfraID(t.InfraID)
 }
 
 // provisionerOf returns the platform that made a cluster. Instead says what the user does where none did.

@@ -73,6 +73,10 @@ type ledger struct {
 	machines    []string
 	provisioned []platform.Cluster
 	failAt      string
+	made        platform.Provisioned
+	found       []platform.Found
+	// watched is the kubeconfig of the last wait.
+	watched string
 	// during runs in the middle of Provision.
 	during func()
 }
@@ -86,7 +90,10 @@ func (l *ledger) step(name string) error {
 
 func (*ledger) Name() string { return "local" }
 
-func (*ledger) Site(context.Context, *installconfig.Config, api.Site) (api.Site, error) {
+func (l *ledger) Site(context.Context, *installconfig.Config, api.Site) (api.Site, error) {
+	if l.made.Endpoint != "" {
+		return api.Site{MachineNetwork: []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}, StagesRelease: true}, nil
+	}
 	return api.Site{
 		MachineNetwork: []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")},
 		APIAddress:     netip.MustParseAddr("192.0.2.1"),
@@ -100,7 +107,7 @@ func (*ledger) Describe(_ *installconfig.Config, metadata *api.Metadata) {
 
 func (l *ledger) Check(context.Context, platform.Cluster) error { return l.step("check") }
 
-func (l *ledger) Provision(_ context.Context, cluster platform.Cluster) error {
+func (l *ledger) Provision(_ context.Context, cluster platform.Cluster) (platform.Provisioned, error) {
 	if len(l.machines) == 0 {
 		l.machines = []string{cluster.Metadata.InfraID + "-bootstrap"}
 		for _, machine := range cluster.Machines {
@@ -111,7 +118,20 @@ func (l *ledger) Provision(_ context.Context, cluster platform.Cluster) error {
 	if l.during != nil {
 		l.during()
 	}
-	return l.step("provision")
+	return l.made, l.step("provision")
+}
+
+func (l *ledger) Plan(_ context.Context, cluster platform.Cluster) ([]string, error) {
+	return []string{"create " + cluster.Machines[0].Name}, l.step("plan")
+}
+
+func (l *ledger) Clusters(context.Context, platform.Location) ([]platform.Found, error) {
+	return l.found, l.step("list")
+}
+
+func (l *ledger) Locate(_ platform.Location, metadata *api.Metadata) error {
+	l.Describe(nil, metadata)
+	return nil
 }
 
 func (l *ledger) Resources(_ context.Context, metadata api.Metadata) ([]platform.Resource, error) {
@@ -134,7 +154,10 @@ func (l *ledger) Resources(_ context.Context, metadata api.Metadata) ([]platform
 }
 
 func (l *ledger) watcher(step string) watcher {
-	return func(context.Context, logrus.FieldLogger, *os.File, []byte) error { return l.step(step) }
+	return func(_ context.Context, _ logrus.FieldLogger, _ *os.File, kubeconfig []byte) error {
+		l.watched = string(kubeconfig)
+		return l.step(step)
+	}
 }
 
 // tester is what *testing.T, *testing.B and *rapid.T have in common.

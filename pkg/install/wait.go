@@ -56,12 +56,19 @@ func (i *Installer) beginWait() error {
 	return nil
 }
 
+// kubeconfig dials the endpoint on record, so that no wait depends on the user's DNS.
 func (i *Installer) kubeconfig() ([]byte, error) {
 	data, err := os.ReadFile(i.dir.Join(kubeconfigFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s has no %s, which `create ignition-configs` and `create cluster` write; check --dir", i.dir.Path, kubeconfigFile)
+	} else if err != nil {
+		return nil, err
 	}
-	return data, err
+	endpoint, err := i.endpoint()
+	if err != nil || endpoint == "" {
+		return data, err
+	}
+	return dialing(data, endpoint)
 }
 
 func (i *Installer) awaitBootstrap(ctx context.Context) error {

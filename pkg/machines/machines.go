@@ -3,6 +3,7 @@
 package machines
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -41,7 +42,10 @@ type (
 		Labels    map[string]string `json:"labels,omitempty"`
 	}
 	machineSpec struct {
-		ProviderSpec struct{} `json:"providerSpec"`
+		ProviderSpec providerSpec `json:"providerSpec"`
+	}
+	providerSpec struct {
+		Value json.RawMessage `json:"value,omitempty"`
 	}
 	setSpec struct {
 		Replicas *int     `json:"replicas"`
@@ -57,53 +61,82 @@ type (
 	}
 )
 
-// Render returns a Machine for each master and a MachineSet for each compute pool.
-func Render(config *installconfig.Config, infraID string) ([]api.File, error) {
+// Specs returns a pool's values of providerSpec, among which its machines are dealt out. It may return none.
+type Specs func(pool installconfig.Pool) ([]json.RawMessage, error)
+
+// Render returns a Machine for each master, and for each compute pool a MachineSet for each of its specs.
+func Render(config *installconfig.Config, infraID string, specsOf Specs) ([]api.File, error) {
 	var files []api.File
-	for n := range config.ControlPlane.Replicas {
-		data, err := yaml.Marshal(master(infraID, n))
+	for _, pool := range append([]installconfig.Pool{config.ControlPlane}, config.Compute...) {
+		specs, err := specsOf(pool)
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, api.File{Path: fmt.Sprintf("%smaster-machines-%d.yaml", FilePrefix, n), Data: data})
-	}
-	for _, pool := range config.Compute {
-		data, err := yaml.Marshal(set(infraID, pool))
+		if len(specs) == 0 {
+			specs = []json.RawMessage{nil}
+		}
+		var rendered []api.File
+		if pool.Name == api.MasterPool {
+			rendered, err = render("master-machines", masters(infraID, pool, specs))
+		} else {
+			rendered, err = render(pool.Name+"-machineset", sets(infraID, pool, specs))
+		}
 		if err != nil {
 			return nil, err
 		}
-		// The number counts a pool's sets, so an edit follows its pool when pools are reordered.
-		files = append(files, api.File{Path: FilePrefix + pool.Name + "-machineset-0.yaml", Data: data})
+		files = append(files, rendered...)
 	}
 	return files, nil
 }
 
-func master(infraID string, n int) object[machineSpec] {
-	return object[machineSpec]{
-		APIVersion: apiVersion,
-		Kind:       "Machine",
-		Metadata: meta{
-			Name:      fmt.Sprintf("%s-%s-%d", infraID, api.MasterPool, n),
-			Namespace: namespace,
-			Labels:    labels(infraID, api.MasterPool),
-		},
+// render numbers the files of one pool, so that an edit follows its pool when pools are reordered.
+func render[Spec any](stem string, objects []object[Spec]) ([]api.File, error) {
+	var files []api.File
+	for n, object := range objects {
+		data, err := yaml.Marshal(object)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, api.File{Path: fmt.Sprintf("%s%s-%d.yaml", FilePrefix, stem, n), Data: data})
 	}
+	return files, nil
 }
 
-func set(infraID string, pool installconfig.Pool) object[setSpec] {
-	name := infraID + "-" + pool.Name
-	members := labels(infraID, pool.Name)
-	members[setLabel] = name
-	return object[setSpec]{
-		APIVersion: apiVersion,
-		Kind:       "MachineSet",
-		Metadata:   meta{Name: name, Namespace: namespace, Labels: map[string]string{clusterLabel: infraID}},
-		Spec: setSpec{
-			Replicas: &pool.Replicas,
-			Selector: selector{map[string]string{clusterLabel: infraID, setLabel: name}},
-			Template: template{Metadata: meta{Labels: members}},
-		},
+func masters(infraID string, pool installconfig.Pool, specs []json.RawMessage) []object[machineSpec] {
+	var all []object[machineSpec]
+	for n := range pool.Replicas {
+		all = append(all, object[machineSpec]{
+			APIVersion: apiVersion,
+			Kind:       "Machine",
+			Metadata:   meta{Name: fmt.Sprintf("%s-%s-%d", infraID, pool.Name, n), Namespace: namespace, Labels: labels(infraID, pool.Name)},
+			Spec:       machineSpec{providerSpec{specs[n%len(specs)]}},
+		})
 	}
+	return all
+}
+
+func sets(infraID string, pool installconfig.Pool, specs []json.RawMessage) []object[setSpec] {
+	var all []object[setSpec]
+	for n, spec := range specs {
+		name := infraID + "-" + pool.Name
+		if len(specs) > 1 {
+			name = fmt.Sprintf("%s-%d", name, n)
+		}
+		members := labels(infraID, pool.Name)
+		members[setLabel] = name
+		all = append(all, object[setSpec]{
+			APIVersion: apiVersion,
+			Kind:       "MachineSet",
+			Metadata:   meta{Name: name, Namespace: namespace, Labels: map[string]string{clusterLabel: infraID}},
+			Spec: setSpec{
+				// The first sets take the remainder.
+				Replicas: new((pool.Replicas + len(specs) - 1 - n) / len(specs)),
+				Selector: selector{map[string]string{clusterLabel: infraID, setLabel: name}},
+				Template: template{Metadata: meta{Labels: members}, Spec: machineSpec{providerSpec{spec}}},
+			},
+		})
+	}
+	return all
 }
 
 func labels(infraID, pool string) map[string]string {

@@ -1,6 +1,7 @@
 package machines_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -58,7 +59,7 @@ func TestRead(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			parsed, _, err := installconfig.Parse([]byte(config))
 			require.NoError(t, err)
-			files, err := machines.Render(parsed, "id")
+			files, err := machines.Render(parsed, "id", func(installconfig.Pool) ([]json.RawMessage, error) { return nil, nil })
 			require.NoError(t, err)
 			var objects []api.Manifest
 			for _, file := range files {
@@ -71,7 +72,7 @@ func TestRead(t *testing.T) {
 				objects = append(objects, found...)
 			}
 
-			read, err := machines.Read(objects, parsed, "id")
+			read, _, err := machines.Read(objects, parsed, "id", nil)
 			if test.err != "" {
 				require.ErrorContains(t, err, test.err)
 				require.ErrorContains(t, err, machines.FilePrefix)
@@ -85,4 +86,45 @@ func TestRead(t *testing.T) {
 			require.Equal(t, test.want, strings.Join(got, " "))
 		})
 	}
+}
+
+func TestSpecs(t *testing.T) {
+	type spec struct {
+		Zone string `json:"zone"`
+	}
+	parsed, _, err := installconfig.Parse([]byte(strings.Replace(config, "replicas: 1", "replicas: 4", 1)))
+	require.NoError(t, err)
+	files, err := machines.Render(parsed, "id", func(installconfig.Pool) ([]json.RawMessage, error) {
+		return []json.RawMessage{[]byte(`{"zone":"a"}`), []byte(`{"zone":"b"}`), []byte(`{"zone":"c"}`)}, nil
+	})
+	require.NoError(t, err)
+	read := func(old, replacement string) ([]api.Machine, []api.MachineSet, error) {
+		var objects []api.Manifest
+		for _, file := range files {
+			found, err := manifests.Parse(api.File{Path: file.Path, Data: []byte(strings.ReplaceAll(string(file.Data), old, replacement))})
+			require.NoError(t, err)
+			objects = append(objects, found...)
+		}
+		return machines.Read(objects, parsed, "id", func(_ string, value json.RawMessage) error {
+			_, err := machines.DecodeSpec[spec](value)
+			return err
+		})
+	}
+
+	all, sets, err := read("zone: b", "zone: edited")
+	require.NoError(t, err)
+	var got []string
+	for _, machine := range all {
+		value, err := machines.DecodeSpec[spec](machine.Spec)
+		require.NoError(t, err)
+		got = append(got, machine.Name+"/"+value.Zone)
+	}
+	require.Equal(t, "id-master-0/a id-master-1/edited id-master-2/c id-master-3/a id-worker-0-0/a id-worker-1-0/edited", strings.Join(got, " "))
+	require.Equal(t, api.MachineSet{Name: "id-worker-2", Pool: "worker", Spec: []byte(`{"zone":"c"}`)}, sets[2], "an empty set is there")
+
+	_, _, err = read("zone: c", "zones: c")
+	require.ErrorContains(t, err, "worker-machineset-2.yaml")
+	require.ErrorContains(t, err, "spec.template.spec.providerSpec.value: this platform cannot honour zones")
+	_, _, err = read("zone: c", "")
+	require.ErrorContains(t, err, "providerSpec.value is required")
 }

@@ -35,9 +35,13 @@ func Describes(manifest api.Manifest) bool {
 	return strings.HasPrefix(typeOf(manifest).APIVersion, group+"/")
 }
 
-// Read returns the machines that the manifests describe, and reports all that is wrong with them at once.
-func Read(manifests []api.Manifest, config *installconfig.Config, infraID string) ([]api.Machine, error) {
-	r := reader{infraID: infraID, pools: []string{api.MasterPool}, sources: map[string]string{}}
+// SpecCheck checks a providerSpec.value for a machine of the pool.
+type SpecCheck func(pool string, value json.RawMessage) error
+
+// Read returns the machines and the sets that the manifests describe, and reports all that is wrong with them at once.
+// The check is nil on a platform that has no settings for machines.
+func Read(manifests []api.Manifest, config *installconfig.Config, infraID string, check SpecCheck) ([]api.Machine, []api.MachineSet, error) {
+	r := reader{infraID: infraID, check: check, pools: []string{api.MasterPool}, sources: map[string]string{}}
 	for _, pool := range config.Compute {
 		r.pools = append(r.pools, pool.Name)
 	}
@@ -51,9 +55,9 @@ func Read(manifests []api.Manifest, config *installconfig.Config, infraID string
 		}
 	}
 	if errs != nil {
-		return nil, errors.Join(errs...)
+		return nil, nil, errors.Join(errs...)
 	}
-	return r.machines, checkCounts(r.machines, config)
+	return r.machines, r.sets, checkCounts(r.machines, config)
 }
 
 // Count returns how many of the machines are in a pool.
@@ -86,7 +90,9 @@ func checkCounts(machines []api.Machine, config *installconfig.Config) error {
 type reader struct {
 	infraID  string
 	pools    []string
+	check    SpecCheck
 	machines []api.Machine
+	sets     []api.MachineSet
 	// sources has the file of each machine, by name.
 	sources map[string]string
 }
@@ -111,7 +117,11 @@ func (r *reader) readMachine(manifest api.Manifest) error {
 	if err != nil {
 		return err
 	}
-	return r.add(api.Machine{Name: machine.Metadata.Name, Pool: pool}, manifest.Source)
+	spec := machine.Spec.ProviderSpec.Value
+	if err := r.checkSpec("spec", pool, spec); err != nil {
+		return err
+	}
+	return r.add(api.Machine{Name: machine.Metadata.Name, Pool: pool, Spec: spec}, manifest.Source)
 }
 
 func (r *reader) readSet(manifest api.Manifest) error {
@@ -137,10 +147,43 @@ func (r *reader) readSet(manifest api.Manifest) error {
 	case replicas < 0:
 		return fmt.Errorf("spec.replicas is %d; give 0 or more", replicas)
 	}
-	for n := range replicas {
-		if err := r.add(api.Machine{Name: fmt.Sprintf("%s-%d", set.Metadata.Name, n), Pool: pool}, manifest.Source); err != nil {
+	spec := set.Spec.Template.Spec.ProviderSpec.Value
+	if err := r.checkSpec("spec.template.spec", pool, spec); err != nil {
+		return err
+	}
+	return r.addSet(api.MachineSet{Name: set.Metadata.Name, Pool: pool, Replicas: replicas, Spec: spec}, manifest.Source)
+}
+
+func (r *reader) addSet(set api.MachineSet, source string) error {
+	// A set with no replicas is still made, so its name counts.
+	if err := r.checkName(set.Name + "-0"); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(r.sets, func(other api.MachineSet) bool { return other.Name == set.Name }) {
+		return fmt.Errorf("metadata.name: another MachineSet is called %s; rename one", set.Name)
+	}
+	r.sets = append(r.sets, set)
+	for n := range set.Replicas {
+		member := api.Machine{Name: fmt.Sprintf("%s-%d", set.Name, n), Pool: set.Pool, Set: set.Name, Spec: set.Spec}
+		if err := r.add(member, source); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (r *reader) checkSpec(parent, pool string, value json.RawMessage) error {
+	field := parent + ".providerSpec.value"
+	switch {
+	case r.check == nil && value == nil:
+		return nil
+	case r.check == nil:
+		return fmt.Errorf("this platform cannot honour %s; remove that", field)
+	case value == nil || string(value) == "null":
+		return fmt.Errorf("%s is required; copy it from a generated manifest", field)
+	}
+	if err := r.check(pool, value); err != nil {
+		return fmt.Errorf("%s: %w", field, err)
 	}
 	return nil
 }
@@ -191,14 +234,23 @@ func (r *reader) checkLabels(field string, labels map[string]string) error {
 	return nil
 }
 
-func (r *reader) add(machine api.Machine, source string) error {
-	switch name := machine.Name; {
-	case len(r.machines) == maxMachines:
-		return fmt.Errorf("a cluster has at most %d machines; lower the replicas", maxMachines)
+func (r *reader) checkName(name string) error {
+	switch {
 	case !strings.HasPrefix(name, r.infraID+"-"):
 		return fmt.Errorf("metadata.name must start with %q, the cluster's infra ID and a dash", r.infraID+"-")
 	case len(validation.IsDNS1123Label(name)) > 0:
 		return fmt.Errorf("metadata.name gives a machine the host name %q; use at most 63 lower-case letters, digits and dashes", name)
+	}
+	return nil
+}
+
+func (r *reader) add(machine api.Machine, source string) error {
+	if err := r.checkName(machine.Name); err != nil {
+		return err
+	}
+	switch name := machine.Name; {
+	case len(r.machines) == maxMachines:
+		return fmt.Errorf("a cluster has at most %d machines; lower the replicas", maxMachines)
 	case name == r.infraID+"-"+api.BootstrapPool:
 		return fmt.Errorf("metadata.name: %s is the bootstrap machine's name; choose another", name)
 	case r.sources[name] != "":

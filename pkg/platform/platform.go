@@ -50,7 +50,7 @@ type Cluster struct {
 	Release *release.Release
 	// Keys is zero during Check.
 	Keys pki.Keys
-	// OSImage is the value of OPENSHIFT_INSTALL_OS_IMAGE_OVERRIDE. A platform with no use for it warns in Check.
+	// OSImage is the value of OPENSHIFT_INSTALL_OS_IMAGE_OVERRIDE, for a Specifier.
 	OSImage string
 	// BootstrapGone means that the bootstrap machine has served or was destroyed, and must not be made again.
 	BootstrapGone bool

@@ -22,6 +22,11 @@ const (
 	BootstrapState = "terraform.bootstrap.tfstate"
 )
 
+// Files lists what the module with this state file leaves in the install directory.
+func Files(state string) []string { return []string{state, variablesOf(state)} }
+
+func variablesOf(state string) string { return strings.TrimSuffix(state, ".tfstate") + ".tfvars.json" }
+
 // parallelism is above OpenTofu's 10, since most of an apply is waiting for the cloud.
 const parallelism = 30
 
@@ -45,7 +50,7 @@ type Module[V, O any] struct {
 // Apply makes what is missing of the module. When ctx ends, OpenTofu saves its state and stops.
 func (m Module[V, O]) Apply(ctx context.Context, variables V) (outputs O, err error) {
 	state := filepath.Join(m.Dir, m.State)
-	variablesFile := strings.TrimSuffix(state, ".tfstate") + ".tfvars.json"
+	variablesFile := variablesOf(state)
 	if err := errors.Join(writeJSON(variablesFile, variables), touch(state)); err != nil {
 		return outputs, err
 	}

@@ -14,15 +14,15 @@ type answers struct {
 	APIVersion string                 `json:"apiVersion"`
 	Metadata   installconfig.Metadata `json:"metadata"`
 	BaseDomain string                 `json:"baseDomain"`
-	Platform   string                 `json:"platform"`
+	Platform   json.RawMessage        `json:"platform"`
 	SSHKey     string                 `json:"sshKey"`
 	PullSecret string                 `json:"pullSecret"`
 }
 
-// placeholders returns answers that are valid, so that whatever is wrong after
-// one of them is replaced is wrong with that one.
-func placeholders(platform string) answers {
-	return answers{APIVersion: "v1", Metadata: installconfig.Metadata{Name: "a"}, BaseDomain: "a", Platform: platform}
+// placeholders returns answers that are valid on any platform, so that whatever
+// is wrong after one of them is replaced is wrong with that one.
+func placeholders() answers {
+	return answers{APIVersion: "v1", Metadata: installconfig.Metadata{Name: "a"}, BaseDomain: "a"}
 }
 
 func (a answers) parse() (*installconfig.Config, error) {

@@ -67,7 +67,7 @@ func start(ctx context.Context, t *testing.T, home string, platforms ...string) 
 		}
 	}()
 	go func() {
-		yaml, err := wizard.Run(ctx, wizard.Options{In: tty, Out: tty, Platforms: platforms, Home: home})
+		yaml, err := wizard.Run(ctx, wizard.Options{Terminal: wizard.Terminal{In: tty, Out: tty}, Platforms: offer(platforms...), Home: home})
 		u.result <- result{yaml, err}
 	}()
 	return u

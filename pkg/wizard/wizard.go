@@ -2,55 +2,40 @@
 package wizard
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
+	"slices"
 
 	"github.com/AlecAivazis/survey/v2"
-	"github.com/AlecAivazis/survey/v2/terminal"
-	"golang.org/x/term"
+
+	"github.com/installer/installer/pkg/platform"
 )
 
 // Options says where to ask, and what to offer.
 type Options struct {
-	// In and Out are the terminal.
-	In, Out *os.File
+	Terminal
 	// Platforms are those on offer. The first is the default.
-	Platforms []string
+	Platforms []platform.Platform
 	// Home is the folder that holds .ssh. If it is empty, no key is offered.
 	Home string
 }
 
 // Run asks its questions and returns the YAML of a valid config, defaults
-// included. It writes no file. After Ctrl-C the error wraps context.Canceled.
+// included. It writes no file. After Ctrl-C the error wraps ErrInterrupted.
 func Run(ctx context.Context, options Options) ([]byte, error) {
 	if len(options.Platforms) == 0 {
 		return nil, errors.New("the wizard has no platform to offer")
 	}
-	fd := int(options.In.Fd())
-	state, err := term.GetState(fd)
-	if err != nil {
-		return nil, fmt.Errorf("the wizard needs a terminal: %w", err)
-	}
-
-	// A prompt cannot be cancelled, so it is abandoned when ctx ends.
-	w := &wizard{Options: options, answers: placeholders(options.Platforms[0])}
-	done := make(chan error, 1)
-	go func() { done <- w.askAll() }()
-	select {
-	case <-ctx.Done():
-		cursor := terminal.Cursor{In: options.In, Out: options.Out}
-		return nil, errors.Join(ctx.Err(), cursor.Show(), term.Restore(fd, state))
-	case err := <-done:
-		if errors.Is(err, terminal.InterruptErr) {
-			err = context.Canceled
-		}
-		if err != nil {
+	w := &wizard{Options: options, answers: placeholders()}
+	for _, ask := range []func(context.Context) error{w.askSSHKey, w.askPlatform, w.askName, w.askPullSecret} {
+		if err := ask(ctx); err != nil {
 			return nil, fmt.Errorf("the wizard stopped: %w", err)
 		}
-		return w.answers.yaml()
 	}
+	return w.answers.yaml()
 }
 
 type wizard struct {
@@ -58,76 +43,94 @@ type wizard struct {
 	answers answers
 }
 
-func (w *wizard) askAll() error {
-	for _, ask := range []func() error{w.askSSHKey, w.askPlatform, w.askBaseDomain, w.askName, w.askPullSecret} {
-		if err := ask(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *wizard) askSSHKey() error {
+func (w *wizard) askSSHKey(ctx context.Context) error {
 	keys := w.publicKeys()
 	if len(keys) == 0 {
 		return nil
 	}
-	var choices []string
+	var paths []string
 	for _, key := range keys {
-		choices = append(choices, key.path)
+		paths = append(paths, key.path)
 	}
-	var chosen int
-	err := survey.AskOne(&survey.Select{
+	chosen, err := w.Select(ctx, platform.Question{
 		Message: "SSH Public Key",
 		Help:    "The key with which you can log in to the machines.",
-		Options: append(choices, "<none>"),
-	}, &chosen, w.stdio())
-	if err == nil && chosen < len(keys) {
-		w.answers.SSHKey = keys[chosen].text
+	}, append(paths, "<none>"))
+	if n := slices.Index(paths, chosen); n >= 0 {
+		w.answers.SSHKey = keys[n].text
 	}
 	return err
 }
 
-func (w *wizard) askPlatform() error {
-	if len(w.Platforms) == 1 {
-		return nil
+// askPlatform includes the platform's own questions, and the base domain, which may be one of them.
+func (w *wizard) askPlatform(ctx context.Context) error {
+	chosen, err := w.choosePlatform(ctx)
+	if err != nil {
+		return err
 	}
-	return survey.AskOne(&survey.Select{
-		Message: "Platform",
-		Help:    "Where the machines run. `openshift-install explain installconfig.platform` describes each.",
-		Options: w.Platforms,
-	}, &w.answers.Platform, w.stdio())
+	interviewer, ok := chosen.(platform.Interviewer)
+	if !ok {
+		w.answers.Platform = fmt.Appendf(nil, "%q", chosen.Name())
+		return w.askBaseDomain(ctx)
+	}
+	own, err := interviewer.Interview(ctx, w.Terminal)
+	if err != nil {
+		return err
+	}
+	if w.answers.Platform, err = json.Marshal(own.Platform); err != nil {
+		return err
+	}
+	w.answers.BaseDomain = cmp.Or(own.BaseDomain, w.answers.BaseDomain)
+	if err := w.answers.check(); err != nil || own.BaseDomain != "" {
+		return err
+	}
+	return w.askBaseDomain(ctx)
 }
 
-func (w *wizard) askBaseDomain() error {
-	return w.askText(&w.answers.BaseDomain, &survey.Input{
+func (w *wizard) choosePlatform(ctx context.Context) (platform.Platform, error) {
+	if len(w.Platforms) == 1 {
+		return w.Platforms[0], nil
+	}
+	var names []string
+	for _, p := range w.Platforms {
+		names = append(names, p.Name())
+	}
+	name, err := w.Select(ctx, platform.Question{
+		Message: "Platform",
+		Help:    "Where the machines run. `openshift-install explain installconfig.platform` describes each.",
+	}, names)
+	if err != nil {
+		return nil, err
+	}
+	return w.Platforms[slices.Index(names, name)], nil
+}
+
+func (w *wizard) askBaseDomain(ctx context.Context) error {
+	return w.askText(ctx, &w.answers.BaseDomain, &survey.Input{
 		Message: "Base Domain",
 		Help:    "The DNS domain under which the cluster lives, such as example.com. The API is api.<cluster name>.<base domain>.",
 	})
 }
 
-func (w *wizard) askName() error {
-	return w.askText(&w.answers.Metadata.Name, &survey.Input{
+func (w *wizard) askName(ctx context.Context) error {
+	return w.askText(ctx, &w.answers.Metadata.Name, &survey.Input{
 		Message: "Cluster Name",
 		Help:    "Lower-case letters, digits and hyphens. It becomes part of the cluster's DNS names and of its machines' names.",
 	})
 }
 
-func (w *wizard) askPullSecret() error {
-	return w.askText(&w.answers.PullSecret, &survey.Password{
+func (w *wizard) askPullSecret(ctx context.Context) error {
+	return w.askText(ctx, &w.answers.PullSecret, &survey.Password{
 		Message: "Pull Secret (optional)",
 		Help:    `Registry credentials, as JSON with "auths" on one line. The cluster itself needs none: press Enter to skip.`,
 	})
 }
 
 // askText asks until the answer in field passes the rules of the file.
-func (w *wizard) askText(field *string, prompt survey.Prompt) error {
-	return survey.AskOne(prompt, field, w.stdio(), survey.WithValidator(func(answer any) error {
+func (w *wizard) askText(ctx context.Context, field *string, prompt survey.Prompt) error {
+	_, err := w.ask(ctx, prompt, survey.WithValidator(func(answer any) error {
 		*field = answer.(string)
 		return w.answers.check()
 	}))
-}
-
-func (w *wizard) stdio() survey.AskOpt {
-	return survey.WithStdio(w.In, w.Out, w.Out)
+	return err
 }

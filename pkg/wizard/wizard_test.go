@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/wizard"
 )
 
@@ -20,6 +21,45 @@ const (
 	firstKey  = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGt6oMHjie+mZvJn29/YDSMW9tpypdvk/RFp3SZKpIaS a@example.com"
 	secondKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAu63a1U4lETU0AgKkfLwTDttpUB3SI2BNoDyrkv7tR3 b@example.com"
 )
+
+// plain is a platform with no questions, and regional one with some.
+type (
+	plain struct {
+		platform.Platform
+		name string
+	}
+	regional struct{ plain }
+)
+
+func (p plain) Name() string { return p.name }
+
+func (regional) Interview(ctx context.Context, ask platform.Prompter) (platform.Answers, error) {
+	region, err := ask.Select(ctx, platform.Question{Message: "Region", Default: "us-east-1"}, []string{"eu-west-1", "us-east-1"})
+	return platform.Answers{Platform: installconfig.Platform{AWS: &installconfig.AWS{Region: region}}, BaseDomain: "example.org"}, err
+}
+
+func offer(names ...string) []platform.Platform {
+	var platforms []platform.Platform
+	for _, name := range names {
+		if name == "aws" {
+			platforms = append(platforms, regional{plain{name: name}})
+		} else {
+			platforms = append(platforms, plain{name: name})
+		}
+	}
+	return platforms
+}
+
+func TestPlatformAsksItsOwnQuestions(t *testing.T) {
+	u := start(t.Context(), t, "", "aws")
+	u.choose("us-east-1", enter)
+	u.answer("Cluster Name", "demo"+enter)
+	u.answer("Pull Secret", enter)
+
+	config := u.config()
+	assert.Equal(t, "us-east-1", config.Platform.AWS.Region)
+	assert.Equal(t, "demo.example.org", config.ClusterDomain())
+}
 
 func homeWithKeys(t *testing.T) string {
 	t.Helper()
@@ -134,6 +174,6 @@ func TestNeedsATerminal(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = null.Close() })
 
-	_, err = wizard.Run(t.Context(), wizard.Options{In: null, Out: null, Platforms: []string{"local"}})
+	_, err = wizard.Run(t.Context(), wizard.Options{Terminal: wizard.Terminal{In: null, Out: null}, Platforms: offer("local")})
 	assert.ErrorContains(t, err, "needs a terminal")
 }

@@ -33,3 +33,11 @@ func (*Platform) Resources(context.Context, api.Metadata) ([]platform.Resource, 
 
 // LoadImage implements platform.ImageLoader.
 func (*Platform) LoadImage(context.Context, api.Metadata, string) error { return errNotLinux }
+
+// Clusters implements platform.Finder.
+func (*Platform) Clusters(context.Context, platform.Location) ([]platform.Found, error) {
+	return nil, errNotLinux
+}
+
+// Locate implements platform.Finder.
+func (*Platform) Locate(platform.Location, *api.Metadata) error { return errNotLinux }

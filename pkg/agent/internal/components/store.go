@@ -55,15 +55,19 @@ func (s Store) fetch(ctx context.Context, c api.Component) error {
 			return err
 		}
 		defer body.Close()
-		digest := sha256.New()
-		if _, err := io.Copy(io.MultiWriter(w, digest), io.LimitReader(body, c.Size+1)); err != nil {
-			return err
-		}
-		if got := hex.EncodeToString(digest.Sum(nil)); got != c.SHA256 {
-			return fmt.Errorf("%s has digest %s, but the release says %s", c.Name, got, c.SHA256)
-		}
-		return nil
+		return copyChecked(w, body, c)
 	})
+}
+
+func copyChecked(w io.Writer, stored io.Reader, c api.Component) error {
+	digest := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(w, digest), io.LimitReader(stored, c.Size+1)); err != nil {
+		return err
+	}
+	if got := hex.EncodeToString(digest.Sum(nil)); got != c.SHA256 {
+		return fmt.Errorf("%s has digest %s, but the release says %s", c.Name, got, c.SHA256)
+	}
+	return nil
 }
 
 func (s Store) unpack(c api.Component) error {

@@ -31,7 +31,7 @@ func Check() error {
 }
 
 // Prepare sets up routing for pods, and tells the units who the machine is.
-func Prepare(self Identity) error {
+func Prepare(self Identity, instanceFlags string) error {
 	for _, setting := range []string{"ipv4/ip_forward", "bridge/bridge-nf-call-iptables"} {
 		if err := os.WriteFile("/proc/sys/net/"+setting, []byte("1"), 0); err != nil {
 			return err
@@ -42,7 +42,7 @@ func Prepare(self Identity) error {
 	if _, err := os.Stat(resolvConf); err != nil {
 		resolvConf = "/etc/resolv.conf"
 	}
-	env := fmt.Appendf(nil, "NODE_NAME=%s\nNODE_IP=%s\nRESOLV_CONF=%s\n", self.Name, self.Address, resolvConf)
+	env := fmt.Appendf(nil, "NODE_NAME=%s\nNODE_IP=%s\nRESOLV_CONF=%s\nINSTANCE_FLAGS=%s\n", self.Name, self.Address, resolvConf, instanceFlags)
 	return renameio.WriteFile(api.ConfigDir+"/node.env", env, 0o644)
 }
 

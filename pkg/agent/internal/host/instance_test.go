@@ -1,0 +1,32 @@
+package host
+
+import (
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/installer/installer/pkg/api"
+)
+
+func TestInstanceFlags(t *testing.T) {
+	instance := api.Instance{ProviderID: "aws:///${AWS_INSTANCE_ID}", Region: "eu-west-1", Type: "${AWS_INSTANCE_TYPE}"}
+	const (
+		region = "topology.kubernetes.io/region=eu-west-1"
+		all    = "--provider-id=aws:///i-1 --node-labels=node.kubernetes.io/instance-type=m6i.large," + region
+	)
+	for _, c := range []struct{ name, file, text, want string }{
+		{"Fedora CoreOS", "afterburn", "AFTERBURN_AWS_INSTANCE_ID=i-1\nAFTERBURN_AWS_INSTANCE_TYPE=m6i.large\n", all},
+		{"Flatcar", "flatcar", "COREOS_EC2_INSTANCE_ID=i-1\nCOREOS_EC2_INSTANCE_TYPE=m6i.large\n", all},
+		{"what is unknown or no label is left out", "afterburn", "AFTERBURN_AWS_INSTANCE_TYPE=very large\n", "--node-labels=" + region},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			flags, err := InstanceFlags(fstest.MapFS{c.file: {Data: []byte(c.text)}}, instance)
+			require.NoError(t, err)
+			assert.Equal(t, c.want, flags)
+		})
+	}
+	_, err := InstanceFlags(fstest.MapFS{}, instance)
+	assert.ErrorContains(t, err, "afterburn.service")
+}

@@ -1,0 +1,67 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/installer/installer/pkg/platform"
+)
+
+const listTimeout = 5 * time.Minute
+
+// Place is where clusters are looked for without their directories.
+type Place struct {
+	Platform string
+	platform.Location
+}
+
+// ListClusters prints the infra IDs that own something in a place. It does not use the directory.
+func (i *Installer) ListClusters(ctx context.Context, w io.Writer, place Place, format Format) error {
+	finder, err := i.finder(place.Platform)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := i.limit(ctx, listTimeout)
+	defer cancel()
+	found, err := finder.Clusters(ctx, place.Location)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(found, func(a, b platform.Found) int { return strings.Compare(a.InfraID, b.InfraID) })
+	if format != "" {
+		return encode(w, format, append([]platform.Found{}, found...))
+	}
+	if len(found) == 0 {
+		i.log.Info("No cluster was found")
+		return nil
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "INFRA ID\tAGE")
+	for _, cluster := range found {
+		age := "unknown"
+		if !cluster.Created.IsZero() {
+			age = duration.HumanDuration(max(time.Since(cluster.Created), 0))
+		}
+		fmt.Fprintf(table, "%s\t%s\n", cluster.InfraID, age)
+	}
+	return table.Flush()
+}
+
+func (i *Installer) finder(name string) (platform.Finder, error) {
+	p, err := i.platform(name)
+	if err != nil {
+		return nil, err
+	}
+	finder, ok := p.(platform.Finder)
+	if !ok {
+		return nil, fmt.Errorf("on platform %s you make the machines, so the installer cannot find them", name)
+	}
+	return finder, nil
+}

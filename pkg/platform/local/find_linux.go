@@ -1,0 +1,51 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/platform"
+)
+
+// Clusters implements platform.Finder. A cluster's folder is the first thing that it gets and the last that it loses.
+func (*Platform) Clusters(_ context.Context, at platform.Location) ([]platform.Found, error) {
+	if err := checkLocation(at); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(stateRoot)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return nil, nil
+	case errors.Is(err, os.ErrPermission):
+		return nil, errNotRoot
+	}
+	var found []platform.Found
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		cluster := platform.Found{InfraID: entry.Name()}
+		// The link to the image is made once, at the start.
+		if info, err := os.Lstat(filepath.Join(stateRoot, entry.Name(), "image")); err == nil {
+			cluster.Created = info.ModTime()
+		}
+		found = append(found, cluster)
+	}
+	return found, err
+}
+
+// Locate implements platform.Finder.
+func (*Platform) Locate(at platform.Location, metadata *api.Metadata) error {
+	metadata.Local = &api.LocalMetadata{}
+	return checkLocation(at)
+}
+
+func checkLocation(at platform.Location) error {
+	if at != (platform.Location{}) {
+		return errors.New("platform local is this host; leave out --region and --cloud")
+	}
+	return nil
+}
