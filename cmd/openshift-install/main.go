@@ -15,6 +15,7 @@ import (
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/local"
 	"github.com/installer/installer/pkg/platform/none"
+	"github.com/installer/installer/pkg/platform/openstack"
 	"github.com/installer/installer/pkg/wizard"
 )
 
@@ -52,6 +53,7 @@ func newOptions(log *install.Log) *install.Options {
 	options.Platforms = []platform.Platform{
 		local.New(log),
 		none.Platform{},
+		openstack.New(log),
 	}
 	return options
 }
