@@ -13,6 +13,7 @@ import (
 
 	"github.com/installer/installer/pkg/install"
 	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/aws"
 	"github.com/installer/installer/pkg/platform/local"
 	"github.com/installer/installer/pkg/platform/none"
 	"github.com/installer/installer/pkg/platform/openstack"
@@ -45,13 +46,16 @@ func newOptions(log *install.Log) *install.Options {
 	options := &install.Options{Log: log, Getenv: os.Getenv}
 	terminal := wizard.Terminal{In: os.Stdin, Out: os.Stderr}
 	// Without a terminal nothing prompts.
+	var ask platform.Prompter
 	if term.IsTerminal(int(terminal.In.Fd())) && term.IsTerminal(int(terminal.Out.Fd())) {
+		ask = terminal
 		options.Wizard = func(ctx context.Context) ([]byte, error) {
 			return wizard.Run(ctx, wizard.Options{Terminal: terminal, Platforms: options.Platforms, Home: os.Getenv("HOME")})
 		}
 	}
 	options.Platforms = []platform.Platform{
 		local.New(log),
+		aws.New(log, ask),
 		none.Platform{},
 		openstack.New(log),
 	}
