@@ -8,12 +8,12 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/installer/installer/pkg/platform/local"
+	"github.com/installer/installer/internal/container"
 )
 
 func main() {
 	log := logrus.New()
-	path, err := local.New(log).NodeImage(context.Background())
+	path, err := container.NodeImage.Build(context.Background(), log)
 	if err != nil {
 		log.Fatal(err)
 	}

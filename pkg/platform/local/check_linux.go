@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/installer/installer/internal/container"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
 )
@@ -34,13 +35,13 @@ func (*Platform) Check(_ context.Context, spec platform.Cluster) error {
 	if err != nil {
 		return err
 	}
-	image, err := imagePath()
+	image, err := container.NodeImage.Path()
 	if err != nil {
 		return err
 	}
 	tools, space := []string{"runc", "iptables"}, spaceNeeded(c, spec.Machines)
 	var imageErr error
-	if !exists(image) && !exists(c.path("image", "etc")) {
+	if !exists(image) && !c.group().HasImage() {
 		tools, imageErr = append(tools, "mmdebstrap"), checkSpace(image, imageSpace)
 	}
 	return errors.Join(
@@ -72,7 +73,7 @@ func spaceNeeded(c cluster, machines []api.Machine) (mib uint64) {
 	}
 	for _, m := range machines {
 		switch {
-		case exists(c.machine(m.Name).dir):
+		case exists(c.machine(m.Name).Dir()):
 		case m.Pool == api.MasterPool:
 			mib += masterSpace
 		default:

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/installer/installer/internal/container"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -51,25 +52,12 @@ func (c cluster) path(elem ...string) string {
 // bootstrapGone is the file that keeps a destroyed bootstrap machine from coming back.
 func (c cluster) bootstrapGone() string { return c.path("bootstrap-destroyed") }
 
-func (c cluster) machine(name string) machine {
-	return machine{cluster: c, name: name, dir: c.path("machines", name)}
-}
+func (c cluster) group() container.Group { return container.Group(c.dir) }
 
-func (c cluster) gateway() machine   { return c.machine(c.infraID + "-gateway") }
-func (c cluster) bootstrap() machine { return c.machine(c.infraID + "-bootstrap") }
+func (c cluster) machine(name string) container.Machine { return c.group().Machine(name) }
 
-// machines lists by folder, which is the first thing that a machine gets and the last that it loses.
-func (c cluster) machines() ([]machine, error) {
-	entries, err := os.ReadDir(c.path("machines"))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	var machines []machine
-	for _, entry := range entries {
-		machines = append(machines, c.machine(entry.Name()))
-	}
-	return machines, err
-}
+func (c cluster) gateway() container.Machine   { return c.machine(c.infraID + "-gateway") }
+func (c cluster) bootstrap() container.Machine { return c.machine(c.infraID + "-bootstrap") }
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)

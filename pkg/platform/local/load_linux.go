@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/installer/installer/internal/container"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -17,11 +18,11 @@ func (p *Platform) LoadImage(ctx context.Context, metadata api.Metadata, archive
 	if err != nil {
 		return err
 	}
-	nodes, err := c.machines()
+	nodes, err := c.group().Machines()
 	if err != nil {
 		return err
 	}
-	nodes = slices.DeleteFunc(nodes, func(m machine) bool { return m == c.gateway() || m == c.bootstrap() })
+	nodes = slices.DeleteFunc(nodes, func(m container.Machine) bool { return m == c.gateway() || m == c.bootstrap() })
 	if len(nodes) == 0 {
 		return fmt.Errorf("cluster %s has no nodes on this host: run `create cluster` first", c.infraID)
 	}
@@ -34,12 +35,12 @@ func (p *Platform) LoadImage(ctx context.Context, metadata api.Metadata, archive
 				return err
 			}
 			defer file.Close()
-			load := c.runc(ctx, "exec", node.name, "ctr", "--namespace", "k8s.io", "images", "import", "-")
+			load := node.Command(ctx, "ctr", "--namespace", "k8s.io", "images", "import", "-")
 			load.Stdin = file
 			if output, err := load.CombinedOutput(); err != nil {
-				return fmt.Errorf("%s did not take %s, which must be an uncompressed OCI or Docker image archive: %w: %s", node.name, archive, err, output)
+				return fmt.Errorf("%s did not take %s, which must be an uncompressed OCI or Docker image archive: %w: %s", node.Name, archive, err, output)
 			}
-			p.log.Infof("Loaded the image on %s", node.name)
+			p.log.Infof("Loaded the image on %s", node.Name)
 			return nil
 		})
 	}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/miekg/dns"
 	"github.com/vishvananda/netlink"
-	"github.com/vishvananda/netns"
 	"golang.org/x/sys/unix"
 
+	"github.com/installer/installer/internal/container"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -101,7 +101,7 @@ func macAddress(address netip.Addr) net.HardwareAddr {
 	return append(net.HardwareAddr{0x0a, 0x00}, address.AsSlice()...)
 }
 
-// attach gives the network namespace of a process its eth0. The pair of links ends with that namespace.
+// attach plugs the network namespace of a process into the bridge.
 func (n network) attach(pid, index int) error {
 	attrs := netlink.NewLinkAttrs()
 	attrs.Name = fmt.Sprintf("%sv%x", n.bridge.Attrs().Name, index)
@@ -110,31 +110,7 @@ func (n network) attach(pid, index int) error {
 	if err := deleteLink(attrs.Name); err != nil {
 		return err
 	}
-	veth := netlink.NewVeth(attrs)
-	veth.PeerName, veth.PeerHardwareAddr, veth.PeerNamespace = "eth0", macAddress(api.Host(n.prefix, index)), netlink.NsPid(pid)
-	if err := netlink.LinkAdd(veth); err != nil {
-		return fmt.Errorf("making the link %s: %w", attrs.Name, err)
-	}
-
-	namespace, err := netns.GetFromPid(pid)
-	if err != nil {
-		return err
-	}
-	defer namespace.Close()
-	inside, err := netlink.NewHandleAt(namespace, unix.NETLINK_ROUTE)
-	if err != nil {
-		return err
-	}
-	defer inside.Close()
-	eth0, err := inside.LinkByName("eth0")
-	if err != nil {
-		return err
-	}
-	return errors.Join(
-		inside.AddrAdd(eth0, n.address(index)),
-		inside.LinkSetUp(eth0),
-		inside.RouteAdd(&netlink.Route{LinkIndex: eth0.Attrs().Index, Gw: n.address(hostIndex).IP}),
-	)
+	return container.Connect(pid, attrs, macAddress(api.Host(n.prefix, index)), n.address(index), api.Host(n.prefix, hostIndex))
 }
 
 // links names the bridge's ports and then the bridge.

@@ -3,23 +3,17 @@ package local
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"net/netip"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"time"
 
-	"github.com/google/renameio/v2"
-	"github.com/opencontainers/runtime-spec/specs-go"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/installer/installer/internal/container"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
 )
-
-// ignitionDone is made by the node image's boot script.
-const ignitionDone = "etc/ignition/done"
 
 // placed is a machine with its place in the machine network.
 type placed struct {
@@ -47,7 +41,7 @@ func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 
 	var machines []placed
 	if !exists(c.bootstrapGone()) {
-		machines = append(machines, placed{api.Machine{Name: c.bootstrap().name, Pool: api.BootstrapPool}, bootstrapIndex})
+		machines = append(machines, placed{api.Machine{Name: c.bootstrap().Name, Pool: api.BootstrapPool}, bootstrapIndex})
 	}
 	for i, m := range spec.Machines {
 		machines = append(machines, placed{m, firstNodeIndex + i})
@@ -71,7 +65,7 @@ func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 		return err
 	}
 	for _, m := range machines {
-		if err := c.machine(m.Name).waitForIgnition(ctx); err != nil {
+		if err := c.machine(m.Name).WaitForIgnition(ctx); err != nil {
 			return err
 		}
 	}
@@ -80,24 +74,8 @@ func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 
 // prepareHost fills the cluster's folder with what all its machines share.
 func (p *Platform) prepareHost(ctx context.Context, c cluster, spec platform.Cluster) error {
-	// Machines cannot load modules, and this is the one that the kernel does not load on demand.
-	if !exists("/proc/sys/net/bridge") {
-		if err := run(exec.CommandContext(ctx, "modprobe", "br_netfilter")); err != nil {
-			return err
-		}
-	}
-	if err := os.MkdirAll(c.dir, 0o700); err != nil {
+	if err := c.group().Prepare(ctx, p.log); err != nil {
 		return err
-	}
-	// A cluster keeps the image that it was made from.
-	if !exists(c.path("image", "etc")) {
-		image, err := p.NodeImage(ctx)
-		if err != nil {
-			return err
-		}
-		if err := renameio.Symlink(image, c.path("image")); err != nil {
-			return err
-		}
 	}
 	if err := spec.Release.Export(ctx, c.path("release")); err != nil {
 		return err
@@ -114,61 +92,31 @@ func (p *Platform) startGateway(ctx context.Context, c cluster, n network, domai
 	if err != nil {
 		return err
 	}
-	return c.gateway().start(ctx, c.gateway().gatewaySpec(), n, gatewayIndex, func(root string) error {
+	prepare := func(root string) error {
 		if len(config.Resolvers) == 0 {
 			p.log.Warn("This host has no DNS server that machines can reach, so they resolve only the cluster's own names")
 		}
-		return writeIn(root, api.GatewayConfigFile, text, 0o600)
-	})
+		return container.WriteFile(root, api.GatewayConfigFile, text, 0o600)
+	}
+	m := c.gateway()
+	return m.Start(ctx, m.GatewaySpec(c.path("release")), prepare, func(pid int) error { return n.attach(pid, gatewayIndex) })
 }
 
-func startNode(ctx context.Context, m machine, n network, index int, ignitionFile string) error {
-	return m.start(ctx, m.nodeSpec(), n, index, func(root string) error {
-		if exists(filepath.Join(root, ignitionDone)) {
+func startNode(ctx context.Context, m container.Machine, n network, index int, ignitionFile string) error {
+	prepare := func(root string) error {
+		if m.Configured() {
 			return nil
 		}
 		config, err := os.ReadFile(ignitionFile)
 		if err != nil {
 			return err
 		}
-		// What DHCP and a metadata service would give a real machine.
-		return errors.Join(
-			writeIn(root, "/etc/ignition/config.ign", config, 0o600),
-			writeIn(root, "/etc/resolv.conf", fmt.Appendf(nil, "nameserver %s\n", api.Host(n.prefix, gatewayIndex)), 0o644),
-			writeIn(root, "/etc/hosts", fmt.Appendf(nil, "127.0.0.1 localhost\n%s %s\n", api.Host(n.prefix, index), m.name), 0o644),
-		)
-	})
-}
-
-// writeIn writes a file in a machine's root, where a link must not lead out to the host.
-func writeIn(dir, path string, content []byte, mode os.FileMode) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
+		return container.FirstBoot{
+			Ignition:  config,
+			Hostname:  m.Name,
+			Address:   api.Host(n.prefix, index),
+			Resolvers: []netip.Addr{api.Host(n.prefix, gatewayIndex)},
+		}.Write(root)
 	}
-	defer root.Close()
-	path = "." + path
-	if err := root.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	if err := root.WriteFile(path, content, mode); err != nil {
-		return err
-	}
-	return root.Chmod(path, mode)
-}
-
-func (m machine) waitForIgnition(ctx context.Context) error {
-	for !exists(m.path("upper", ignitionDone)) {
-		state, err := m.state(ctx)
-		switch {
-		case ctx.Err() != nil:
-			return fmt.Errorf("%w while Ignition was still at work on %s:\n%s", context.Cause(ctx), m.name, m.console())
-		case err != nil:
-			return err
-		case state.Status != specs.StateRunning:
-			return fmt.Errorf("%s stopped before Ignition had configured it:\n%s", m.name, m.console())
-		}
-		time.Sleep(250 * time.Millisecond)
-	}
-	return nil
+	return m.Start(ctx, m.NodeSpec(), prepare, func(pid int) error { return n.attach(pid, index) })
 }

@@ -21,7 +21,7 @@ func (*Platform) Resources(_ context.Context, metadata api.Metadata) ([]platform
 	if err != nil {
 		return nil, err
 	}
-	machines, err := c.machines()
+	machines, err := c.group().Machines()
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (*Platform) Resources(_ context.Context, metadata api.Metadata) ([]platform
 
 	var resources []platform.Resource
 	for _, m := range machines {
-		resource := platform.Resource{Kind: "machine", Name: m.name, Order: machinesFirst, Delete: m.delete}
+		resource := platform.Resource{Kind: "machine", Name: m.Name, Order: machinesFirst, Delete: m.Delete}
 		if m == c.bootstrap() {
 			resource.Bootstrap, resource.Delete = true, c.deleteBootstrap
 		}
@@ -65,5 +65,5 @@ func (c cluster) deleteBootstrap(ctx context.Context) error {
 	if err := os.WriteFile(c.bootstrapGone(), nil, 0o600); err != nil {
 		return err
 	}
-	return c.bootstrap().delete(ctx)
+	return c.bootstrap().Delete(ctx)
 }

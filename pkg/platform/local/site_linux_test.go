@@ -47,5 +47,5 @@ func TestNamesOnTheHost(t *testing.T) {
 	c := cluster{infraID: "demo-kgvh5", dir: stateRoot + "/demo-kgvh5"}
 	assert.Equal(t, "oi7de0181c", c.bridge())
 	assert.Equal(t, "openshift-install-demo-kgvh5", c.mark())
-	assert.Equal(t, "/var/lib/openshift-install/demo-kgvh5/machines/demo-kgvh5-bootstrap", c.bootstrap().dir)
+	assert.Equal(t, "/var/lib/openshift-install/demo-kgvh5/machines/demo-kgvh5-bootstrap", c.bootstrap().Dir())
 }

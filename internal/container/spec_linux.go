@@ -1,4 +1,4 @@
-package local
+package container
 
 import (
 	"github.com/opencontainers/runtime-spec/specs-go"
@@ -35,8 +35,8 @@ func grantable() []string {
 	return names
 }
 
-// nodeSpec describes a machine that boots from Ignition into systemd.
-func (m machine) nodeSpec() *specs.Spec {
+// NodeSpec describes a machine that boots from Ignition into systemd.
+func (m Machine) NodeSpec() *specs.Spec {
 	spec := m.baseSpec(grantable(), "/usr/local/sbin/boot-container")
 	spec.Mounts = append(spec.Mounts,
 		mount("/dev/pts", "devpts", "nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0620", "gid=5"),
@@ -55,19 +55,19 @@ func (m machine) nodeSpec() *specs.Spec {
 	return spec
 }
 
-// gatewaySpec describes a machine that runs nothing but the DNS server and the balancer.
-func (m machine) gatewaySpec() *specs.Spec {
+// GatewaySpec describes a machine that runs nothing but the DNS server and the balancer.
+func (m Machine) GatewaySpec(releaseDir string) *specs.Spec {
 	spec := m.baseSpec([]string{"CAP_NET_BIND_SERVICE"}, api.ReleaseDir+"/"+api.AgentComponent, "gateway")
-	spec.Mounts = append(spec.Mounts, bind(api.ReleaseDir, m.cluster.path("release"), "ro"))
+	spec.Mounts = append(spec.Mounts, bind(api.ReleaseDir, releaseDir, "ro"))
 	spec.Process.NoNewPrivileges = true
 	spec.Linux.ReadonlyPaths = append(spec.Linux.ReadonlyPaths, "/proc/sys")
 	return spec
 }
 
-func (m machine) baseSpec(capabilities []string, args ...string) *specs.Spec {
+func (m Machine) baseSpec(capabilities []string, args ...string) *specs.Spec {
 	spec := &specs.Spec{
 		Version:  "1.0.2",
-		Hostname: m.name,
+		Hostname: m.Name,
 		Root:     &specs.Root{Path: "rootfs"},
 		Process: &specs.Process{
 			Args:         args,
@@ -95,11 +95,11 @@ func (m machine) baseSpec(capabilities []string, args ...string) *specs.Spec {
 
 // cgroup is a scope in machine.slice where systemd owns the cgroups, so that the
 // machine outlives the user's session. Elsewhere it lies beneath the installer's own.
-func (m machine) cgroup() string {
+func (m Machine) cgroup() string {
 	if hostRunsSystemd() {
-		return "machine.slice:openshift-install:" + m.name
+		return "machine.slice:openshift-install:" + m.Name
 	}
-	return "openshift-install-" + m.name
+	return "openshift-install-" + m.Name
 }
 
 func hostRunsSystemd() bool { return exists("/run/systemd/system") }

@@ -1,4 +1,4 @@
-package local
+package container
 
 import (
 	"context"
@@ -9,60 +9,43 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/moby/sys/mountinfo"
 	"github.com/opencontainers/runtime-spec/specs-go"
 	"golang.org/x/sys/unix"
 )
 
-// machine is a runc bundle whose root is an overlay on the node image.
-type machine struct {
-	cluster cluster
-	name    string
-	dir     string
+// Machine is a runc bundle whose root is an overlay on its group's image.
+type Machine struct {
+	// Name is also the host name, and must be unique on this host.
+	Name  string
+	group Group
 }
 
-func (m machine) path(elem ...string) string {
-	return filepath.Join(append([]string{m.dir}, elem...)...)
-}
+// Dir is the first thing that a machine gets and the last that it loses.
+func (m Machine) Dir() string { return m.group.path("machines", m.Name) }
 
-// runc returns a command that the terminal's Ctrl-C does not reach: stopped
-// halfway, runc leaves a cgroup that it has no record of.
-func (c cluster) runc(ctx context.Context, args ...string) *exec.Cmd {
-	global := []string{"--root", c.path("runc")}
-	if hostRunsSystemd() {
-		global = append(global, "--systemd-cgroup")
-	}
-	cmd := exec.CommandContext(ctx, "runc", append(global, args...)...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return cmd
-}
-
-func run(cmd *exec.Cmd) error {
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w: %s", cmd, err, strings.TrimSpace(string(output)))
-	}
-	return nil
+func (m Machine) path(elem ...string) string {
+	return filepath.Join(append([]string{m.Dir()}, elem...)...)
 }
 
 // state is empty for a machine that runc does not know.
-func (m machine) state(ctx context.Context) (specs.State, error) {
+func (m Machine) state(ctx context.Context) (specs.State, error) {
 	var state specs.State
-	if !exists(m.cluster.path("runc", m.name, "state.json")) {
+	if !exists(m.group.path("runc", m.Name, "state.json")) {
 		return state, nil
 	}
-	output, err := m.cluster.runc(ctx, "state", m.name).Output()
+	output, err := m.group.runc(ctx, "state", m.Name).Output()
 	if err != nil {
-		return state, fmt.Errorf("asking runc about %s: %w", m.name, err)
+		return state, fmt.Errorf("asking runc about %s: %w", m.Name, err)
 	}
 	err = json.Unmarshal(output, &state)
 	return state, err
 }
 
-// start boots the machine unless it is running, with whatever an earlier run left on its disk.
-// prepare gets the mounted root.
-func (m machine) start(ctx context.Context, spec *specs.Spec, n network, index int, prepare func(root string) error) error {
+// Start boots the machine unless it is running, with whatever an earlier run left on its disk.
+// prepare gets the mounted root, and connect the ID of a process in the new network namespace.
+func (m Machine) Start(ctx context.Context, spec *specs.Spec, prepare func(root string) error, connect func(pid int) error) error {
 	if state, err := m.state(ctx); err != nil || state.Status == specs.StateRunning {
 		return err
 	}
@@ -83,13 +66,13 @@ func (m machine) start(ctx context.Context, spec *specs.Spec, n network, index i
 	if err != nil {
 		return err
 	}
-	if err := n.attach(state.Pid, index); err != nil {
+	if err := connect(state.Pid); err != nil {
 		return err
 	}
-	return run(m.cluster.runc(ctx, "start", m.name))
+	return run(m.group.runc(ctx, "start", m.Name))
 }
 
-func (m machine) mountRoot() error {
+func (m Machine) mountRoot() error {
 	for _, name := range []string{"rootfs", "upper", "work", "containerd", "kubelet"} {
 		if err := os.MkdirAll(m.path(name), 0o755); err != nil {
 			return err
@@ -103,14 +86,14 @@ func (m machine) mountRoot() error {
 		return err
 	}
 	// The image is named through a link, since the cache's path may hold a comma or a colon.
-	options := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", m.cluster.path("image"), m.path("upper"), m.path("work"))
+	options := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", m.group.path("image"), m.path("upper"), m.path("work"))
 	if err := unix.Mount("overlay", m.path("rootfs"), "overlay", 0, options); err != nil {
 		return fmt.Errorf("mounting an overlay on %s: %w", m.path("rootfs"), err)
 	}
 	return nil
 }
 
-func (m machine) create(ctx context.Context, spec *specs.Spec) error {
+func (m Machine) create(ctx context.Context, spec *specs.Spec) error {
 	text, err := json.MarshalIndent(spec, "", "  ")
 	if err != nil {
 		return err
@@ -124,29 +107,35 @@ func (m machine) create(ctx context.Context, spec *specs.Spec) error {
 		return err
 	}
 	defer console.Close()
-	create := m.cluster.runc(ctx, "create", "--bundle", m.dir, m.name)
+	create := m.group.runc(ctx, "create", "--bundle", m.Dir(), m.Name)
 	create.Stdout, create.Stderr = console, console
 	if err := create.Run(); err != nil {
-		return fmt.Errorf("runc create: %w: %s", err, m.console())
+		return fmt.Errorf("runc create: %w: %s", err, m.Console())
 	}
 	return nil
 }
 
-// console gives the last of what the machine printed before systemd took over.
-func (m machine) console() string {
+// Console gives the last of what the machine printed before systemd took over.
+func (m Machine) Console() string {
 	text, _ := os.ReadFile(m.path("console.log"))
 	return lastLines(strings.Split(strings.TrimSpace(string(text)), "\n"), 4)
 }
 
-// stop pulls the plug: a graceful halt would wait 90 seconds for the pods.
-func (m machine) stop(ctx context.Context) error {
-	if !exists(m.cluster.path("runc", m.name)) {
-		return nil
-	}
-	return run(m.cluster.runc(context.WithoutCancel(ctx), "delete", "--force", m.name))
+// Command prepares a run of a program on the machine.
+func (m Machine) Command(ctx context.Context, args ...string) *exec.Cmd {
+	return m.group.runc(ctx, append([]string{"exec", m.Name}, args...)...)
 }
 
-func (m machine) delete(ctx context.Context) error {
+// stop pulls the plug: a graceful halt would wait 90 seconds for the pods.
+func (m Machine) stop(ctx context.Context) error {
+	if !exists(m.group.path("runc", m.Name)) {
+		return nil
+	}
+	return run(m.group.runc(context.WithoutCancel(ctx), "delete", "--force", m.Name))
+}
+
+// Delete removes the machine and its disk.
+func (m Machine) Delete(ctx context.Context) error {
 	if err := m.stop(ctx); err != nil {
 		return err
 	}
@@ -154,5 +143,5 @@ func (m machine) delete(ctx context.Context) error {
 	if err := unix.Unmount(m.path("rootfs"), unix.MNT_DETACH); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT) {
 		return fmt.Errorf("unmounting %s: %w", m.path("rootfs"), err)
 	}
-	return os.RemoveAll(m.dir)
+	return os.RemoveAll(m.Dir())
 }

@@ -1,4 +1,4 @@
-package local
+package container
 
 import (
 	"bufio"
@@ -14,34 +14,46 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/sirupsen/logrus"
 	"golang.org/x/sys/unix"
 
 	"github.com/installer/installer/images"
 	"github.com/installer/installer/pkg/release"
 )
 
-// imagePath is where the cache keeps the image that this binary defines.
-func imagePath() (string, error) {
+// Image is a root file system that a script builds once into the cache.
+type Image struct {
+	Name string
+	// Files holds <Name>/build.sh, which gets the folder to fill and then Args.
+	Files fs.FS
+	Args  []string
+}
+
+// NodeImage is the root file system of machines.
+var NodeImage = Image{Name: "node", Files: images.Node}
+
+// Path is where the cache keeps the image, which may not be built yet.
+func (i Image) Path() (string, error) {
 	digest := sha256.New()
-	err := fs.WalkDir(images.Node, ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(i.Files, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := images.Node.ReadFile(path)
+		content, err := fs.ReadFile(i.Files, path)
 		fmt.Fprintf(digest, "%s %d\n%s", path, len(content), content)
 		return err
 	})
 	if err != nil {
 		return "", err
 	}
+	fmt.Fprint(digest, strings.Join(i.Args, "\n"))
 	cache, err := release.CacheDir()
-	return filepath.Join(cache, "node-images", fmt.Sprintf("%x", digest.Sum(nil)[:8])), err
+	return filepath.Join(cache, i.Name+"-images", fmt.Sprintf("%x", digest.Sum(nil)[:8])), err
 }
 
-// NodeImage returns the folder that holds the machines' root file system,
-// and builds it if the cache lacks it. That needs root and Debian's packages.
-func (p *Platform) NodeImage(ctx context.Context) (string, error) {
-	path, err := imagePath()
+// Build returns the image's folder, and builds it if the cache lacks it. That needs root and Debian's packages.
+func (i Image) Build(ctx context.Context, log logrus.FieldLogger) (string, error) {
+	path, err := i.Path()
 	if err != nil || exists(path) {
 		return path, err
 	}
@@ -58,17 +70,17 @@ func (p *Platform) NodeImage(ctx context.Context) (string, error) {
 		return path, nil
 	}
 
-	p.log.Info("Building the node image; this happens once")
+	log.Infof("Building the %s image; this happens once", i.Name)
 	work := path + ".partial"
 	if err := os.RemoveAll(work); err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(work)
-	if err := os.CopyFS(work, images.Node); err != nil {
+	if err := os.CopyFS(work, i.Files); err != nil {
 		return "", err
 	}
-	if err := p.runImageBuild(ctx, work); err != nil {
-		return "", fmt.Errorf("building the node image: %w", err)
+	if err := i.runScript(ctx, log, work); err != nil {
+		return "", fmt.Errorf("building the %s image: %w", i.Name, err)
 	}
 	// On disk before it has its name, or a power cut leaves a broken image in the cache.
 	if err := syncFileSystem(work); err != nil {
@@ -77,8 +89,9 @@ func (p *Platform) NodeImage(ctx context.Context) (string, error) {
 	return path, os.Rename(filepath.Join(work, "rootfs"), path)
 }
 
-func (p *Platform) runImageBuild(ctx context.Context, work string) error {
-	build := exec.CommandContext(ctx, "sh", "-c", "umask 022; exec sh node/build.sh rootfs 2>&1")
+func (i Image) runScript(ctx context.Context, log logrus.FieldLogger, work string) error {
+	args := []string{"-c", `umask 022; exec sh "$@" 2>&1`, "sh", i.Name + "/build.sh", "rootfs"}
+	build := exec.CommandContext(ctx, "sh", append(args, i.Args...)...)
 	build.Dir = work
 	// In namespaces of its own, the build leaves no process and no mount behind, however it ends.
 	build.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWPID, Unshareflags: unix.CLONE_NEWNS, Pdeathsig: unix.SIGKILL}
@@ -93,9 +106,9 @@ func (p *Platform) runImageBuild(ctx context.Context, work string) error {
 	for scanner := bufio.NewScanner(output); scanner.Scan(); {
 		lines = append(lines, scanner.Text())
 		if step, ok := strings.CutPrefix(scanner.Text(), "I: "); ok && strings.HasSuffix(step, "...") {
-			p.log.Infof("Node image: %s", step)
+			log.Infof("The %s image: %s", i.Name, step)
 		} else {
-			p.log.Debug(scanner.Text())
+			log.Debug(scanner.Text())
 		}
 	}
 	if err := build.Wait(); err != nil {
