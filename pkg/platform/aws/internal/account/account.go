@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
@@ -24,8 +26,11 @@ import (
 	"github.com/aws/smithy-go/logging"
 )
 
-// attempts outlasts a minute or two of throttling, at the SDK's jittered backoff.
-const attempts = 10
+// These outlast half a minute of throttling, and report a wrong endpoint as soon.
+const (
+	attempts       = 12
+	longestBackoff = 5 * time.Second
+)
 
 // Endpoints holds serviceEndpoints: URLs by service name, such as ec2 or elasticloadbalancing.
 type Endpoints map[string]string
@@ -47,22 +52,32 @@ type Account struct {
 }
 
 // Open finds credentials by the SDK's usual chain, and fails if there are none.
+// An empty region means the one in the user's AWS configuration.
 func Open(ctx context.Context, region string, endpoints Endpoints) (*Account, error) {
 	cfg, err := config.LoadDefaultConfig(ctx,
 		config.WithRegion(region),
+		config.WithDefaultRegion("us-east-1"),
 		config.WithRetryer(newRetryer),
 		config.WithServiceOptions(endpoints.apply),
 		config.WithLogger(logging.Nop{}),
 	)
+	if missing, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok && missing.Profile == Profile() {
+		return nil, fmt.Errorf("%w: there is no profile %q; correct AWS_PROFILE, or run `aws configure`", ErrNoCredentials, missing.Profile)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the AWS configuration: %w", err)
 	}
-	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
-		return nil, fmt.Errorf("%w: set AWS_PROFILE (after `aws sso login`, if it needs one), "+
-			"or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY: %w", ErrNoCredentials, err)
+	switch _, err := cfg.Credentials.Retrieve(ctx); {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	// An instance's role is the end of the chain, so nothing else was set.
+	case err != nil && aws.IsCredentialsProvider(cfg.Credentials, (*ec2rolecreds.Provider)(nil)):
+		return nil, fmt.Errorf("%w: set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", ErrNoCredentials)
+	case err != nil:
+		return nil, fmt.Errorf("the AWS credentials cannot be used (with SSO, run `aws sso login`): %w", err)
 	}
 	return &Account{
-		Region:      region,
+		Region:      cfg.Region,
 		Credentials: cfg.Credentials,
 		AutoScaling: autoscaling.NewFromConfig(cfg),
 		ClassicELB:  elb.NewFromConfig(cfg),
@@ -76,12 +91,12 @@ func Open(ctx context.Context, region string, endpoints Endpoints) (*Account, er
 	}, nil
 }
 
-// ErrNoCredentials is returned by Open when the chain yields nothing.
-var ErrNoCredentials = errors.New("no usable AWS credentials")
+// ErrNoCredentials is returned by Open when none are configured, as opposed to ones that do not work.
+var ErrNoCredentials = errors.New("no AWS credentials were found")
 
 func newRetryer() aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
-		o.MaxAttempts = attempts
+		o.MaxAttempts, o.MaxBackoff = attempts, longestBackoff
 		// The SDK's retry budget would run out just when throttling is at its worst.
 		o.RateLimiter = ratelimit.None
 	})
@@ -117,6 +132,11 @@ func (e Endpoints) override(endpoint **string, service string) {
 	if url, ok := e[service]; ok {
 		*endpoint = &url
 	}
+}
+
+// Denied reports whether the caller lacks a permission.
+func Denied(err error) bool {
+	return HasCode(err, "AccessDenied", "AccessDeniedException", "UnauthorizedOperation")
 }
 
 // HasCode reports whether AWS answered with one of these error codes.

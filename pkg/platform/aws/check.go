@@ -1,0 +1,47 @@
+package aws
+
+import (
+	"context"
+
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/aws/internal/preflight"
+)
+
+// Check implements platform.Provisioner.
+func (p *Platform) Check(ctx context.Context, cluster platform.Cluster) error {
+	a, err := p.open(ctx, cluster.Config.Platform.AWS)
+	if err != nil {
+		return err
+	}
+	checks := preflight.Checks{Account: a, Log: p.log}
+	// These come first: a missing permission would fail the look-ups, and say less.
+	if err := checks.Permissions(ctx, len(cluster.Config.Platform.AWS.Subnets) == 0); err != nil {
+		return err
+	}
+	l, err := p.layOut(ctx, a, cluster)
+	if err != nil {
+		return err
+	}
+	return checks.Room(ctx, demandOf(l, cluster))
+}
+
+func demandOf(l layout, cluster platform.Cluster) preflight.Demand {
+	d := preflight.Demand{
+		InfraID: cluster.Metadata.InfraID, Domain: cluster.Config.ClusterDomain(),
+		Zones: l.Zones, PublicZoneID: l.PublicZoneID,
+	}
+	if l.Existing != nil {
+		d.ExistingVPC = l.Existing.ID
+	}
+	singles := l.Masters
+	if !cluster.BootstrapGone {
+		singles = append(singles, l.Bootstrap)
+	}
+	for _, m := range singles {
+		d.Machines = append(d.Machines, preflight.Machines{Name: m.Name, Type: m.Type, Zones: []string{m.Zone}, Count: 1})
+	}
+	for _, g := range l.Groups {
+		d.Machines = append(d.Machines, preflight.Machines{Name: g.Name, Type: g.Type, Zones: g.Zones, Count: g.Replicas, Spot: g.Spot})
+	}
+	return d
+}

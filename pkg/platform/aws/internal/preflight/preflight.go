@@ -1,0 +1,115 @@
+// Package preflight asks AWS whether an install can succeed, and creates nothing.
+// A check that fails stops the install; one that cannot be run warns.
+package preflight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/installer/installer/pkg/platform/aws/internal/account"
+)
+
+const (
+	// patience bounds a check: a service may be out of reach of a network that has no use for it otherwise.
+	patience = 30 * time.Second
+	// fewAttempts is for the services that only checks call.
+	fewAttempts = 2
+)
+
+// Checks are run against one region of an account.
+type Checks struct {
+	*account.Account
+	Log logrus.FieldLogger
+}
+
+// Demand is what a cluster needs. What it already has is not counted twice, so an install can resume.
+type Demand struct {
+	InfraID, Domain string
+	Zones           []string
+	// ExistingVPC is empty if a VPC is to be made.
+	ExistingVPC string
+	// PublicZoneID is empty if the cluster is not published.
+	PublicZoneID string
+	Machines     []Machines
+}
+
+// Machines are instances of one type.
+type Machines struct {
+	Name, Type string
+	Zones      []string
+	Count      int
+	Spot       bool
+}
+
+func (d Demand) tag() string { return "kubernetes.io/cluster/" + d.InfraID }
+
+// check returns the problems that it found, each with its remedy, or an error if it could not look.
+type check struct {
+	what string
+	run  func(context.Context) (problems []string, err error)
+}
+
+// Room checks the instance types, DNS and quotas, and reports all problems at once.
+func (c Checks) Room(ctx context.Context, d Demand) error {
+	checks := []check{
+		{"the instance types", func(ctx context.Context) ([]string, error) { return c.offered(ctx, d) }},
+		{"the public records", func(ctx context.Context) ([]string, error) { return c.publicRecords(ctx, d) }},
+		{"the private zones", func(ctx context.Context) ([]string, error) { return c.privateZones(ctx, d) }},
+	}
+	return c.run(ctx, append(checks, c.quotas(d)...)...)
+}
+
+func (c Checks) run(ctx context.Context, checks ...check) error {
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	problems, errs := make([][]string, len(checks)), make([]error, len(checks))
+	var group sync.WaitGroup
+	for i, check := range checks {
+		group.Go(func() { problems[i], errs[i] = check.run(limited) })
+	}
+	group.Wait()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	for i, err := range errs {
+		if err != nil {
+			c.Log.Warnf("Could not check %s: %v", checks[i].what, err)
+		}
+	}
+	if all := slices.Concat(problems...); len(all) > 0 {
+		return errors.New(strings.Join(all, "\n"))
+	}
+	return nil
+}
+
+func (c Checks) offered(ctx context.Context, d Demand) (problems []string, err error) {
+	var names []string
+	for _, m := range d.Machines {
+		names = append(names, m.Type)
+	}
+	offered, err := c.Offerings(ctx, unique(names))
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range d.Machines {
+		zones := unique(offered[m.Type])
+		missing := slices.DeleteFunc(slices.Clone(m.Zones), func(zone string) bool { return slices.Contains(zones, zone) })
+		switch {
+		case len(zones) == 0:
+			problems = append(problems, fmt.Sprintf("%s: %s offers no instance type %s; choose another type", m.Name, c.Region, m.Type))
+		case len(missing) > 0:
+			problems = append(problems, fmt.Sprintf("%s: %s is not offered in %s; choose another type, or zones among %s",
+				m.Name, m.Type, strings.Join(missing, ", "), strings.Join(zones, ", ")))
+		}
+	}
+	return problems, nil
+}
+
+func unique(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
