@@ -22,7 +22,7 @@ type Platform struct {
 	// Amazon Web Services.
 	AWS *AWS `json:"aws,omitempty"`
 
-	// An OpenStack cloud. Checked, but this release creates nothing there.
+	// An OpenStack cloud.
 	OpenStack *OpenStack `json:"openstack,omitempty"`
 
 	// Virtual machines under libvirt. Checked, but this release creates nothing
