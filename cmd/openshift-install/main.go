@@ -23,9 +23,14 @@ import (
 func main() { os.Exit(run()) }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	// A closed terminal lets OpenTofu save its state too, but nohup still holds.
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
-	// A second signal ends the process at once, which is safe too.
+	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 
 	log := install.NewLog(os.Stderr)

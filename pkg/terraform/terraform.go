@@ -49,6 +49,11 @@ type Module[V, O any] struct {
 
 // Apply makes what is missing of the module. When ctx ends, OpenTofu saves its state and stops.
 func (m Module[V, O]) Apply(ctx context.Context, variables V) (outputs O, err error) {
+	if m.wasKilled() {
+		// OpenTofu saves its state every 20 seconds at most, and when it stops.
+		m.Log.Warnf("The last run was killed, so %s may lack its newest resources, which are then made again. "+
+			"If this run fails, use `destroy cluster`, which finds them all, and start again", m.State)
+	}
 	state := filepath.Join(m.Dir, m.State)
 	variablesFile := variablesOf(state)
 	if err := errors.Join(writeJSON(variablesFile, variables), touch(state)); err != nil {

@@ -8,9 +8,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/sirupsen/logrus"
 	"github.com/sirupsen/logrus/hooks/test"
@@ -111,6 +115,34 @@ func TestInterruptedApplyResumes(t *testing.T) {
 	_, err = m.Apply(t.Context(), variables{Text: "demo", Command: "true"})
 	require.NoError(t, err)
 	assert.Contains(t, transcript(logged), "1 of 1 resources: terraform_data.second")
+}
+
+// TestKilledInstaller runs itself again, as the installer to kill.
+func TestKilledInstaller(t *testing.T) {
+	m, log, logged := testModule(t)
+	if dir := os.Getenv("KILLED_IN"); dir != "" {
+		m.Dir = dir
+		log.AddHook(onMessage{"Executing:", func() { _ = syscall.Kill(os.Getpid(), syscall.SIGKILL) }})
+		_, err := m.Apply(t.Context(), variables{Command: "exec sleep 5"})
+		t.Fatal("still alive:", err)
+	}
+	installer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=TestKilledInstaller")
+	installer.Env = append(os.Environ(), "KILLED_IN="+m.Dir, "TMPDIR="+t.TempDir())
+	require.EqualError(t, installer.Run(), "signal: killed")
+
+	tools, err := release.OpenTofu(t.Context(), log, m.Provider)
+	require.NoError(t, err)
+	require.Eventually(t, func() bool {
+		links, _ := filepath.Glob("/proc/*/exe")
+		return !slices.ContainsFunc(links, func(link string) bool {
+			program, _ := os.Readlink(link)
+			return program == tools.Program || program == tools.Provider
+		})
+	}, time.Minute, 50*time.Millisecond, "OpenTofu and its provider end with the installer")
+
+	_, err = m.Apply(t.Context(), variables{Command: "true"})
+	require.NoError(t, err)
+	assert.Contains(t, transcript(logged), "The last run was killed")
 }
 
 func TestValidate(t *testing.T) {

@@ -19,10 +19,10 @@ type answers struct {
 	PullSecret string                 `json:"pullSecret"`
 }
 
-// placeholders returns answers that are valid on any platform, so that whatever
-// is wrong after one of them is replaced is wrong with that one.
+// placeholders returns answers that are valid, so that whatever is wrong after
+// one of them is replaced is wrong with that one.
 func placeholders() answers {
-	return answers{APIVersion: "v1", Metadata: installconfig.Metadata{Name: "a"}, BaseDomain: "a"}
+	return answers{APIVersion: "v1", Metadata: installconfig.Metadata{Name: "a"}, BaseDomain: "a", Platform: []byte(`"none"`)}
 }
 
 func (a answers) parse() (*installconfig.Config, error) {

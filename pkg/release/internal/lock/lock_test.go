@@ -34,6 +34,25 @@ func TestFetchedProgramsArePinned(t *testing.T) {
 	}
 }
 
+func TestToolsArePinned(t *testing.T) {
+	for _, pin := range Embedded().Tools {
+		t.Run(pin.Name, func(t *testing.T) {
+			if pin.Go != nil {
+				goMod, err := data.Modules.ReadFile(path.Join("modules", pin.Go.Module, "go.mod.txt"))
+				require.NoError(t, err)
+				assert.Contains(t, string(goMod), pin.Go.Package+" v"+pin.Version+" ")
+				return
+			}
+			assert.Regexp(t, digest, pin.Conda.SHA256)
+			assert.True(t, pin.Provider != "" || len(pin.Downloads) > 0, "needs a source without micromamba")
+			for _, d := range pin.Downloads {
+				assert.Regexp(t, digest, d.SHA256)
+				assert.Contains(t, d.URL, "/v"+pin.Version+"/")
+			}
+		})
+	}
+}
+
 func TestBuiltProgramsAgreeWithTheirModules(t *testing.T) {
 	own, err := os.ReadFile("../../../../go.mod")
 	require.NoError(t, err)
