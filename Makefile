@@ -15,10 +15,10 @@ ISOLATED := go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -time
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build cluster destroy image test unit e2e-local bench lint clean need-go need-root
+.PHONY: help build cluster destroy image test unit e2e-local e2e-aws e2e-openstack bench lint clean need-go need-root
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
 
 build: need-go ## Build bin/openshift-install, with the release inside
 	@echo 'Building the installer and cluster-agent (a few minutes the first time)'
@@ -54,18 +54,30 @@ unit: need-go ## Run the tests that need no root
 
 e2e-local: need-root build image ## Run real clusters in a network namespace (root; RUN=regexp picks tests)
 	@hack/setup.sh e2e
-	$(ISOLATED) -v -run '$(RUN)' ./test/e2e
+	$(ISOLATED) -p 1 -v -run '$(RUN)' ./test/e2e ./test/internal/rehearsal
+
+e2e-aws: need-root build image ## Rehearse AWS installs against moto, in a network namespace (root; RUN=regexp)
+	@hack/setup.sh aws
+	go run ./hack/tools aws
+	$(ISOLATED) -v -run '$(RUN)' ./test/aws
+
+e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack control plane, likewise (root; RUN=regexp)
+	@hack/setup.sh openstack
+	go run ./hack/tools openstack
+	go run ./test/internal/openstackrig/build
+	$(ISOLATED) -p 1 -v -run '$(RUN)' ./pkg/terraform ./test/openstack
 
 bench: need-root build image ## Measure the stages, and whole installs (root)
 	go test -run '^$$' -bench . -benchmem ./pkg/...
 	$(ISOLATED) -run '^$$' -bench . -benchtime 5x ./test/e2e
 
-lint: need-go ## Check the Go code and the shell scripts
+lint: need-go ## Check the Go code, the shell scripts and the Terraform modules
 	@hack/setup.sh lint
-	@unformatted=$$(gofmt -l cmd data hack images pkg test) && [ -z "$$unformatted" ] || { echo "gofmt: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l cmd data hack images internal pkg test) && [ -z "$$unformatted" ] || { echo "gofmt: $$unformatted"; exit 1; }
 	go vet ./...
 	golangci-lint run ./...
 	shellcheck .ci/run $$(find data hack images test -name '*.sh')
+	go run ./hack/tools -validate $(notdir $(patsubst %/,%,$(wildcard data/terraform/*/)))
 
 clean: ## Remove what the build made
 	rm -rf bin

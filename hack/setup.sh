@@ -20,15 +20,16 @@ debian() {
 	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages >/dev/null
 }
 
-# conda PROGRAM PACKAGE=VERSION
+# conda PROGRAM PACKAGE=VERSION [MICROMAMBA-FLAG]...
 conda() {
-	prefix=$PWD/bin/tools/$2
-	if [ ! -x "$prefix/bin/$1" ]; then
+	program=$1 package=$2 prefix=$PWD/bin/tools/$2
+	shift 2
+	if [ ! -x "$prefix/bin/$program" ]; then
 		command -v micromamba >/dev/null || return 1
-		echo "Installing $2"
-		micromamba create --yes --quiet --no-deps --prefix "$prefix" --override-channels --channel conda-forge "$2" >/dev/null || exit
+		echo "Installing $package"
+		micromamba create --yes --quiet "$@" --prefix "$prefix" --override-channels --channel conda-forge "$package" >/dev/null || exit
 	fi
-	ln -sf "$prefix/bin/$1" "bin/tools/$1"
+	ln -sf "$prefix/bin/$program" "bin/tools/$program"
 }
 
 mkdir -p bin/tools
@@ -37,13 +38,23 @@ cluster)
 	debian runc iptables mmdebstrap modprobe:kmod
 	;;
 e2e)
-	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2 ssh:openssh-client
-	conda oc openshift-cli=4.20.2 || command -v oc >/dev/null ||
+	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2 ssh:openssh-client curl
+	conda oc openshift-cli=4.20.2 --no-deps || command -v oc >/dev/null ||
 		echo "Neither oc nor micromamba is on PATH: the test of oc's columns will be skipped." >&2
+	;;
+aws)
+	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2
+	conda moto_server moto=5.1.22 || command -v moto_server >/dev/null || {
+		echo "Put micromamba on PATH, or the moto_server of moto 5.1.22." >&2
+		exit 1
+	}
+	;;
+openstack)
+	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2
 	;;
 lint)
 	debian shellcheck
-	conda golangci-lint golangci-lint=2.12.2 || [ -x bin/tools/golangci-lint ] ||
+	conda golangci-lint golangci-lint=2.12.2 --no-deps || [ -x bin/tools/golangci-lint ] ||
 		GOBIN=$PWD/bin/tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 	;;
 esac
