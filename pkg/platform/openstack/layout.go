@@ -75,11 +75,9 @@ func (p *Platform) layOut(ctx context.Context, cluster platform.Cluster) (*layou
 	if l.trunks, err = c.HasTrunks(ctx); err != nil {
 		return nil, err
 	}
-	marked, err := owned.List(ctx, c)
-	if err != nil {
+	if err := l.findExisting(ctx); err != nil {
 		return nil, err
 	}
-	l.existing = marked.With(l.mark()...)
 	return l, errors.Join(l.findExternalNetwork(ctx), l.placeServers(ctx), l.findImage(ctx))
 }
 
@@ -105,6 +103,12 @@ func (l *layout) masters() []server {
 // missing are the servers that do not have their resource of a kind yet.
 func (l *layout) missing(kind owned.Kind) []server {
 	return slices.DeleteFunc(l.servers(), func(s server) bool { return l.existing.Has(kind, s.Name) })
+}
+
+func (l *layout) findExisting(ctx context.Context) error {
+	marked, err := owned.List(ctx, l.cloud)
+	l.existing = marked.With(l.mark()...)
+	return err
 }
 
 func (l *layout) findExternalNetwork(ctx context.Context) error {

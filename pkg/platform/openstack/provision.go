@@ -11,7 +11,6 @@ import (
 
 	modules "github.com/installer/installer/data/terraform/openstack"
 	"github.com/installer/installer/pkg/platform"
-	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 	"github.com/installer/installer/pkg/terraform"
 )
 
@@ -28,6 +27,9 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 	if err != nil {
 		return platform.Provisioned{}, err
 	}
+	if err := l.clearStrays(ctx, p.log); err != nil {
+		return platform.Provisioned{}, err
+	}
 	if err := l.upload(ctx, p.log); err != nil {
 		return platform.Provisioned{}, err
 	}
@@ -39,7 +41,7 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 
 	var outputs clusterOutputs
 	err = p.withModules(ctx, l, []string{staged.token}, func(m rootModules) (err error) {
-		if outputs, err = m.cluster.Apply(ctx, l.clusterVariables(userData)); err != nil || l.BootstrapGone {
+		if outputs, err = m.cluster.Apply(ctx, l.clusterVariables(userData)); err != nil || !l.needsBootstrap() {
 			return err
 		}
 		_, err = m.bootstrap.Apply(ctx, l.bootstrapVariables(outputs, staged.bootstrap))
@@ -78,7 +80,7 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 	}
 	err = p.withModules(ctx, l, nil, func(m rootModules) error {
 		more, err := m.cluster.Plan(ctx, l.clusterVariables(userData))
-		if steps = append(steps, more...); err != nil || l.BootstrapGone || l.existing.Has(owned.Server, l.bootstrap.Name) {
+		if steps = append(steps, more...); err != nil || !l.needsBootstrap() {
 			return err
 		}
 		more, err = m.bootstrap.Plan(ctx, l.bootstrapVariables(clusterOutputs{NetworkID: later, SubnetID: later, MasterSecurityGroupID: later}, later))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
@@ -24,14 +23,7 @@ func (p *Platform) Resources(ctx context.Context, metadata api.Metadata) ([]plat
 		return nil, err
 	}
 	items, err := owned.List(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	var resources []platform.Resource
-	for _, item := range items.With(mark...) {
-		resources = append(resources, item.Resource(c))
-	}
-	return resources, nil
+	return items.With(mark...).Resources(c), err
 }
 
 func markOf(metadata api.Metadata) (owned.Mark, error) {
@@ -73,5 +65,5 @@ func (p *Platform) Clusters(ctx context.Context, at platform.Location) ([]platfo
 		}
 	}
 	delete(clusters, "")
-	return slices.SortedFunc(maps.Values(clusters), func(a, b platform.Found) int { return strings.Compare(a.InfraID, b.InfraID) }), nil
+	return slices.Collect(maps.Values(clusters)), nil
 }

@@ -45,12 +45,15 @@ func (l *layout) upload(ctx context.Context, log logrus.FieldLogger) error {
 // staged is the user data of the two machines that fetch from Glance, and the token that is in both.
 type staged struct{ service, bootstrap, token string }
 
-// needsStaging is true after the install too, when the service machine has to be made again.
-func (l *layout) needsStaging() bool {
-	return !l.BootstrapGone || !slices.ContainsFunc(l.existing.Of(owned.Server), func(item owned.Item) bool {
-		return item.Name == l.service.Name && item.Status == "ACTIVE"
-	})
+func (l *layout) hasServer(s server) bool {
+	return slices.ContainsFunc(l.existing.Of(owned.Server), func(item owned.Item) bool { return item.Name == s.Name && item.Status != "ERROR" })
 }
+
+// needsBootstrap is false once the machine exists, whatever OpenTofu has recorded: it may be at work.
+func (l *layout) needsBootstrap() bool { return !l.BootstrapGone && !l.hasServer(l.bootstrap) }
+
+// needsStaging is true after the install too, when the service machine has to be made again.
+func (l *layout) needsStaging() bool { return l.needsBootstrap() || !l.hasServer(l.service) }
 
 // stage puts in Glance what is too large for user data. Everything that it makes goes with the bootstrap machine.
 func (l *layout) stage(ctx context.Context, log logrus.FieldLogger) (s staged, err error) {
@@ -72,7 +75,7 @@ func (l *layout) stage(ctx context.Context, log logrus.FieldLogger) (s staged, e
 	if err != nil {
 		return s, err
 	}
-	if s.service, err = l.serviceUserData(release, agent.SHA256); err != nil || l.BootstrapGone {
+	if s.service, err = l.serviceUserData(release, agent.SHA256); err != nil || !l.needsBootstrap() {
 		return s, err
 	}
 	s.bootstrap, err = l.bootstrapUserData(ctx, release)

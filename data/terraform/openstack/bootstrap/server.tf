@@ -55,9 +55,4 @@ resource "openstack_compute_instance_v2" "bootstrap" {
       delete_on_termination = true
     }
   }
-
-  # Each attempt has a new token, which must not replace a machine that is at work.
-  lifecycle {
-    ignore_changes = [user_data, image_id, flavor_id, availability_zone]
-  }
 }

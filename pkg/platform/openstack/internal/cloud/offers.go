@@ -46,7 +46,11 @@ func CompareFlavors(a, b flavors.Flavor) int {
 
 // Zones lists the compute zones that take servers.
 func (c *Cloud) Zones(ctx context.Context) ([]availabilityzones.AvailabilityZone, error) {
-	all, err := All(ctx, "availability zones", availabilityzones.List(c.Compute), availabilityzones.ExtractAvailabilityZones)
+	page, err := availabilityzones.List(c.Compute).AllPages(ctx) // its one page cannot be walked
+	if err != nil {
+		return nil, fmt.Errorf("listing availability zones: %w", err)
+	}
+	all, err := availabilityzones.ExtractAvailabilityZones(page)
 	return slices.DeleteFunc(all, func(z availabilityzones.AvailabilityZone) bool { return !z.ZoneState.Available }), err
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
@@ -13,7 +12,6 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/imagedata"
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/layer3/routers"
-	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/ports"
 
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/openstack/internal/cloud"
@@ -25,16 +23,20 @@ const (
 	maxTokenSize   = 8 << 10
 )
 
-// Resource is the item as the destroy loop takes it.
-func (item Item) Resource(c *cloud.Cloud) platform.Resource {
-	r := platform.Resource{
-		Kind: string(item.Kind), Name: item.Name, Order: item.from.order, Bootstrap: item.Mark.Has(BootstrapTag),
-		Delete: func(ctx context.Context) error { return item.Delete(ctx, c) },
+// Resources are the items as the destroy loop takes them.
+func (items Items) Resources(c *cloud.Cloud) []platform.Resource {
+	var all []platform.Resource
+	for _, item := range items {
+		r := platform.Resource{
+			Kind: string(item.Kind), Name: item.Name, Order: item.from.order, Bootstrap: item.Mark.Has(BootstrapTag),
+			Delete: func(ctx context.Context) error { return item.Delete(ctx, c) },
+		}
+		if item.Mark.Has(TokenTag) {
+			r.Order = 0 // a server that will not go must not keep a token alive
+		}
+		all = append(all, r)
 	}
-	if item.Mark.Has(TokenTag) {
-		r.Order = 0 // a server that will not go must not keep a token alive
-	}
-	return r
+	return all
 }
 
 // Delete succeeds when the item is gone already. It fails, to be tried later, while something holds the item.
@@ -77,22 +79,18 @@ func (item Item) release(ctx context.Context, c *cloud.Cloud) error {
 	return nil
 }
 
-// detachRouter removes a router's interfaces, which carry no mark and cannot be deleted as ports.
+// detachRouter removes a router's interfaces, which cannot be deleted as ports.
 func detachRouter(ctx context.Context, c *cloud.Cloud, id string) error {
 	// A route holds the interface that leads to its next hop.
 	if err := routers.Update(ctx, c.Network, id, routers.UpdateOpts{Routes: &[]routers.Route{}}).Err; err != nil && !gophercloud.ResponseCodeIs(err, http.StatusBadRequest) {
 		return err // 400 is a cloud without extra routes
 	}
-	attached, err := cloud.All(ctx, "the router's ports", ports.List(c.Network, ports.ListOpts{DeviceID: id}), ports.ExtractPorts)
+	attached, err := Interfaces(ctx, c, id)
 	if err != nil {
 		return err
 	}
 	for _, port := range attached {
-		// Plain, distributed and highly available routers each have their own word for an interface.
-		if port.DeviceID != id || !strings.Contains(port.DeviceOwner, "_interface") || port.DeviceOwner == "network:router_ha_interface" {
-			continue
-		}
-		if err := routers.RemoveInterface(ctx, c.Network, id, routers.RemoveInterfaceOpts{PortID: port.ID}).Err; err != nil && !cloud.IsNotFound(err) {
+		if err := routers.RemoveInterface(ctx, c.Network, id, routers.RemoveInterfaceOpts{PortID: port}).Err; err != nil && !cloud.IsNotFound(err) {
 			return err
 		}
 	}

@@ -1,0 +1,94 @@
+package openstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
+	"github.com/installer/installer/pkg/terraform"
+)
+
+// records is the text of OpenTofu's states, in which an ID is known if it occurs.
+type records string
+
+func (r records) lack(id string) bool { return !strings.Contains(string(r), id) }
+
+func readRecords(dir string) (records, error) {
+	var r records
+	for _, name := range []string{terraform.ClusterState, terraform.BootstrapState} {
+		text, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		r += records(text)
+	}
+	return r, nil
+}
+
+// clearStrays deals with what an apply made and, cut short, did not record. The next would make it twice, or fail on it.
+func (l *layout) clearStrays(ctx context.Context, log logrus.FieldLogger) error {
+	known, err := readRecords(l.Dir)
+	if err != nil {
+		return err
+	}
+	// Before there is a bootstrap machine, nothing can have run. A copy of the directory from before the first apply cannot tell.
+	if l.needsBootstrap() && l.hasApplied() {
+		return platform.Destroy(ctx, log, func(ctx context.Context) ([]platform.Resource, error) { return l.listStrays(ctx, known) })
+	}
+	var names []string
+	for _, stray := range unrecorded(l.existing, known).Resources(l.cloud) {
+		if !stray.Bootstrap {
+			names = append(names, stray.String())
+		}
+	}
+	if len(names) > 0 {
+		return fmt.Errorf("%s does not know of %s; put back the state that does, or delete what it lacks", terraform.ClusterState, strings.Join(names, ", "))
+	}
+	return nil
+}
+
+func (l *layout) hasApplied() bool {
+	return slices.ContainsFunc(terraform.Files(terraform.ClusterState), func(name string) bool {
+		_, err := os.Stat(filepath.Join(l.Dir, name))
+		return err == nil
+	})
+}
+
+func unrecorded(items owned.Items, known records) owned.Items {
+	return slices.DeleteFunc(slices.Clone(items), func(item owned.Item) bool { return item.Kind == owned.Image || !known.lack(item.ID) })
+}
+
+// listStrays also looks at the parts of what is recorded, and brings l.existing up to date.
+func (l *layout) listStrays(ctx context.Context, known records) ([]platform.Resource, error) {
+	if err := l.findExisting(ctx); err != nil {
+		return nil, err
+	}
+	strays := unrecorded(l.existing, known)
+	for _, group := range l.existing.Of(owned.SecurityGroup) {
+		rules, err := owned.IngressRules(ctx, l.cloud, group.ID)
+		if err != nil {
+			return nil, err
+		}
+		strays = append(strays, unrecorded(rules, known)...)
+	}
+	for _, router := range l.existing.Of(owned.Router) {
+		interfaces, err := owned.Interfaces(ctx, l.cloud, router.ID)
+		if err != nil {
+			return nil, err
+		}
+		// Nothing uses a router before its one interface is recorded, so it goes whole.
+		if !known.lack(router.ID) && len(interfaces) == 1 && known.lack(interfaces[0]) {
+			strays = append(strays, router)
+		}
+	}
+	return strays.Resources(l.cloud), nil
+}
