@@ -18,6 +18,8 @@ const (
 	AgentConfigFile     = ConfigDir + "/agent.json"
 	BootstrapConfigFile = ConfigDir + "/bootstrap.json"
 	GatewayConfigFile   = ConfigDir + "/gateway.json"
+	// StagedReleaseFile is on a bootstrap machine whose platform has uploaded the release.
+	StagedReleaseFile = ConfigDir + "/staged-release.json"
 	// ConfigServerPairFile holds the certificate and key of the config server.
 	ConfigServerPairFile = PKIDir + "/config-server.pem"
 	// BootstrapAddressFile is added to a master's config by the machine that serves it.
@@ -34,7 +36,24 @@ type AgentConfig struct {
 	Network Network `json:"network"`
 	Release Release `json:"release"`
 	// ReleaseURL is the folder from which this machine fetches the release.
-	ReleaseURL string `json:"releaseURL,omitempty"`
+	ReleaseURL string   `json:"releaseURL,omitempty"`
+	Instance   Instance `json:"instance,omitzero"`
+}
+
+// StagedRelease says where a platform has put the release. The URLs and the header may be secrets.
+type StagedRelease struct {
+	AgentURL  string `json:"agentURL"`
+	BundleURL string `json:"bundleURL"`
+	// Header, if it has a name, is sent with every request.
+	Header Header `json:"header,omitzero"`
+	// CA has the PEM certificates of a server that the operating system does not trust.
+	CA []byte `json:"ca,omitempty"`
+}
+
+// Header is an HTTP header.
+type Header struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
 }
 
 // OwnAPI is where a master reaches the API: not through a balancer, which may not lead back to it.
@@ -98,24 +117,4 @@ type Pool struct {
 func HashToken(token string) string {
 	sum := sha256.Sum256([]byte(token))
 	return hex.EncodeToString(sum[:])
-}
-
-// GatewayConfig describes a cluster to the DNS server and balancer in front of it.
-type GatewayConfig struct {
-	Domain  string     `json:"domain"`
-	Address netip.Addr `json:"address"`
-	// Resolvers answer for names outside Domain.
-	Resolvers []netip.Addr     `json:"resolvers"`
-	Machines  []GatewayMachine `json:"machines"`
-	// ReleaseDir is served on ReleasePort for the bootstrap machine.
-	ReleaseDir string `json:"releaseDir"`
-}
-
-// ReleasePort is where a gateway hosts the release.
-const ReleasePort = 22624
-
-// GatewayMachine is a machine behind a gateway.
-type GatewayMachine struct {
-	Machine
-	Address netip.Addr `json:"address"`
 }

@@ -24,13 +24,14 @@ const (
 
 // view is what the templates in data/node and data/systemd see.
 type view struct {
-	Bootstrap, Master bool
+	Bootstrap, Master, Afterburn bool
 
 	Domain        string
 	Network       api.Network
 	HostPrefix    int
 	PauseImage    string
 	AgentURL      string
+	Staged        api.StagedRelease
 	Token         string
 	EncryptionKey string
 	// Server and Pair are set for each kubeconfig.
@@ -60,7 +61,7 @@ func (b *builder) source(name string, mode int, url *string) {
 	})
 }
 
-func jsonFile[T api.AgentConfig | api.BootstrapConfig](b *builder, name string, value T) {
+func jsonFile[T api.AgentConfig | api.BootstrapConfig | api.GatewayConfig | api.StagedRelease](b *builder, name string, value T) {
 	content, err := json.Marshal(value)
 	b.err = errors.Join(b.err, err)
 	b.file(name, secret, content)

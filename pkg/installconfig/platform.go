@@ -19,10 +19,10 @@ type Platform struct {
 	// Machines, DNS and a load balancer that you provide.
 	None *None `json:"none,omitempty"`
 
-	// Amazon Web Services. Checked, but this release creates nothing there.
+	// Amazon Web Services.
 	AWS *AWS `json:"aws,omitempty"`
 
-	// An OpenStack cloud. Checked, but this release creates nothing there.
+	// An OpenStack cloud.
 	OpenStack *OpenStack `json:"openstack,omitempty"`
 
 	// Virtual machines under libvirt. Checked, but this release creates nothing
