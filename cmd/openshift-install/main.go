@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"os/user"
 	"syscall"
 
 	"github.com/kballard/go-shellquote"
@@ -55,7 +56,7 @@ func newOptions(log *install.Log) *install.Options {
 	if term.IsTerminal(int(terminal.In.Fd())) && term.IsTerminal(int(terminal.Out.Fd())) {
 		ask = terminal
 		options.Wizard = func(ctx context.Context) ([]byte, error) {
-			return wizard.Run(ctx, wizard.Options{Terminal: terminal, Platforms: options.Platforms, Home: os.Getenv("HOME")})
+			return wizard.Run(ctx, wizard.Options{Terminal: terminal, Platforms: options.Platforms, Home: home()})
 		}
 	}
 	options.Platforms = []platform.Platform{
@@ -65,4 +66,12 @@ func newOptions(log *install.Log) *install.Options {
 		openstack.New(log),
 	}
 	return options
+}
+
+// home is that of the person at the keyboard, also under sudo.
+func home() string {
+	if caller, err := user.Lookup(os.Getenv("SUDO_USER")); err == nil {
+		return caller.HomeDir
+	}
+	return os.Getenv("HOME")
 }

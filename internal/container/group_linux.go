@@ -26,9 +26,8 @@ func (g Group) HasImage() bool { return exists(g.path("image", "etc")) }
 
 // Prepare readies the host and the folder for machines. A group keeps the image that it was made from.
 func (g Group) Prepare(ctx context.Context, log logrus.FieldLogger) error {
-	// Machines cannot load modules, and this is the one that the kernel does not load on demand.
-	if !exists("/proc/sys/net/bridge") {
-		if err := run(exec.CommandContext(ctx, "modprobe", "br_netfilter")); err != nil {
+	if NeedsModule() {
+		if err := loadModule(ctx); err != nil {
 			return err
 		}
 	}
@@ -40,6 +39,25 @@ func (g Group) Prepare(ctx context.Context, log logrus.FieldLogger) error {
 		return err
 	}
 	return renameio.Symlink(image, g.path("image"))
+}
+
+const bridgeSettings = "/proc/sys/net/bridge"
+
+// NeedsModule tells whether Prepare will run modprobe. Machines cannot load
+// modules, and br_netfilter is the one that the kernel does not load on demand.
+func NeedsModule() bool { return !exists(bridgeSettings) }
+
+// loadModule leaves the host's own bridges unfiltered, as they were: behind a
+// firewall that drops what is forwarded, their guests would be cut off.
+func loadModule(ctx context.Context) error {
+	err := run(exec.CommandContext(ctx, "modprobe", "br_netfilter"))
+	if err != nil {
+		return err
+	}
+	for _, family := range []string{"ip", "ip6", "arp"} {
+		err = errors.Join(err, os.WriteFile(bridgeSettings+"/bridge-nf-call-"+family+"tables", []byte("0"), 0))
+	}
+	return err
 }
 
 // Machine names a machine, which need not exist.

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -44,6 +45,12 @@ func (*Platform) Check(_ context.Context, spec platform.Cluster) error {
 	if !exists(image) && !c.group().HasImage() {
 		tools, imageErr = append(tools, "mmdebstrap"), checkSpace(image, imageSpace)
 	}
+	if container.NeedsModule() {
+		tools = append(tools, "modprobe")
+	}
+	if slices.ContainsFunc(spec.Machines, func(m api.Machine) bool { return m.Name == c.gateway().Name }) {
+		return fmt.Errorf("a Machine is called %s, which is the gateway's name; choose another", c.gateway().Name)
+	}
 	return errors.Join(
 		checkTools(tools),
 		checkSpace(c.dir, space),
@@ -61,7 +68,8 @@ func checkTools(tools []string) error {
 		}
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("platform local needs %s on PATH; on Debian: apt-get install %s", strings.Join(missing, " and "), strings.Join(missing, " "))
+		packages := strings.ReplaceAll(strings.Join(missing, " "), "modprobe", "kmod")
+		return fmt.Errorf("platform local needs %s on PATH; on Debian: apt-get install %s", strings.Join(missing, " and "), packages)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,6 +15,9 @@ import (
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
 )
+
+// ignitionTimeout ends the wait for what takes seconds, and what Ignition would retry for ever.
+const ignitionTimeout = 5 * time.Minute
 
 // placed is a machine with its place in the machine network.
 type placed struct {
@@ -64,6 +68,9 @@ func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	p.log.Infof("Waiting up to %s for Ignition to configure the machines...", ignitionTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, ignitionTimeout, fmt.Errorf("timed out after %s", ignitionTimeout))
+	defer cancel()
 	for _, m := range machines {
 		if err := c.machine(m.Name).WaitForIgnition(ctx); err != nil {
 			return err
@@ -77,10 +84,7 @@ func (p *Platform) prepareHost(ctx context.Context, c cluster, spec platform.Clu
 	if err := c.group().Prepare(ctx, p.log); err != nil {
 		return err
 	}
-	if err := spec.Release.Export(ctx, c.path("release")); err != nil {
-		return err
-	}
-	return os.Chmod(c.path("release", api.AgentComponent), 0o755)
+	return spec.Release.Export(ctx, c.path("release"))
 }
 
 func (p *Platform) startGateway(ctx context.Context, c cluster, n network, domain string, machines []placed) error {
