@@ -1,5 +1,5 @@
 resource "aws_security_group" "bootstrap" {
-  name        = "bootstrap-${var.name}"
+  name_prefix = "bootstrap-"
   description = "The bootstrap machine"
   vpc_id      = var.cluster.vpc_id
 

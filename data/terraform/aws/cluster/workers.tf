@@ -5,11 +5,10 @@ locals {
 resource "aws_launch_template" "worker" {
   for_each = local.groups
 
-  name                   = each.key
-  image_id               = each.value.image.id
-  instance_type          = each.value.type
-  user_data              = var.user_data[each.value.pool]
-  update_default_version = true
+  name          = each.key
+  image_id      = each.value.image.id
+  instance_type = each.value.type
+  user_data     = var.user_data[each.value.pool]
 
   iam_instance_profile {
     name = aws_iam_instance_profile.node["worker"].name
@@ -84,7 +83,7 @@ resource "aws_autoscaling_group" "worker" {
 
   launch_template {
     id      = aws_launch_template.worker[each.key].id
-    version = "$Default"
+    version = "$Latest"
   }
 
   dynamic "tag" {
