@@ -66,7 +66,7 @@ func (m Module[V, O]) Apply(ctx context.Context, variables V) (outputs O, err er
 	defer s.close()
 	// The install directory's lock, which dies with the installer, guards the state.
 	err = s.tofu.ApplyJSON(ctx, s.report, s.provider.option, tfexec.VarFile(variablesFile),
-		tfexec.State(state), tfexec.Backup("-"), tfexec.Lock(false), tfexec.Parallelism(parallelism))
+		stateAt(state), tfexec.Backup("-"), tfexec.Lock(false), tfexec.Parallelism(parallelism))
 	if err != nil {
 		return outputs, s.report.failure(ctx, err)
 	}
@@ -85,7 +85,7 @@ func (m Module[V, O]) Plan(ctx context.Context, variables V) ([]string, error) {
 		return nil, err
 	}
 	_, err = s.tofu.PlanJSON(ctx, s.report, s.provider.option, tfexec.VarFile(variablesFile),
-		tfexec.State(filepath.Join(m.Dir, m.State)), tfexec.Lock(false))
+		stateAt(filepath.Join(m.Dir, m.State)), tfexec.Lock(false))
 	if err != nil {
 		return nil, s.report.failure(ctx, err)
 	}
@@ -112,7 +112,7 @@ func touch(path string) error {
 
 func readOutputs[O any](ctx context.Context, tofu *tfexec.Terraform, state string) (outputs O, err error) {
 	tofu.SetStdout(nil) // outputs may be secrets
-	described, err := tofu.Output(ctx, tfexec.State(state))
+	described, err := tofu.Output(ctx, stateAt(state))
 	if err != nil {
 		return outputs, fmt.Errorf("reading OpenTofu's outputs: %w", err)
 	}
@@ -126,4 +126,8 @@ func readOutputs[O any](ctx context.Context, tofu *tfexec.Terraform, state strin
 	}
 	err = json.Unmarshal(data, &outputs)
 	return outputs, err
+}
+
+func stateAt(path string) *tfexec.StateOption {
+	return tfexec.State(path) //nolint:staticcheck // Its successor, a backend block, needs the `init` that we do without.
 }
