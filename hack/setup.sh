@@ -50,7 +50,7 @@ aws)
 	}
 	;;
 openstack)
-	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2
+	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2 curl
 	;;
 lint)
 	debian shellcheck
