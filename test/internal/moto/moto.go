@@ -55,9 +55,21 @@ func Start(t testing.TB, host string, settings ...string) Endpoint {
 		require.NoError(t, err)
 		connection.Close()
 	})
-	// The Terraform provider puts the account's ID in front of S3 Control's host name.
-	harness.Shell(`echo "$1 $2.$1.test" >>/etc/hosts`, host, AccountID).OK(t)
-	return Endpoint("http://" + address.String())
+	e := Endpoint("http://" + address.String())
+	e.nameS3Control(t)
+	return e
+}
+
+// s3Control is the endpoint by name: the Terraform provider puts the account's ID in front of it.
+func (e Endpoint) s3Control() (address, name, port string) {
+	address, port, _ = net.SplitHostPort(strings.TrimPrefix(string(e), "http://"))
+	return address, address + ".test", port
+}
+
+// nameS3Control writes to the hosts file that test/isolate.sh mounted.
+func (e Endpoint) nameS3Control(t testing.TB) {
+	address, name, _ := e.s3Control()
+	harness.Shell(`echo "$1 $2" >>/etc/hosts`, address, AccountID+"."+name).OK(t)
 }
 
 func freeAddress(t testing.TB, host string) *net.TCPAddr {
@@ -78,10 +90,10 @@ func (e Endpoint) Config() aws.Config {
 
 // Env sends all that the installer and OpenTofu ask of AWS to the endpoint.
 func (e Endpoint) Env() []string {
-	host, port, _ := net.SplitHostPort(strings.TrimPrefix(string(e), "http://"))
+	_, name, port := e.s3Control()
 	return []string{
 		"AWS_ENDPOINT_URL=" + string(e),
-		fmt.Sprintf("AWS_ENDPOINT_URL_S3_CONTROL=http://%s.test:%s", host, port),
+		fmt.Sprintf("AWS_ENDPOINT_URL_S3_CONTROL=http://%s:%s", name, port),
 		"AWS_CONFIG_FILE=" + os.DevNull,
 		"AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
 	}

@@ -1,13 +1,16 @@
-"""moto's server, made to keep the tags that a bucket is created with, as S3 does."""
+"""moto's server, mended where it differs from AWS in what a destroy depends on."""
 
 import sys
 from xml.etree import ElementTree
 
 from flask import request
+from moto.ec2.models import EC2Backend
+from moto.ec2.models.vpcs import VPC
 from moto.s3.models import FakeBucket, S3Backend
 from moto.server import main
 
 create_bucket = S3Backend.create_bucket
+delete_vpc = EC2Backend.delete_vpc
 
 
 def create_tagged_bucket(backend: S3Backend, name: str, region: str) -> FakeBucket:
@@ -18,5 +21,14 @@ def create_tagged_bucket(backend: S3Backend, name: str, region: str) -> FakeBuck
     return bucket
 
 
+def delete_vpc_and_default_acl(backend: EC2Backend, vpc_id: str) -> VPC:
+    vpc = delete_vpc(backend, vpc_id)
+    for acl in list(backend.network_acls.values()):
+        if acl.vpc_id == vpc_id and acl.default:
+            del backend.network_acls[acl.id]
+    return vpc
+
+
 S3Backend.create_bucket = create_tagged_bucket
+EC2Backend.delete_vpc = delete_vpc_and_default_acl
 main(sys.argv[1:])
