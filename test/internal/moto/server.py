@@ -5,12 +5,14 @@ from xml.etree import ElementTree
 
 from flask import request
 from moto.ec2.models import EC2Backend
+from moto.ec2.models.instances import Instance, InstanceState
 from moto.ec2.models.vpcs import VPC
 from moto.s3.models import FakeBucket, S3Backend
 from moto.server import main
 
 create_bucket = S3Backend.create_bucket
 delete_vpc = EC2Backend.delete_vpc
+terminate = Instance.terminate
 
 
 def create_tagged_bucket(backend: S3Backend, name: str, region: str) -> FakeBucket:
@@ -29,6 +31,14 @@ def delete_vpc_and_default_acl(backend: EC2Backend, vpc_id: str) -> VPC:
     return vpc
 
 
+def terminate_with_interface(instance: Instance) -> InstanceState:
+    for nic in instance.nics.values():
+        if nic.description == "Primary network interface":
+            nic.delete_on_termination = nic.id in instance.ec2_backend.enis
+    return terminate(instance)
+
+
 S3Backend.create_bucket = create_tagged_bucket
+Instance.terminate = terminate_with_interface
 EC2Backend.delete_vpc = delete_vpc_and_default_acl
 main(sys.argv[1:])
