@@ -62,11 +62,11 @@ func Deny(actions ...string) Rule {
 	}
 }
 
-// Repeat sends a form to moto ahead of the caller, if its action starts with one of the verbs.
-func (e Endpoint) Repeat(verbs ...string) Rule {
+// Repeat sends a form to moto ahead of the caller, if its action has one of the prefixes.
+func (e Endpoint) Repeat(prefixes ...string) Rule {
 	return func(c Call) *Reply {
 		service, action, _ := strings.Cut(c.Action, ":")
-		if c.Form != nil && slices.ContainsFunc(verbs, func(verb string) bool { return strings.HasPrefix(action, verb) }) {
+		if c.Form != nil && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(c.Action, prefix) }) {
 			_, _ = e.ask(api{name: service, version: c.Form.Get("Version")}, action, c.Form) // the caller gets the second answer
 		}
 		return nil

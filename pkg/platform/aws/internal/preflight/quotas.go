@@ -22,7 +22,7 @@ type quota struct {
 	count func(context.Context) (needed, used int, err error)
 }
 
-// families share a quota of vCPUs each. The first also takes in im4gn and is4gen.
+// families share a quota of vCPUs each. Later P types are left out: some accounts count them apart.
 var families = []struct {
 	name           string
 	types          *regexp.Regexp
@@ -30,7 +30,7 @@ var families = []struct {
 }{
 	{"standard", regexp.MustCompile(`^([acdhimrtz]|im|is)[0-9]`), "L-1216C47A", "L-34B43A08"},
 	{"G and VT", regexp.MustCompile(`^(g|gr|vt)[0-9]`), "L-DB2E81BA", "L-3819A6DF"},
-	{"P", regexp.MustCompile(`^p[0-9]`), "L-417A185B", "L-7212CCBC"},
+	{"P", regexp.MustCompile(`^p[2-4]`), "L-417A185B", "L-7212CCBC"},
 }
 
 func (c Checks) quotas(d Demand) (checks []check) {

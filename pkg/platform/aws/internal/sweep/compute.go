@@ -2,6 +2,8 @@ package sweep
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -26,6 +28,7 @@ func (s *Sweep) groups(ctx context.Context, _ scope) ([]item, error) {
 					AutoScalingGroupName: group.AutoScalingGroupName, ForceDelete: aws.Bool(true),
 				}),
 			}
+			i.subnet, _, _ = strings.Cut(text(group.VPCZoneIdentifier), ",")
 			// A group takes minutes to go, and nothing else need wait for that.
 			if text(group.Status) == "Delete in progress" {
 				i.order, i.remove = orderLast, s.awaitGroup(i.id)
@@ -34,6 +37,18 @@ func (s *Sweep) groups(ctx context.Context, _ scope) ([]item, error) {
 		}
 		return items
 	})
+}
+
+// placeGroups gives autoscaling groups the VPC of their subnets.
+func placeGroups(found []item) {
+	for n, group := range found {
+		if group.subnet == "" {
+			continue
+		}
+		if at := slices.IndexFunc(found, func(i item) bool { return i.id == group.subnet }); at >= 0 {
+			found[n].vpc = found[at].vpc
+		}
+	}
 }
 
 func (s *Sweep) awaitGroup(name string) step {
@@ -122,7 +137,7 @@ func (s *Sweep) images(ctx context.Context, where scope) ([]item, error) {
 				}
 			}
 			items = append(items, item{
-				kind: "image", id: text(image.ImageId), order: orderBalancers, tags: ec2Tags(image.Tags),
+				kind: "image", id: text(image.ImageId), order: orderImages, tags: ec2Tags(image.Tags),
 				remove: inTurn(append(steps, call(s.EC2.DeregisterImage, &ec2.DeregisterImageInput{ImageId: image.ImageId}))...),
 			})
 		}

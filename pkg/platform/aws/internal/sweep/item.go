@@ -20,6 +20,7 @@ const (
 	orderInstances
 	orderRecords // before the balancers, which are all that marks them as ours
 	orderBalancers
+	orderImages
 	orderLoose // nothing that is left depends on these
 	orderRoles
 	orderTenants
@@ -45,10 +46,12 @@ const (
 type item struct {
 	kind, id string
 	// arn is set where id is only a name.
-	arn     string
-	order   int
-	tags    tags
-	vpc     string
+	arn   string
+	order int
+	tags  tags
+	vpc   string
+	// subnet is set on an autoscaling group, which does not name its VPC.
+	subnet  string
 	created time.Time
 	// address is an instance's private address, or a balancer's DNS name.
 	address string
@@ -81,7 +84,7 @@ func unlessGone(err error) error {
 		return err
 	}
 	switch code := answer.ErrorCode(); {
-	case strings.HasSuffix(code, "NotFound"), strings.HasPrefix(code, "NoSuch"),
+	case strings.Contains(code, "NotFound"), strings.HasPrefix(code, "NoSuch"),
 		code == "Gateway.NotAttached", code == "InvalidAMIID.Unavailable",
 		// Auto Scaling and Route 53 have no code for it.
 		(code == "ValidationError" || code == "InvalidChangeBatch") && strings.Contains(answer.ErrorMessage(), "not found"):

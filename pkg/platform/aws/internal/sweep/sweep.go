@@ -69,6 +69,7 @@ func (s *Sweep) List(ctx context.Context) ([]platform.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
+	placeGroups(found)
 	ours := s.claim(append(found, vpcs...), where.vpcs)
 
 	// These carry no mark of their own.
