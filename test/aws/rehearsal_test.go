@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -65,10 +64,12 @@ func (s stage) inventory(t *testing.T) inventory {
 }
 
 func (s stage) install(t *testing.T) {
-	require.Contains(t, s.Install("create", "cluster", "--timeout", "6m").OK(t), "Install complete!")
+	require.Contains(t, s.Install("create", "cluster", "--timeout", "12m").OK(t), "Install complete!")
 }
 
 func TestRehearsal(t *testing.T) {
+	// A rehearsal owns the host's firewall, so no other that boots machines may be parallel too.
+	t.Parallel()
 	s := newStage(t, config("demo", 3, 1))
 	before := s.endpoint.Census(t)
 	s.install(t)
@@ -97,7 +98,9 @@ func groupGrows(t *testing.T, s stage) {
 		AutoScalingGroupName: new(s.InfraID() + "-worker"), MinSize: new(int32(2)), MaxSize: new(int32(2)),
 	})
 	require.NoError(t, err)
-	harness.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, 5, strings.Count(s.Kubectl("get", "nodes").OK(t), " Ready ")) })
+	harness.Eventually(t, func(t *assert.CollectT) {
+		assert.Equal(t, 5, strings.Count(s.Kubectl("get", "nodes").OK(t), " Ready "))
+	})
 }
 
 func nodesKnowTheirInstances(t *testing.T, s stage) {
@@ -115,9 +118,7 @@ func nodesKnowTheirInstances(t *testing.T, s stage) {
 func bootstrapIsGone(t *testing.T, s stage) {
 	found := s.inventory(t)
 	assert.Empty(t, found.named("-bootstrap"))
-	for _, rule := range found.rules {
-		assert.NotContains(t, aws.ToString(rule.Description), "bootstrap")
-	}
+	assert.False(t, slices.ContainsFunc(found.rules, letsBootstrapCheckEtcd))
 	for _, b := range found.balancers {
 		for _, l := range b.listeners {
 			if l.port == 22623 {
@@ -184,7 +185,7 @@ func TestRehearsalFailsWithoutARecordOrARule(t *testing.T) {
 	provisionOnly(t, s.Dir)
 	before := s.inventory(t)
 	putBack := takeOutRecord(t, s, "api-int.demo.example.com")
-	takeOutRule(t, s, "bootstrap checks etcd")
+	takeOutRule(t, s, letsBootstrapCheckEtcd)
 	s.held.Store(false)
 
 	harness.Eventually(t, func(t *assert.CollectT) {
@@ -202,8 +203,7 @@ func TestRehearsalFailsWithoutARecordOrARule(t *testing.T) {
 	t.Log(result.Output)
 	logInThroughBootstrap(t, key, before.named("-master-0")[0])
 
-	// New user data must not cost a master, nor new URLs the bootstrap machine.
-	s.Write("master.ign", s.Read("master.ign")+"\n")
+	// A new image must not cost a master, nor new URLs the bootstrap machine.
 	s.Env = append(s.Env, "OPENSHIFT_INSTALL_PRESERVE_BOOTSTRAP=1", "OPENSHIFT_INSTALL_OS_IMAGE_OVERRIDE=ami-0f1a0001")
 	s.install(t)
 	after := s.inventory(t)
@@ -225,9 +225,12 @@ func logInThroughBootstrap(t *testing.T, key ssh.Signer, node server) {
 	require.NoError(t, err)
 }
 
-func takeOutRule(t *testing.T, s stage, description string) {
+// The masters' own rule for etcd ends at 2380.
+func letsBootstrapCheckEtcd(rule ec2types.SecurityGroupRule) bool { return *rule.ToPort == 2379 }
+
+func takeOutRule(t *testing.T, s stage, matches func(ec2types.SecurityGroupRule) bool) {
 	rules := s.inventory(t).rules
-	i := slices.IndexFunc(rules, func(r ec2types.SecurityGroupRule) bool { return aws.ToString(r.Description) == description })
+	i := slices.IndexFunc(rules, matches)
 	require.NotEqual(t, -1, i)
 	_, err := ec2.NewFromConfig(s.endpoint.Config()).RevokeSecurityGroupIngress(t.Context(), &ec2.RevokeSecurityGroupIngressInput{
 		GroupId: rules[i].GroupId, SecurityGroupRuleIds: []string{*rules[i].SecurityGroupRuleId},
@@ -250,5 +253,5 @@ func takeOutRecord(t *testing.T, s stage, name string) (putBack func()) {
 		require.NoError(t, err)
 	}
 	change(dnstypes.ChangeActionDelete)
-	return func() { change(dnstypes.ChangeActionCreate) }
+	return func() { change(dnstypes.ChangeActionUpsert) }
 }

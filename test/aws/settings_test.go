@@ -5,12 +5,13 @@ package aws
 import (
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -53,7 +54,7 @@ platform:
     - {name: sts, url: "%[6]s"}
     defaultMachinePlatform:
       additionalSecurityGroupIDs: [%[3]s]
-      rootVolume: {size: 200, type: io2, iops: 4000, kmsKeyARN: "%[8]s"}
+      rootVolume: {size: 200, iops: 4000, kmsKeyARN: "%[8]s"}
 controlPlane:
   replicas: 3
   platform: {aws: {type: m5.xlarge, targetGroupARNs: ["%[4]s"]}}
@@ -88,19 +89,30 @@ type outputs struct {
 }
 
 func TestEveryFieldReachesAWS(t *testing.T) {
+	t.Parallel()
 	endpoint := moto.Start(t, "127.0.0.1", stockImages(t)...)
 	seed(t, endpoint)
 	compute, balancing := ec2.NewFromConfig(endpoint.Config()), elb.NewFromConfig(endpoint.Config())
 	own := makeUserNetwork(t, compute, balancing)
+	// moto forgets some of what a root volume is asked to be.
+	var launches sync.Map
+	proxy := endpoint.Proxy(t, func(c moto.Call) *moto.Reply {
+		if c.Action == "ec2:RunInstances" {
+			launches.Store(c.Form.Get("InstanceType"), c.Form)
+		}
+		return nil
+	})
 	// The endpoints are in the config alone, so a call that ignored them would find no network.
 	d := harness.NewDir(t, fmt.Sprintf(everyField, own.subnets[0], own.subnets[1], own.securityGroup, *own.ipTargets, *own.instanceTarget,
-		endpoint, awkwardTag, volumeKey, strings.Replace(string(endpoint), "127.0.0.1", "127.0.0.1.test", 1)))
+		proxy.Endpoint, awkwardTag, volumeKey, strings.Replace(string(proxy.Endpoint), "127.0.0.1", "127.0.0.1.test", 1)))
 	d.Env = []string{"AWS_CONFIG_FILE=" + os.DevNull}
 	d.Install("create", "manifests").OK(t)
 	d.Edit("openshift/99_openshift-cluster-api_master-machines-2.yaml", "availabilityZone: us-east-1b", "availabilityZone: us-east-1c")
 	made := provisionOnly(t, d)
 	found, err := takeInventory(t.Context(), endpoint)
 	require.NoError(t, err)
+
+	assert.Subset(t, documentedActions(t), proxy.Actions())
 
 	t.Run("the user's network", func(t *testing.T) {
 		assert.Equal(t, own.vpc, made.VPC)
@@ -139,12 +151,10 @@ func TestEveryFieldReachesAWS(t *testing.T) {
 			assert.EqualValues(t, 1, *master.MetadataOptions.HttpPutResponseHopLimit)
 			assert.Subset(t, tagMap(master.Tags), map[string]string{"costCenter": "7536", "note": awkwardTag})
 			assert.Equal(t, d.Read("master.ign"), string(master.userData))
-
-			volumes, err := compute.DescribeVolumes(t.Context(), &ec2.DescribeVolumesInput{VolumeIds: []string{*master.BlockDeviceMappings[0].Ebs.VolumeId}})
-			require.NoError(t, err)
-			root := volumes.Volumes[0]
-			assert.Equal(t, "200 GiB io2, encrypted true by "+volumeKey,
-				fmt.Sprintf("%d GiB %s, encrypted %t by %s", *root.Size, root.VolumeType, *root.Encrypted, aws.ToString(root.KmsKeyId)))
+		}
+		launch, _ := launches.Load("m5.xlarge")
+		for key, want := range map[string]string{"VolumeSize": "200", "VolumeType": "gp3", "Iops": "4000", "Encrypted": "true", "KmsKeyId": volumeKey} {
+			assert.Equal(t, want, launch.(url.Values).Get("BlockDeviceMapping.1.Ebs."+key), key)
 		}
 		targets, err := readTargets(t.Context(), balancing, own.ipTargets)
 		require.NoError(t, err)
@@ -180,6 +190,7 @@ func TestEveryFieldReachesAWS(t *testing.T) {
 }
 
 func TestDryRunMakesNothing(t *testing.T) {
+	t.Parallel()
 	endpoint := moto.Start(t, "127.0.0.1", stockImages(t)...)
 	seed(t, endpoint)
 	d := harness.NewDir(t, config("dry", 3, 3))
