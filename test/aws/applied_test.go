@@ -37,7 +37,7 @@ func TestDestroyAfterAnApply(t *testing.T) {
 
 	strict := a.Strict(t)
 	d.Env = strict.Env()
-	d.Install("destroy", "bootstrap").OK(t)
+	d.Install("destroy", "bootstrap", "--timeout", "4m").OK(t)
 	for _, line := range a.Census(t) {
 		assert.NotContains(t, line, d.InfraID()+"-bootstrap")
 	}

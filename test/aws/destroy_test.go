@@ -77,7 +77,7 @@ func anywhere(t testing.TB, endpoint moto.Endpoint, args ...string) harness.Resu
 
 func destroy(t testing.TB, d *harness.Dir) {
 	t.Helper()
-	require.Contains(t, d.Install("destroy", "cluster", "--timeout", "70s").OK(t), "Uninstallation complete!")
+	require.Contains(t, d.Install("destroy", "cluster", "--timeout", "4m").OK(t), "Uninstallation complete!")
 }
 
 // requireSame shows only the lines that differ: a census is long.

@@ -144,7 +144,7 @@ func (m maker) securityGroup(n network, suffix string) *string {
 func (m maker) allow(group, from *string, port int32) {
 	made(m.ec2.AuthorizeSecurityGroupIngress(m.ctx, &ec2.AuthorizeSecurityGroupIngressInput{
 		GroupId: group, TagSpecifications: m.as("security-group-rule"),
-		IpPermissions: []ec2types.IpPermission{{IpProtocol: new("tcp"), FromPort: &port, ToPort: &port, UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: from}}}},
+		IpPermissions: []ec2types.IpPermission{{IpProtocol: new("tcp"), FromPort: &port, ToPort: &port, UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: from, Description: &m.name}}}},
 	}))
 }
 

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"context"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -25,16 +26,9 @@ func (s *Sweep) securityGroups(ctx context.Context, where scope) ([]item, error)
 // securityGroup gives a group and, to go before any group, its rules that name other
 // groups: two that name each other could never be deleted.
 func (s *Sweep) securityGroup(group types.SecurityGroup) (items []item) {
-	var revocations []step
-	if rules := references(group, group.IpPermissions); len(rules) > 0 {
-		revocations = append(revocations, call(s.EC2.RevokeSecurityGroupIngress, &ec2.RevokeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: rules}))
-	}
-	if rules := references(group, group.IpPermissionsEgress); len(rules) > 0 {
-		revocations = append(revocations, call(s.EC2.RevokeSecurityGroupEgress, &ec2.RevokeSecurityGroupEgressInput{GroupId: group.GroupId, IpPermissions: rules}))
-	}
 	i := item{id: text(group.GroupId), tags: ec2Tags(group.Tags), vpc: text(group.VpcId)}
-	if len(revocations) > 0 {
-		i.kind, i.order, i.remove = "rules of security group", orderReferences, inTurn(revocations...)
+	if namesOthers(group) {
+		i.kind, i.order, i.remove = "rules of security group", orderReferences, s.revokeReferences(i.id)
 		items = append(items, i)
 	}
 	if text(group.GroupName) == "default" {
@@ -45,18 +39,29 @@ func (s *Sweep) securityGroup(group types.SecurityGroup) (items []item) {
 	return append(items, i)
 }
 
-func references(group types.SecurityGroup, rules []types.IpPermission) (found []types.IpPermission) {
-	for _, rule := range rules {
-		for _, peer := range rule.UserIdGroupPairs {
-			if text(peer.GroupId) != text(group.GroupId) {
-				found = append(found, types.IpPermission{
-					IpProtocol: rule.IpProtocol, FromPort: rule.FromPort, ToPort: rule.ToPort,
-					UserIdGroupPairs: []types.UserIdGroupPair{{GroupId: peer.GroupId, UserId: peer.UserId}},
-				})
-			}
-		}
+func namesOthers(group types.SecurityGroup) bool {
+	return slices.ContainsFunc(slices.Concat(group.IpPermissions, group.IpPermissionsEgress), func(rule types.IpPermission) bool {
+		return slices.ContainsFunc(rule.UserIdGroupPairs, func(peer types.UserIdGroupPair) bool { return text(peer.GroupId) != text(group.GroupId) })
+	})
+}
+
+func (s *Sweep) revokeReferences(group string) step {
+	return func(ctx context.Context) error {
+		pages := ec2.NewDescribeSecurityGroupRulesPaginator(s.EC2, &ec2.DescribeSecurityGroupRulesInput{Filters: filter("group-id", group)})
+		return forAll(pages, func(page *ec2.DescribeSecurityGroupRulesOutput) []types.SecurityGroupRule {
+			return slices.DeleteFunc(page.SecurityGroupRules, func(rule types.SecurityGroupRule) bool {
+				return text(rule.GroupId) != group || rule.ReferencedGroupInfo == nil || text(rule.ReferencedGroupInfo.GroupId) == group
+			})
+		}, s.revoke)(ctx)
 	}
-	return found
+}
+
+func (s *Sweep) revoke(rule types.SecurityGroupRule) step {
+	ids := []string{text(rule.SecurityGroupRuleId)}
+	if aws.ToBool(rule.IsEgress) {
+		return call(s.EC2.RevokeSecurityGroupEgress, &ec2.RevokeSecurityGroupEgressInput{GroupId: rule.GroupId, SecurityGroupRuleIds: ids})
+	}
+	return call(s.EC2.RevokeSecurityGroupIngress, &ec2.RevokeSecurityGroupIngressInput{GroupId: rule.GroupId, SecurityGroupRuleIds: ids})
 }
 
 // bootstrapRules are the only rules that go before their group does.
@@ -64,12 +69,7 @@ func (s *Sweep) bootstrapRules(ctx context.Context, _ scope) ([]item, error) {
 	pages := ec2.NewDescribeSecurityGroupRulesPaginator(s.EC2, &ec2.DescribeSecurityGroupRulesInput{Filters: filter("tag:"+bootstrapTag, "true")})
 	return account.All(ctx, pages, func(page *ec2.DescribeSecurityGroupRulesOutput) (items []item) {
 		for _, rule := range page.SecurityGroupRules {
-			i := item{kind: "security group rule", id: text(rule.SecurityGroupRuleId), order: orderRules, tags: ec2Tags(rule.Tags)}
-			if ids := []string{i.id}; aws.ToBool(rule.IsEgress) {
-				i.remove = call(s.EC2.RevokeSecurityGroupEgress, &ec2.RevokeSecurityGroupEgressInput{GroupId: rule.GroupId, SecurityGroupRuleIds: ids})
-			} else {
-				i.remove = call(s.EC2.RevokeSecurityGroupIngress, &ec2.RevokeSecurityGroupIngressInput{GroupId: rule.GroupId, SecurityGroupRuleIds: ids})
-			}
+			i := item{kind: "security group rule", id: text(rule.SecurityGroupRuleId), order: orderRules, tags: ec2Tags(rule.Tags), remove: s.revoke(rule)}
 			if i.tags.bootstrap() {
 				items = append(items, i)
 			}
