@@ -148,7 +148,7 @@ func applicationIsPublic(t *testing.T, s stage) {
 	// The pod listens on its node's port 80, as an ingress controller does.
 	s.StartPod("web", "")
 	harness.Eventually(t, func(t *assert.CollectT) { harness.Shell("curl -fsS -m 5 http://web.apps.demo.example.com").OK(t) })
-	s.GetFrom("web", "http://web.default.svc.cluster.local").OK(t)
+	harness.Eventually(t, func(t *assert.CollectT) { s.GetFrom("web", "http://web.default.svc.cluster.local").OK(t) })
 }
 
 func portsAreClosed(t *testing.T, s stage) {
