@@ -65,7 +65,7 @@ e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack co
 	@hack/setup.sh openstack
 	go run ./hack/tools openstack
 	go run ./test/internal/openstackrig/build
-	$(ISOLATED) -p 1 -v -run '$(RUN)' ./pkg/terraform ./test/openstack
+	$(ISOLATED) -p 1 -v -run '$(RUN)' ./pkg/terraform ./test/internal/openstackrig ./test/openstack
 
 bench: need-root build image ## Measure the stages, and whole installs (root)
 	go test -run '^$$' -bench . -benchmem ./pkg/...

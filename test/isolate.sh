@@ -3,11 +3,20 @@
 # All that it starts ends with it.
 set -eu
 
+# The machines of a test that was killed end with the namespace, but their empty cgroups stay.
+clean_up() {
+	find "$scratch/clusters" -mindepth 3 -maxdepth 3 -path '*/runc/*' -printf '%f\n' | while read -r name; do
+		find /sys/fs/cgroup -depth -type d -regex ".*/openshift-install-$name\(/.*\)?" -delete 2>/dev/null || true
+	done
+	rm -rf "$scratch"
+}
+
 if [ "${1-}" != --inside ]; then
 	mkdir -p /var/lib/openshift-install
 	# Not under /tmp, which may be too small or held in memory.
 	scratch=$(mktemp -d /var/tmp/openshift-install-test.XXXXXX)
-	trap 'rm -rf "$scratch"' EXIT
+	mkdir "$scratch/clusters"
+	trap clean_up EXIT
 	trap 'exit 130' INT TERM
 	unshare --net --mount --pid --fork --kill-child --mount-proc "$0" --inside "$scratch" "$@"
 	exit
@@ -18,7 +27,6 @@ shift 2
 ip link set lo up
 # From a range kept for documentation: where rehearsed machines find this host.
 ip address add 198.51.100.1/32 dev lo
-mkdir "$scratch/clusters"
 mount --bind "$scratch/clusters" /var/lib/openshift-install
 : >"$scratch/resolv.conf"
 echo '127.0.0.1 localhost' >"$scratch/hosts"

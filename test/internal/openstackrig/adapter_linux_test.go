@@ -42,12 +42,12 @@ func TestAMembersServerBootsFromItsUserData(t *testing.T) {
 	require.NoError(t, err)
 	server, err := servers.Create(ctx, p.Compute, servers.CreateOpts{
 		Name: "one", ImageRef: image.ID, FlavorRef: offered[0].ID, Networks: []servers.Network{{UUID: network.ID}},
-		UserData: []byte(`{"ignition": {"version": "3.3.0"}, "storage": {"files": [{"path": "/greeting", "contents": {"source": "data:,hello"}}]}}`),
+		UserData: []byte(`{"ignition": {"version": "3.3.0"}, "storage": {"files": [{"path": "/etc/greeting", "contents": {"source": "data:,hello"}}]}}`),
 	}, nil).Extract()
 	require.NoError(t, err)
 
 	harness.Eventually(t, func(t *assert.CollectT) {
-		assert.Equal(t, "nameserver 10.0.0.254\nhello", r.Exec("one", "cat", "/etc/resolv.conf", "/greeting").Output)
+		assert.Equal(t, "nameserver 10.0.0.254\nhello", r.Exec("one", "cat", "/etc/resolv.conf", "/etc/greeting").Output)
 	})
 	require.NoError(t, servers.Delete(ctx, p.Compute, server.ID).ExtractErr())
 	harness.Eventually(t, func(t *assert.CollectT) { assert.Empty(t, r.Hostnames()) })

@@ -4,6 +4,7 @@ set -eu
 root=$1
 
 # The services' own packages would set up databases and daemons as they install. Only their launchers are wanted.
+# shellcheck disable=SC2016 # the hook's own shell expands these
 mmdebstrap --mode=root --variant=apt --dpkgopt=force-unsafe-io \
 	--include=python3-keystone,python3-glance,python3-neutron,python3-nova,python3-placement,python3-pymysql \
 	--include=mariadb-server,rabbitmq-server,iproute2,procps,netbase \
