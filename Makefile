@@ -1,5 +1,5 @@
 # DIR is the install directory of `make cluster` and `make destroy`.
-DIR ?= _cluster
+DIR := _cluster
 
 GO := $(shell hack/find-go.sh)
 export PATH := $(CURDIR)/bin/tools:$(if $(GO),$(dir $(GO)):)$(PATH):/usr/sbin:/sbin
@@ -30,8 +30,8 @@ build: need-go ## Build bin/openshift-install, with the release inside
 cluster: need-root ## Install a cluster on this machine (root)
 	@hack/setup.sh cluster
 	@$(MAKE) --no-print-directory build
-	@mkdir -p '$(DIR)' && { [ -e '$(DIR)/install-config.yaml' ] || cp docs/examples/local.yaml '$(DIR)/install-config.yaml'; }
-	@$(call GIVE_BACK,'$(DIR)')
+	@[ -e '$(DIR)/install-config.yaml' ] || { install -D -m 0600 docs/examples/local.yaml '$(DIR)/install-config.yaml' && \
+		$(call GIVE_BACK,'$(DIR)/install-config.yaml'); }
 	bin/openshift-install create cluster --dir '$(DIR)'
 
 destroy: need-root ## Remove that cluster (root)
@@ -76,7 +76,7 @@ lint: need-go ## Check the Go code, the shell scripts and the Terraform modules
 	@unformatted=$$(gofmt -l cmd data hack images internal pkg test) && [ -z "$$unformatted" ] || { echo "gofmt: $$unformatted"; exit 1; }
 	go vet ./...
 	golangci-lint run ./...
-	shellcheck .ci/run $$(find data hack images test -name '*.sh')
+	shellcheck .ci/run $$(find data docs hack images test -name '*.sh')
 	go run ./hack/tools -validate $(notdir $(patsubst %/,%,$(wildcard data/terraform/*/)))
 
 clean: ## Remove what the build made
