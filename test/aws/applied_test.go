@@ -81,7 +81,7 @@ func TestDestroyAfterAKilledApply(t *testing.T) {
 		<-ended
 	}
 
-	d.Env = a.Endpoint.Env()
+	d.Env = a.Env()
 	listed := d.Install("destroy", "cluster", "--dry-run").OK(t)
 	for _, kind := range []string{"private zone", "security group", "shared tag on"} {
 		assert.Contains(t, listed, kind)
