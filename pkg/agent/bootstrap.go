@@ -74,6 +74,7 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 	if err != nil {
 		return err
 	}
+	server.Progress = m.progress(server, registry, heir)
 
 	serving, stop := context.WithCancel(ctx)
 	defer stop()

@@ -70,14 +70,9 @@ func New(o Options) (*Installer, error) {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file; give --dir the directory that holds %s", path, installconfig.FileName)
 	}
-	return &Installer{
-		options:        o,
-		dir:            asset.Dir{Path: path, Owner: sudoUser(o.Getenv)},
-		log:            o.Log,
-		started:        time.Now(),
-		watchBootstrap: watch.Bootstrap,
-		watchInstall:   watch.Install,
-	}, nil
+	i := &Installer{options: o, dir: asset.Dir{Path: path, Owner: sudoUser(o.Getenv)}, log: o.Log, started: time.Now()}
+	i.watchBootstrap, i.watchInstall = i.informed(watch.Bootstrap), i.informed(watch.Install)
+	return i, nil
 }
 
 func sudoUser(getenv func(string) string) *asset.Owner {

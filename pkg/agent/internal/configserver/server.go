@@ -7,8 +7,10 @@ import (
 	"crypto/subtle"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"errors"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"os"
@@ -44,8 +46,11 @@ type Server struct {
 	// Register, if set, takes the requests of clients that Masters vouches for.
 	Register http.Handler
 	Masters  *x509.CertPool
+	// Progress is set on the bootstrap machine.
+	Progress func(context.Context) api.Progress
 
 	draining atomic.Bool
+	visits   visits
 }
 
 // Drain makes the health check fail, so that balancers look elsewhere.
@@ -60,6 +65,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		WriteTimeout:      30 * time.Minute,
 		IdleTimeout:       30 * time.Second,
 		MaxHeaderBytes:    8 << 10,
+		ErrorLog:          log.New(errorLog{s.Log, &s.visits}, "", 0),
 	}
 	config := &tls.Config{Certificates: []tls.Certificate{s.Certificate}, MinVersion: tls.VersionTLS12}
 	if s.Register != nil {
@@ -86,6 +92,9 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("GET /release/{file}", s.withToken(s.release))
 	mux.Handle("POST /credential", s.withToken(s.credential))
 	mux.HandleFunc("POST /register", s.register)
+	if s.Progress != nil {
+		mux.Handle("GET "+api.ProgressPath, s.withToken(s.progress))
+	}
 	return mux
 }
 
@@ -114,6 +123,7 @@ func (s *Server) withToken(next func(http.ResponseWriter, *http.Request, api.Poo
 		i := slices.IndexFunc(pools, func(p api.Pool) bool { return subtle.ConstantTimeCompare(hash, []byte(p.TokenHash)) == 1 })
 		if i < 0 {
 			s.Log.Warnf("Refused an unknown or spent token from %s", r.RemoteAddr)
+			s.visits.refused("a machine came with a token that is spent, or another cluster's")
 			http.Error(w, "the token is spent, or belongs to another cluster", http.StatusForbidden)
 			return
 		}
@@ -127,8 +137,15 @@ func (s *Server) config(w http.ResponseWriter, r *http.Request, pool api.Pool) {
 		return
 	}
 	s.Log.Infof("Serving the %s config to %s", pool.Name, r.RemoteAddr)
+	if pool.Name == api.MasterPool {
+		s.visits.servedMaster()
+	}
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = w.Write(pool.Config)
+}
+
+func (s *Server) progress(w http.ResponseWriter, r *http.Request, _ api.Pool) {
+	_ = json.NewEncoder(w).Encode(s.Progress(r.Context()))
 }
 
 func (s *Server) release(w http.ResponseWriter, r *http.Request, _ api.Pool) {

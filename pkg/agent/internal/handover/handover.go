@@ -21,6 +21,8 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
+const etcdHealthy = "every etcd member is healthy"
+
 // Handover reports its progress in the ConfigMap that the installer watches.
 type Handover struct {
 	Log       logrus.FieldLogger
@@ -72,7 +74,7 @@ func (h *Handover) round(ctx context.Context, manifests *applier, masters member
 	}
 	h.conditions = []api.Condition{
 		condition("manifests are applied", unapplied),
-		condition("every etcd member is healthy", h.Endpoints.Etcd.Masters(ctx, masters)),
+		condition(etcdHealthy, h.Endpoints.Etcd.Masters(ctx, masters)),
 		condition("every master serves configs", h.Endpoints.ConfigServer.Masters(ctx, masters)),
 	}
 	if err := h.publish(ctx, status); err != nil {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/installer/installer/pkg/agent/internal/host"
+	"github.com/installer/installer/pkg/api"
 )
 
 // Registry collects masters on the bootstrap machine. They register again and
@@ -24,6 +25,7 @@ type Registry struct {
 	mu      sync.Mutex
 	waiting List
 	frozen  List
+	refusal string
 }
 
 // NewRegistry returns a registry that freezes at size masters, or is frozen as it was saved at path.
@@ -39,6 +41,20 @@ func (r *Registry) Frozen() List {
 	return r.frozen
 }
 
+// Progress tells who has registered, and why the last one who could not was refused.
+func (r *Registry) Progress() api.Progress {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	progress, masters := api.Progress{Masters: r.size, Refusal: r.refusal}, r.waiting
+	if r.frozen != nil {
+		masters = r.frozen
+	}
+	for _, master := range masters {
+		progress.Registered = append(progress.Registered, master.Name)
+	}
+	return progress
+}
+
 func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	var master host.Identity
 	err := json.NewDecoder(http.MaxBytesReader(w, request.Body, 4<<10)).Decode(&master)
@@ -51,6 +67,7 @@ func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	defer r.mu.Unlock()
 	if r.frozen == nil {
 		if err := r.add(master); err != nil {
+			r.refusal = fmt.Sprintf("%s at %s was refused, as %v", master.Name, master.Address, err)
 			http.Error(w, err.Error(), http.StatusConflict)
 			return
 		}

@@ -55,3 +55,20 @@ func TestRegistration(t *testing.T) {
 		}
 	}
 }
+
+func TestProgressNamesWhoCameAndWhoWasRefused(t *testing.T) {
+	log, _ := test.NewNullLogger()
+	registry, err := NewRegistry(log, filepath.Join(t.TempDir(), "members.json"), 3)
+	require.NoError(t, err)
+	server := httptest.NewServer(registry)
+	defer server.Close()
+	for _, address := range []string{"10.0.0.1", "10.0.0.2"} {
+		twin := host.Identity{MachineID: address, Name: "a", Address: netip.MustParseAddr(address)}
+		_, err := Register(t.Context(), configserver.NewClient(server.URL, "", nil), twin)
+		require.Error(t, err)
+	}
+	progress := registry.Progress()
+	assert.Equal(t, 3, progress.Masters)
+	assert.Equal(t, []string{"a"}, progress.Registered)
+	assert.Contains(t, progress.Refusal, "a at 10.0.0.2 was refused, as a at 10.0.0.1 is already registered")
+}

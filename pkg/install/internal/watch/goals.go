@@ -29,10 +29,12 @@ var installGoal = goal{
 	judge: judgeInstall,
 }
 
+const notReported = "the bootstrap machine has not reported yet"
+
 func judgeBootstrap(configMaps []unstructured.Unstructured) ([]api.Condition, error) {
 	complete := api.Condition{Name: "bootstrap is complete"}
 	if len(configMaps) == 0 {
-		complete.Detail = "the bootstrap machine has not reported yet"
+		complete.Detail = notReported
 		return []api.Condition{complete}, nil
 	}
 	data, _, _ := unstructured.NestedStringMap(configMaps[0].Object, "data")
@@ -54,11 +56,13 @@ func judgeInstall(objects []unstructured.Unstructured) ([]api.Condition, error) 
 		if object.GetKind() == "ClusterVersion" {
 			version = settled(version.Name, &object, api.Failing)
 		} else {
-			conditions = append(conditions, settled("operator "+object.GetName()+" is available", &object, api.Degraded))
+			conditions = append(conditions, settled(operatorAvailable(object.GetName()), &object, api.Degraded))
 		}
 	}
 	return append(conditions, version), nil
 }
+
+func operatorAvailable(name string) string { return "operator " + name + " is available" }
 
 // settled is met when the object is Available, not Progressing, and free of the fault.
 func settled(name string, object *unstructured.Unstructured, fault string) api.Condition {

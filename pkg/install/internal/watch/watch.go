@@ -35,6 +35,8 @@ type goal struct {
 	sources []source
 	// judge gets the objects of all the sources. Its error means that the goal is out of reach.
 	judge func([]unstructured.Unstructured) ([]api.Condition, error)
+	// explain adds what the API's objects do not tell.
+	explain func(context.Context, []api.Condition) []api.Condition
 }
 
 type source struct {
@@ -42,23 +44,52 @@ type source struct {
 	namespace, selector string
 }
 
+// Cluster is what a wait knows beforehand. All but the kubeconfig only make its messages better.
+type Cluster struct {
+	Kubeconfig []byte
+	// Machines is asked again and again, since its hints change.
+	Machines     func() []api.Expected
+	ConfigServer ConfigServer
+}
+
+func (c Cluster) machines() []api.Expected {
+	if c.Machines == nil {
+		return nil
+	}
+	return c.Machines()
+}
+
 // Bootstrap waits until the bootstrap machine may go.
-func Bootstrap(ctx context.Context, log logrus.FieldLogger, terminal *os.File, kubeconfig []byte) error {
-	return wait(ctx, newDisplay(log, terminal), kubeconfig, bootstrapGoal)
+func Bootstrap(ctx context.Context, log logrus.FieldLogger, terminal *os.File, cluster Cluster) error {
+	client, err := connect(cluster.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	scout := &scout{cluster: cluster}
+	defer scout.start(ctx, client.config)()
+	g := bootstrapGoal
+	g.explain = scout.explain
+	return wait(ctx, newDisplay(log, terminal), client, g)
 }
 
 // Install waits until the ClusterVersion says that the install is complete.
-func Install(ctx context.Context, log logrus.FieldLogger, terminal *os.File, kubeconfig []byte) error {
+func Install(ctx context.Context, log logrus.FieldLogger, terminal *os.File, cluster Cluster) error {
+	client, err := connect(cluster.Kubeconfig)
+	if err != nil {
+		return err
+	}
 	display := newDisplay(log, terminal)
 	display.met[apiAnswers] = true // not news after bootstrap
-	return wait(ctx, display, kubeconfig, installGoal)
+	g := installGoal
+	g.explain = (&roll{client: client, cluster: cluster}).explain
+	return wait(ctx, display, client, g)
 }
 
 // Conditions takes one look at both goals.
 func Conditions(ctx context.Context, kubeconfig []byte) []api.Condition {
 	client, err := connect(kubeconfig)
 	if err != nil {
-		return unreachable(err).conditions
+		return unreachable(err.Error()).conditions
 	}
 	bootstrap := look(ctx, client, bootstrapGoal).conditions
 	if !bootstrap[0].Met {
@@ -67,11 +98,7 @@ func Conditions(ctx context.Context, kubeconfig []byte) []api.Condition {
 	return append(bootstrap, look(ctx, client, installGoal).conditions[1:]...)
 }
 
-func wait(ctx context.Context, display *display, kubeconfig []byte, g goal) error {
-	client, err := connect(kubeconfig)
-	if err != nil {
-		return err
-	}
+func wait(ctx context.Context, display *display, client apiClient, g goal) error {
 	defer display.start()()
 	var last sight
 	for {
@@ -80,17 +107,29 @@ func wait(ctx context.Context, display *display, kubeconfig []byte, g goal) erro
 		if ctx.Err() == nil || last.conditions == nil {
 			last = seen
 		}
-		display.update(last.conditions)
+		conditions := g.explain(ctx, last.conditions)
+		display.update(conditions)
 		switch {
 		case last.hopeless != nil:
 			return last.hopeless
-		case last.conditions[len(last.conditions)-1].Met:
+		case conditions[len(conditions)-1].Met:
 			return nil
 		case ctx.Err() != nil:
-			return fmt.Errorf("%w while waiting until %s", context.Cause(ctx), describe(unmet(last.conditions)[0]))
+			return gaveUp(context.Cause(ctx), unmet(conditions))
 		}
 		awaitChange(ctx, client, g, seen)
 	}
+}
+
+// gaveUp names the first unmet condition. A silent API may have a cause of its own, so it is named too.
+func gaveUp(cause error, unmet []api.Condition) error {
+	err := fmt.Errorf("%w while waiting until %s", cause, describe(unmet[0]))
+	for _, c := range unmet[1:] {
+		if c.Name == apiAnswers {
+			return fmt.Errorf("%w\nNor does the API answer: %s", err, c.Detail)
+		}
+	}
+	return err
 }
 
 // sight is what one look saw. Its first condition is that the API answers.
@@ -103,11 +142,11 @@ type sight struct {
 
 const apiAnswers = "the API answers"
 
-func unreachable(err error) sight {
-	return sight{conditions: []api.Condition{{Name: apiAnswers, Detail: err.Error()}}}
+func unreachable(why string) sight {
+	return sight{conditions: []api.Condition{{Name: apiAnswers, Detail: why}}}
 }
 
-func look(ctx context.Context, client dynamic.Interface, g goal) sight {
+func look(ctx context.Context, client apiClient, g goal) sight {
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
 	var (
@@ -119,7 +158,7 @@ func look(ctx context.Context, client dynamic.Interface, g goal) sight {
 		switch {
 		case apierrors.IsNotFound(err): // its definition is not applied yet
 		case err != nil:
-			return unreachable(err)
+			return unreachable(diagnose(client.config.Host, err))
 		default:
 			objects, versions = append(objects, list.Items...), append(versions, list.GetResourceVersion())
 		}
@@ -130,7 +169,7 @@ func look(ctx context.Context, client dynamic.Interface, g goal) sight {
 
 // awaitChange returns when another look may see something new. Listing again after
 // every event is cheap at this size, and makes a dropped watch just another event.
-func awaitChange(ctx context.Context, client dynamic.Interface, g goal, seen sight) {
+func awaitChange(ctx context.Context, client apiClient, g goal, seen sight) {
 	ctx, cancel := context.WithTimeout(ctx, watchTimeout)
 	defer cancel()
 	if len(seen.versions) < len(g.sources) {
@@ -154,15 +193,21 @@ func awaitChange(ctx context.Context, client dynamic.Interface, g goal, seen sig
 	<-ctx.Done()
 }
 
-func connect(kubeconfig []byte) (dynamic.Interface, error) {
+type apiClient struct {
+	dynamic.Interface
+	config *rest.Config
+}
+
+func connect(kubeconfig []byte) (apiClient, error) {
 	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
 	if err != nil {
-		return nil, fmt.Errorf("reading auth/kubeconfig: %w", err)
+		return apiClient{}, fmt.Errorf("reading auth/kubeconfig: %w", err)
 	}
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	// An address that stands in for the API's name is on this host's own network, where no proxy reaches.
 	if config.ServerName != "" && config.Proxy == nil {
 		config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
 	}
-	return dynamic.NewForConfig(config)
+	client, err := dynamic.NewForConfig(config)
+	return apiClient{client, config}, err
 }

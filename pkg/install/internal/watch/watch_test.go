@@ -43,7 +43,7 @@ func TestBootstrapOutlastsARestartingAPI(t *testing.T) {
 		}
 	})
 	log, hook := test.NewNullLogger()
-	require.NoError(t, Bootstrap(t.Context(), log, nil, kubeconfig))
+	require.NoError(t, Bootstrap(t.Context(), log, nil, Cluster{Kubeconfig: kubeconfig}))
 
 	var lines []string
 	for _, entry := range hook.AllEntries() {
@@ -63,7 +63,7 @@ func TestTimeoutNamesTheFirstUnmetCondition(t *testing.T) {
 		report(w, "progressing", `[{"name": "a", "met": true}, {"name": "etcd is healthy", "detail": "master-2: refused"}, {"name": "b"}]`)
 	})
 	log, _ := test.NewNullLogger()
-	err := Bootstrap(ctx, log, nil, kubeconfig)
+	err := Bootstrap(ctx, log, nil, Cluster{Kubeconfig: kubeconfig})
 	assert.ErrorIs(t, err, timeout)
 	assert.EqualError(t, err, "timed out while waiting until etcd is healthy: master-2: refused")
 }

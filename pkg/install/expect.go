@@ -1,0 +1,101 @@
+package install
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/watch"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/pki"
+	"github.com/installer/installer/pkg/platform"
+)
+
+// informed gives a wait what the directory knows of its cluster.
+func (i *Installer) informed(wait func(context.Context, logrus.FieldLogger, *os.File, watch.Cluster) error) watcher {
+	return func(ctx context.Context, log logrus.FieldLogger, terminal *os.File, kubeconfig []byte) error {
+		cluster, err := i.expect()
+		if err != nil {
+			log.Debugf("The wait will not name missing machines: %v", err)
+		}
+		cluster.Kubeconfig = kubeconfig
+		return wait(ctx, log, terminal, cluster)
+	}
+}
+
+// expect returns as much as it could learn, which is nothing in a directory with only a kubeconfig.
+func (i *Installer) expect() (cluster watch.Cluster, err error) {
+	store, err := asset.Read(i.dir)
+	if err != nil || !store.Has(metadataID) {
+		return cluster, err
+	}
+	text, err := asset.Recall[[]byte](store, configID)
+	if err != nil {
+		return cluster, err
+	}
+	config, _, err := installconfig.Parse(text)
+	if err != nil {
+		return cluster, err
+	}
+	p, err := i.platform(config.Platform.Name())
+	if err != nil {
+		return cluster, err
+	}
+	if cluster.ConfigServer, err = configServerOf(store, config); err != nil {
+		return cluster, err
+	}
+	if server, ok := p.(platform.BootServer); ok {
+		cluster.Machines = func() []api.Expected { return server.Hosts(i.dir, config) }
+		return cluster, nil
+	}
+	cluster.ConfigServer.Private = true
+	made, err := i.madeMachines(store, config)
+	cluster.Machines = func() []api.Expected { return made }
+	return cluster, err
+}
+
+func configServerOf(store *asset.Store, config *installconfig.Config) (watch.ConfigServer, error) {
+	keys, err := asset.Recall[pki.Keys](store, "keys")
+	if err != nil {
+		return watch.ConfigServer{}, err
+	}
+	// Unlike the masters' token, this one is never spent.
+	roles, err := asset.Recall[tokens](store, "tokens")
+	return watch.ConfigServer{Name: "api-int." + config.ClusterDomain(), CA: keys.Authorities[pki.Root].Cert, Token: roles[workerPool]}, err
+}
+
+// madeMachines reads the machines from the manifests that they were made from.
+func (i *Installer) madeMachines(store *asset.Store, config *installconfig.Config) ([]api.Expected, error) {
+	names, err := i.dir.List(manifestsFolder, openshiftFolder)
+	if err != nil {
+		return nil, err
+	}
+	var files []api.File
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !manifestLayout(true).Owns(name) }) {
+		data, err := os.ReadFile(i.dir.Join(name))
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, api.File{Path: name, Data: data})
+	}
+	objects, err := parseAll(files)
+	if err != nil {
+		return nil, err
+	}
+	id, err := asset.Recall[identity](store, identityID)
+	if err != nil {
+		return nil, err
+	}
+	made, _, err := machines.Read(objects, config, id.InfraID, func(string, json.RawMessage) error { return nil })
+	var expected []api.Expected
+	for _, machine := range made {
+		expected = append(expected, api.Expected{Name: machine.Name, Pool: machine.Pool})
+	}
+	return expected, err
+}
