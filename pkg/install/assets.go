@@ -64,6 +64,7 @@ type assets struct {
 	metadata     *asset.Asset[api.Metadata]
 	metadataFile *files
 	kubectl      asset.Node
+	network      *files
 }
 
 func newAssets(store *asset.Store, o *outside) *assets {
@@ -74,6 +75,7 @@ func newAssets(store *asset.Store, o *outside) *assets {
 	a.defineManifests()
 	a.defineIgnition()
 	a.defineAccess()
+	a.defineNetwork()
 	return a
 }
 

@@ -87,7 +87,8 @@ func (c *creation) prepare(ctx context.Context, stage Stage) error {
 		return exitConfig.wrap(err)
 	}
 	// An image is one of the settings of machines.
-	if _, boots := c.outside.platform.(platform.Specifier); !boots && c.setting("OS_IMAGE_OVERRIDE") != "" {
+	_, serves := c.outside.platform.(platform.BootServer)
+	if _, boots := c.outside.platform.(platform.Specifier); !boots && !serves && c.setting("OS_IMAGE_OVERRIDE") != "" {
 		c.log.Warnf("%sOS_IMAGE_OVERRIDE is ignored: platform %s has no use for it", settingPrefix, c.outside.platform.Name())
 	}
 	return nil
@@ -106,9 +107,10 @@ func (c *creation) run(ctx context.Context, stage Stage) error {
 	case Manifests:
 		return c.write(ctx, "Manifests", []string{manifestsFolder, openshiftFolder}, c.machineFiles, c.manifests, c.objects)
 	case IgnitionConfigs:
-		if err := c.write(ctx, "Ignition-Configs", []string{".", "auth"}, c.bootstrap, c.pointers, c.auth, c.metadataFile); err != nil {
+		if err := c.write(ctx, "Ignition-Configs", []string{".", "auth"}, c.bootstrap, c.pointers, c.auth, c.metadataFile, c.network); err != nil {
 			return err
 		}
+		c.announceNetwork()
 		return c.exportRelease(ctx)
 	case Cluster:
 		return c.createCluster(ctx)

@@ -63,7 +63,7 @@ func TestDiff(t *testing.T) {
 
 func TestUnsupported(t *testing.T) {
 	assert.Equal(t, []string{
-		"platform.none.hosts", "controlPlane.kubelet", "compute[1].labels", "compute[1].taints", "compute[1].snippets",
+		"controlPlane.kubelet", "compute[1].labels", "compute[1].taints", "compute[1].snippets",
 		"imageDigestSources", "kubernetes.apiServer", "kubernetes.featureGates", "addons",
 	}, sample(t, "none").Unsupported())
 	assert.Empty(t, mustParse(t, onLocal+"addons: []\nkubernetes: {apiServer: {}}\ncontrolPlane: {labels: {}, kubelet: {}}").Unsupported())

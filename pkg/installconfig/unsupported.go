@@ -16,7 +16,6 @@ var unsupported = []string{
 	"kubernetes.featureGates",
 	"imageDigestSources",
 	"addons",
-	"platform.none.hosts",
 }
 
 // Unsupported returns the paths of the fields that are set although this
