@@ -3,6 +3,7 @@ package platform
 import (
 	"context"
 	"encoding/json"
+	"net/netip"
 	"time"
 
 	"github.com/installer/installer/pkg/api"
@@ -21,6 +22,21 @@ type Specifier interface {
 // Planner is a platform that can list what Provision would make, and make nothing.
 type Planner interface {
 	Plan(ctx context.Context, cluster Cluster) ([]string, error)
+}
+
+// Grouper is a platform whose workers have no names: each MachineSet is a group that makes them.
+type Grouper interface {
+	// Members lists the live machines of all the cluster's groups, oldest first, also of sets that are not in cluster.Sets.
+	Members(ctx context.Context, cluster Cluster) ([]Member, error)
+}
+
+// Member is a machine in a group.
+type Member struct {
+	// Set is the name of the MachineSet.
+	Set     string
+	Address netip.Addr
+	// Dismiss ends the machine and lowers its group's size by one. It succeeds when the machine is already gone.
+	Dismiss func(ctx context.Context) error
 }
 
 // Finder is a platform that finds clusters without their install directories.

@@ -25,7 +25,7 @@ func (m Module[V, O]) start(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	work := m.workDir()
+	work := filepath.Join(m.Dir, api.WorkFolder, m.State+".module")
 	if err := os.RemoveAll(work); err != nil {
 		return nil, err
 	}
@@ -42,17 +42,6 @@ func (m Module[V, O]) start(ctx context.Context) (*session, error) {
 	}
 	s.provider, err = startProvider(ctx, tools, env)
 	return s, err
-}
-
-func (m Module[V, O]) workDir() string {
-	return filepath.Join(m.Dir, api.WorkFolder, m.State+".module")
-}
-
-// wasKilled is true if an apply did not live to close its session.
-func (m Module[V, O]) wasKilled() bool {
-	_, workErr := os.Stat(m.workDir())
-	_, stateErr := os.Stat(filepath.Join(m.Dir, m.State))
-	return workErr == nil && stateErr == nil
 }
 
 func (s *session) close() {

@@ -9,23 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
 	"github.com/hashicorp/terraform-exec/tfexec"
 	"github.com/sirupsen/logrus"
 )
-
-// The state files of a platform's two root modules.
-const (
-	ClusterState   = "terraform.tfstate"
-	BootstrapState = "terraform.bootstrap.tfstate"
-)
-
-// Files lists what the module with this state file leaves in the install directory.
-func Files(state string) []string { return []string{state, variablesOf(state)} }
-
-func variablesOf(state string) string { return strings.TrimSuffix(state, ".tfstate") + ".tfvars.json" }
 
 // parallelism is above OpenTofu's 10, since most of an apply is waiting for the cloud.
 const parallelism = 30
@@ -45,14 +35,14 @@ type Module[V, O any] struct {
 	Env map[string]string
 	// Secrets are masked wherever OpenTofu prints them.
 	Secrets []string
+	// Keep, if set, tells by its address a resource that Apply must neither delete nor replace.
+	Keep func(address string) bool
 }
 
 // Apply makes what is missing of the module. When ctx ends, OpenTofu saves its state and stops.
 func (m Module[V, O]) Apply(ctx context.Context, variables V) (outputs O, err error) {
-	if m.wasKilled() {
-		// OpenTofu saves its state every 20 seconds at most, and when it stops.
-		m.Log.Warnf("The last run was killed, so %s may lack its newest resources, which are then made again. "+
-			"If this run fails, use `destroy cluster`, which finds them all, and start again", m.State)
+	if err := m.checkKept(ctx, variables); err != nil {
+		return outputs, err
 	}
 	state := filepath.Join(m.Dir, m.State)
 	variablesFile := variablesOf(state)
@@ -64,6 +54,10 @@ func (m Module[V, O]) Apply(ctx context.Context, variables V) (outputs O, err er
 		return outputs, err
 	}
 	defer s.close()
+	if err := touch(markerOf(state)); err != nil {
+		return outputs, err
+	}
+	defer os.Remove(markerOf(state))
 	// The install directory's lock, which dies with the installer, guards the state.
 	err = s.tofu.ApplyJSON(ctx, s.report, s.provider.option, tfexec.VarFile(variablesFile),
 		stateAt(state), tfexec.Backup("-"), tfexec.Lock(false), tfexec.Parallelism(parallelism))
@@ -90,6 +84,26 @@ func (m Module[V, O]) Plan(ctx context.Context, variables V) ([]string, error) {
 		return nil, s.report.failure(ctx, err)
 	}
 	return s.report.changes(), nil
+}
+
+// checkKept plans before anything is written, so a refusal leaves the variables of the last apply.
+func (m Module[V, O]) checkKept(ctx context.Context, variables V) error {
+	if m.Keep == nil {
+		return nil
+	}
+	changes, err := m.Plan(ctx, variables)
+	if err != nil {
+		return err
+	}
+	losses := slices.DeleteFunc(changes, func(change string) bool {
+		action, address, _ := strings.Cut(change, " ")
+		return action != "delete" && action != "replace" || !m.Keep(address)
+	})
+	if len(losses) > 0 {
+		return fmt.Errorf("nothing was changed, because OpenTofu would %s, which the running cluster needs; "+
+			"undo what was changed in the cloud or in this directory", strings.Join(losses, ", "))
+	}
+	return nil
 }
 
 // writeJSON keeps users' text text: OpenTofu expands nothing in a JSON variables file.

@@ -68,7 +68,11 @@ func TestApplyIgnoresTheUsersSettings(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, given.Text, got.Text)
 	assert.Contains(t, transcript(logged), "2 of 2 resources")
-	for _, name := range Files(m.State) {
+	assert.False(t, m.WasKilled())
+	applied, err := m.Applied()
+	require.NoError(t, err)
+	assert.Equal(t, given, applied)
+	for _, name := range []string{m.State, variablesOf(m.State)} {
 		info, err := os.Stat(filepath.Join(m.Dir, name))
 		require.NoError(t, err)
 		assert.EqualValues(t, 0o600, info.Mode())
@@ -87,6 +91,25 @@ func TestFailureGivesTheDiagnosticAndKeepsTheState(t *testing.T) {
 	planned, err := m.Plan(t.Context(), given)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"create openstack_networking_network_v2.main[0]"}, planned)
+}
+
+func TestWhatIsKeptIsNeverReplaced(t *testing.T) {
+	m, _, _ := testModule(t)
+	// A resource whose provisioner fails is replaced by the next apply.
+	failing := variables{Text: "demo", Command: "false"}
+	_, err := m.Apply(t.Context(), failing)
+	require.Error(t, err)
+
+	m.Keep = func(address string) bool { return address == "terraform_data.second" }
+	_, err = m.Apply(t.Context(), variables{Text: "changed", Command: "true"})
+	require.ErrorContains(t, err, "OpenTofu would replace terraform_data.second, which")
+	applied, err := m.Applied()
+	require.NoError(t, err)
+	assert.Equal(t, failing, applied)
+
+	m.Keep = func(address string) bool { return address == "terraform_data.first" }
+	_, err = m.Apply(t.Context(), variables{Text: "changed", Command: "true"})
+	assert.NoError(t, err, "an update in place is no loss")
 }
 
 // onMessage is a hook that runs when a text is logged.
@@ -119,7 +142,7 @@ func TestInterruptedApplyResumes(t *testing.T) {
 
 // TestKilledInstaller runs itself again, as the installer to kill.
 func TestKilledInstaller(t *testing.T) {
-	m, log, logged := testModule(t)
+	m, log, _ := testModule(t)
 	if dir := os.Getenv("KILLED_IN"); dir != "" {
 		m.Dir = dir
 		log.AddHook(onMessage{"Executing:", func() { _ = syscall.Kill(os.Getpid(), syscall.SIGKILL) }})
@@ -140,9 +163,12 @@ func TestKilledInstaller(t *testing.T) {
 		})
 	}, time.Minute, 50*time.Millisecond, "OpenTofu and its provider end with the installer")
 
-	_, err = m.Apply(t.Context(), variables{Command: "true"})
+	_, err = m.Plan(t.Context(), variables{Command: "true"})
 	require.NoError(t, err)
-	assert.Contains(t, transcript(logged), "The last run was killed")
+	assert.True(t, m.WasKilled(), "a dry run in between does not hide it")
+	_, err = m.Apply(t.Context(), variables{Command: "true"})
+	require.NoError(t, err, "no lock is left")
+	assert.False(t, m.WasKilled())
 }
 
 func TestValidate(t *testing.T) {

@@ -30,13 +30,18 @@ func New(log logrus.FieldLogger, ask platform.Prompter) *Platform {
 // Name implements platform.Platform.
 func (*Platform) Name() string { return "aws" }
 
+// owned is the value of clusterTag on all that the cluster makes.
+const owned = "owned"
+
+func clusterTag(infraID string) string { return "kubernetes.io/cluster/" + infraID }
+
 // Describe implements platform.Provisioner.
 func (*Platform) Describe(config *installconfig.Config, metadata *api.Metadata) {
 	metadata.AWS = &api.AWSMetadata{
 		Region:        config.Platform.AWS.Region,
 		ClusterDomain: config.ClusterDomain(),
 		Identifier: []map[string]string{
-			{"kubernetes.io/cluster/" + metadata.InfraID: "owned"},
+			{clusterTag(metadata.InfraID): owned},
 			{"openshiftClusterID": metadata.ClusterID},
 		},
 	}

@@ -37,6 +37,12 @@ type bootstrapPlace struct {
 }
 
 func (p *Platform) startBootstrap(ctx context.Context, a *account.Account, cluster platform.Cluster, l layout, made clusterOutputs) error {
+	module := p.bootstrapModule(cluster, terraform.BootstrapState)
+	if module.WasKilled() {
+		if serving, err := p.clearKilledBootstrap(ctx, a, cluster); serving || err != nil {
+			return err
+		}
+	}
 	uploads, err := cluster.Uploads()
 	if err != nil {
 		return err
@@ -58,7 +64,7 @@ func (p *Platform) startBootstrap(ctx context.Context, a *account.Account, clust
 	if variables.UserData, err = signedStub(ctx, a.S3, variables.Name, uploads); err != nil {
 		return err
 	}
-	_, err = p.bootstrapModule(cluster, terraform.BootstrapState).Apply(ctx, variables)
+	_, err = module.Apply(ctx, variables)
 	return err
 }
 

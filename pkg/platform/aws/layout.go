@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
@@ -19,7 +20,7 @@ var bootstrapTypes = []string{"t3.small", "t3a.small"}
 
 // layout is a cluster's manifests, resolved against the account. In JSON it is variables of the cluster module.
 type layout struct {
-	// Zones are those that have machines.
+	// Zones are those that had machines at the install.
 	Zones []string `json:"zones"`
 	// One of New and Existing is set.
 	New      *newVPC      `json:"new_vpc"`
@@ -68,10 +69,19 @@ type volume struct {
 func (l layout) published() bool { return l.PublicZoneID != "" }
 
 // layOut only reads from the account.
-func (*Platform) layOut(ctx context.Context, a *account.Account, cluster platform.Cluster) (layout, error) {
+func (p *Platform) layOut(ctx context.Context, a *account.Account, cluster platform.Cluster) (layout, error) {
 	l := layout{Groups: []group{}}
 	if err := l.placeMachines(ctx, a, cluster); err != nil {
 		return l, err
+	}
+	if cluster.BootstrapGone {
+		applied, err := p.clusterModule(cluster).Applied()
+		if err != nil {
+			return l, err
+		}
+		if err := l.keepZones(applied.Zones); err != nil {
+			return l, err
+		}
 	}
 	if cluster.Config.Publish == "External" {
 		var err error
@@ -129,6 +139,20 @@ func (l *layout) placeMachines(ctx context.Context, a *account.Account, cluster 
 		}
 		l.Groups = append(l.Groups, g)
 	}
+	return nil
+}
+
+// keepZones holds a running cluster to the zones that it was made in, since their number decides every subnet's range.
+func (l *layout) keepZones(zones []string) error {
+	if len(zones) == 0 {
+		return nil
+	}
+	for _, g := range l.Groups {
+		if i := slices.IndexFunc(g.Zones, func(zone string) bool { return !slices.Contains(zones, zone) }); i >= 0 {
+			return fmt.Errorf("pool %s: the cluster has no subnet in %s, and cannot get one; choose among %s", g.Pool, g.Zones[i], strings.Join(zones, ", "))
+		}
+	}
+	l.Zones = zones
 	return nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	modules "github.com/installer/installer/data/terraform/aws"
 	"github.com/installer/installer/pkg/api"
@@ -62,8 +64,14 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 	if err != nil {
 		return platform.Provisioned{}, err
 	}
+	if err := p.clearStrays(ctx, a, cluster, l); err != nil {
+		return platform.Provisioned{}, err
+	}
 	made, err := p.clusterModule(cluster).Apply(ctx, variables)
 	if err != nil {
+		return platform.Provisioned{}, err
+	}
+	if err := p.resize(ctx, a, cluster.Metadata.InfraID, l.Groups); err != nil {
 		return platform.Provisioned{}, err
 	}
 	if !cluster.BootstrapGone {
@@ -98,9 +106,19 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 }
 
 func (p *Platform) clusterModule(cluster platform.Cluster) terraform.Module[clusterVariables, clusterOutputs] {
-	return terraform.Module[clusterVariables, clusterOutputs]{
+	m := terraform.Module[clusterVariables, clusterOutputs]{
 		Log: p.log, Dir: cluster.Dir, Files: module("cluster"), Provider: "aws", State: terraform.ClusterState,
 	}
+	if cluster.BootstrapGone {
+		m.Keep = isIrreplaceable
+	}
+	return m
+}
+
+// isIrreplaceable is true of the masters, and of what they or the kubeconfig cannot be moved from.
+func isIrreplaceable(address string) bool {
+	kind, _, _ := strings.Cut(address, ".")
+	return slices.Contains([]string{"aws_instance", "aws_subnet", "aws_vpc", "aws_lb"}, kind)
 }
 
 func module(name string) fs.FS {

@@ -160,8 +160,8 @@ func candidateZones(ctx context.Context, a *account.Account, config *installconf
 	return sortedSet(zones), nil
 }
 
-func filter(name, value string) ec2types.Filter {
-	return ec2types.Filter{Name: &name, Values: []string{value}}
+func filter(name string, values ...string) ec2types.Filter {
+	return ec2types.Filter{Name: &name, Values: values}
 }
 
 // sortedSet is nil if there are no items.

@@ -67,7 +67,7 @@ func (*Platform) Specs(config *installconfig.Config, site api.Site, pool install
 	s := spec{
 		APIVersion:        specVersion,
 		Kind:              specKind,
-		InstanceType:      cmp.Or(settings.Type, defaults.Type),
+		InstanceType:      cmp.Or(settings.Type, defaults.Type, defaultTypes[0]),
 		AMI:               reference{settings.AMIID},
 		BlockDevices:      []blockDevice{{ebs{Size: root.Size, Type: root.Type, IOPS: root.IOPS, KMSKey: kmsKey{root.KMSKeyARN}}}},
 		TargetGroupARNs:   settings.TargetGroupARNs,
@@ -78,8 +78,13 @@ func (*Platform) Specs(config *installconfig.Config, site api.Site, pool install
 	}
 
 	zones := settings.Zones
-	if len(zones) == 0 {
+	switch {
+	case len(zones) > 0:
+	case defaults.For.Zones:
 		zones = defaults.Zones
+	default:
+		// The pool was added to a cluster whose pools all named their zones.
+		zones = config.Platform.AWS.Pool(config.ControlPlane).Zones
 	}
 	placements := []placement{{Zones: zones}}
 	if pool.Name == api.MasterPool {

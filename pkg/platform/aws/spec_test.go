@@ -11,7 +11,7 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
-var twoZones = api.Site{Choices: json.RawMessage(`{"zones": ["us-east-1a", "us-east-1b"], "type": "m6i.large"}`)}
+var twoZones = api.Site{Choices: json.RawMessage(`{"for": {"zones": true}, "zones": ["us-east-1a", "us-east-1b"], "type": "m6i.large"}`)}
 
 func TestAPoolsSettingsGoBeforeTheDefaults(t *testing.T) {
 	config := parsed(t, "defaultMachinePlatform: {amiID: ami-1, additionalSecurityGroupIDs: [sg-1], rootVolume: {size: 50, iops: 4000}}",

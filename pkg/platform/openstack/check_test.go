@@ -124,3 +124,20 @@ func TestInterview(t *testing.T) {
 		Cloud: "lab", Region: "west", ExternalNetwork: "public", DefaultMachinePlatform: &installconfig.OpenStackPool{Type: "large"},
 	}, answers.Platform.OpenStack)
 }
+
+func TestTheServiceMachineOutlivesThePoolThatItIsLike(t *testing.T) {
+	f := newFake(t)
+	first, err := f.layOut(t.Context(), f.cluster(t, config))
+	require.NoError(t, err)
+	withoutWorkers := f.cluster(t, strings.Replace(config, "replicas: 2", "replicas: 0", 1))
+	fresh, err := f.layOut(t.Context(), withoutWorkers)
+	require.NoError(t, err)
+	require.NotEqual(t, first.service.variable(), fresh.service.variable())
+
+	applied, err := json.Marshal(first.clusterVariables(nil))
+	require.NoError(t, err)
+	write(t, "terraform.tfvars.json", string(applied))
+	later, err := f.layOut(t.Context(), withoutWorkers)
+	require.NoError(t, err)
+	assert.Equal(t, first.service.variable(), later.service.variable())
+}

@@ -20,6 +20,7 @@ import (
 	"github.com/installer/installer/pkg/platform/openstack/internal/cloud"
 	"github.com/installer/installer/pkg/platform/openstack/internal/osimage"
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
+	"github.com/installer/installer/pkg/terraform"
 )
 
 // Places in the machine network. The service machine must know its masters before any
@@ -148,7 +149,25 @@ func (l *layout) placeServers(ctx context.Context) error {
 	l.bootstrap, l.service = l.like(l.masters()[0], bootstrapRole, bootstrapIndex), l.like(smallest, serviceRole, serviceIndex)
 	// It alone faces the outside, and the user's groups were meant for nodes.
 	l.service.AdditionalSecurityGroupIDs = nil
+	problems.add(l.keepService(offered))
 	return problems.err()
+}
+
+// keepService leaves the service machine as it was first described, whichever pool is the smallest now.
+func (l *layout) keepService(offered []flavors.Flavor) error {
+	applied, err := terraform.Module[clusterVariables, clusterOutputs]{Dir: l.Dir, State: terraform.ClusterState}.Applied()
+	earlier, found := applied.Machines[l.service.Name]
+	if !found {
+		return err
+	}
+	l.service.AvailabilityZone, l.service.RootVolume = earlier.Zone, nil
+	if earlier.RootVolume != nil {
+		l.service.RootVolume = &volumeSpec{earlier.RootVolume.Size, earlier.RootVolume.Type}
+	}
+	if i := slices.IndexFunc(offered, func(f flavors.Flavor) bool { return f.ID == earlier.FlavorID }); i >= 0 {
+		l.service.flavor = offered[i]
+	}
+	return nil
 }
 
 func (l *layout) like(model server, r role, index int) server {

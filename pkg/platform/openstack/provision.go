@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	modules "github.com/installer/installer/data/terraform/openstack"
@@ -105,6 +107,15 @@ func (l *layout) nodeUserData() (map[string]string, error) {
 	return userData, nil
 }
 
+// isIrreplaceable is true of a master's resources, and of the service machine's while it works.
+func (l *layout) isIrreplaceable(address string) bool {
+	servers := l.masters()
+	if l.hasServer(l.service) {
+		servers = append(servers, l.service)
+	}
+	return slices.ContainsFunc(servers, func(s server) bool { return strings.HasSuffix(address, fmt.Sprintf("[%q]", s.Name)) })
+}
+
 type rootModules struct {
 	cluster   terraform.Module[clusterVariables, clusterOutputs]
 	bootstrap terraform.Module[bootstrapVariables, struct{}]
@@ -133,9 +144,13 @@ func (p *Platform) withModules(ctx context.Context, l *layout, secrets []string,
 	}()
 
 	env, secrets := l.cloud.Environment(token), append(secrets, token)
+	var keep func(string) bool
+	if l.BootstrapGone {
+		keep = l.isIrreplaceable
+	}
 	return use(rootModules{
 		cluster: terraform.Module[clusterVariables, clusterOutputs]{
-			Log: p.log, Dir: l.Dir, Files: clusterFiles, Provider: p.Name(), State: terraform.ClusterState, Env: env, Secrets: secrets,
+			Log: p.log, Dir: l.Dir, Files: clusterFiles, Provider: p.Name(), State: terraform.ClusterState, Env: env, Secrets: secrets, Keep: keep,
 		},
 		bootstrap: terraform.Module[bootstrapVariables, struct{}]{
 			Log: p.log, Dir: l.Dir, Files: bootstrapFiles, Provider: p.Name(), State: terraform.BootstrapState, Env: env, Secrets: secrets,

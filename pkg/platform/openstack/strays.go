@@ -2,9 +2,7 @@ package openstack
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,26 +15,9 @@ import (
 	"github.com/installer/installer/pkg/terraform"
 )
 
-// records is the text of OpenTofu's states, in which an ID is known if it occurs.
-type records string
-
-func (r records) lack(id string) bool { return !strings.Contains(string(r), id) }
-
-func readRecords(dir string) (records, error) {
-	var r records
-	for _, name := range []string{terraform.ClusterState, terraform.BootstrapState} {
-		text, err := os.ReadFile(filepath.Join(dir, name))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
-		}
-		r += records(text)
-	}
-	return r, nil
-}
-
 // clearStrays deals with what an apply made and, cut short, did not record. The next would make it twice, or fail on it.
 func (l *layout) clearStrays(ctx context.Context, log logrus.FieldLogger) error {
-	known, err := readRecords(l.Dir)
+	known, err := terraform.ReadRecords(l.Dir)
 	if err != nil {
 		return err
 	}
@@ -63,12 +44,12 @@ func (l *layout) hasApplied() bool {
 	})
 }
 
-func unrecorded(items owned.Items, known records) owned.Items {
-	return slices.DeleteFunc(slices.Clone(items), func(item owned.Item) bool { return item.Kind == owned.Image || !known.lack(item.ID) })
+func unrecorded(items owned.Items, known terraform.Records) owned.Items {
+	return slices.DeleteFunc(slices.Clone(items), func(item owned.Item) bool { return item.Kind == owned.Image || !known.Lack(item.ID) })
 }
 
 // listStrays also looks at the parts of what is recorded, and brings l.existing up to date.
-func (l *layout) listStrays(ctx context.Context, known records) ([]platform.Resource, error) {
+func (l *layout) listStrays(ctx context.Context, known terraform.Records) ([]platform.Resource, error) {
 	if err := l.findExisting(ctx); err != nil {
 		return nil, err
 	}
@@ -86,7 +67,7 @@ func (l *layout) listStrays(ctx context.Context, known records) ([]platform.Reso
 			return nil, err
 		}
 		// Nothing uses a router before its one interface is recorded, so it goes whole.
-		if !known.lack(router.ID) && len(interfaces) == 1 && known.lack(interfaces[0]) {
+		if !known.Lack(router.ID) && len(interfaces) == 1 && known.Lack(interfaces[0]) {
 			strays = append(strays, router)
 		}
 	}

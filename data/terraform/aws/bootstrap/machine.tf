@@ -25,8 +25,13 @@ resource "aws_instance" "bootstrap" {
 
   tags = { Name = var.name }
 
-  # Ignition gives up on an object that is not there yet.
-  depends_on = [aws_s3_object.staged, aws_vpc_security_group_egress_rule.anywhere]
+  # Ignition gives up on an object that is not there yet. And once the machine is a target, the installer takes all else for made.
+  depends_on = [
+    aws_s3_object.staged,
+    aws_vpc_security_group_egress_rule.anywhere,
+    aws_vpc_security_group_ingress_rule.from_group,
+    aws_vpc_security_group_ingress_rule.ssh,
+  ]
 
   # Each run signs new URLs, and the machine holds the list of masters: it stays as it is.
   lifecycle {

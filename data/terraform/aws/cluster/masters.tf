@@ -47,7 +47,7 @@ resource "aws_instance" "master" {
 
   # A master holds an etcd member: nothing may replace or restart it.
   lifecycle {
-    ignore_changes = [ami, user_data, user_data_base64, associate_public_ip_address, root_block_device]
+    ignore_changes = [ami, instance_type, user_data, user_data_base64, associate_public_ip_address, root_block_device]
   }
 }
 

@@ -14,8 +14,8 @@ locals {
     "kube-proxy health"   = { to = "node", from = "master", protocol = "tcp", ports = [10256, 10256] }
     "API Service"         = { to = "master", from = "node", protocol = "tcp", ports = [6443, 6443] }
     "etcd"                = { to = "master", from = "master", protocol = "tcp", ports = [2379, 2380] }
-    "controller health"   = { to = "master", from = "master", protocol = "tcp", ports = [10257, 10257] }
-    "scheduler health"    = { to = "master", from = "master", protocol = "tcp", ports = [10259, 10259] }
+    "controller metrics"  = { to = "master", from = "node", protocol = "tcp", ports = [10257, 10257] }
+    "scheduler metrics"   = { to = "master", from = "node", protocol = "tcp", ports = [10259, 10259] }
     "config health"       = { to = "master", from = "master", protocol = "tcp", ports = [22623, 22623] }
     "configs for joiners" = { to = "int", from = "node", protocol = "tcp", ports = [22623, 22623] }
   }

@@ -19,7 +19,7 @@ variable "machine_networks" {
 }
 
 variable "zones" {
-  description = "The availability zones that have machines."
+  description = "The availability zones that had machines at the install."
   type        = set(string)
 }
 

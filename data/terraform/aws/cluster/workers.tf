@@ -99,7 +99,7 @@ resource "aws_autoscaling_group" "worker" {
   # As for masters, api-int must resolve before the first machine asks.
   depends_on = [aws_route53_record.private]
 
-  # From here on the size is the user's, or an autoscaler's.
+  # From here on the installer sets the size: a lower one here would end nodes that were not drained.
   lifecycle {
     ignore_changes = [min_size, max_size]
   }

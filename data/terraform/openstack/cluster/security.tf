@@ -9,6 +9,7 @@ locals {
     http           = { protocol = "tcp", from = 80, source = local.inside }
     https          = { protocol = "tcp", from = 443, source = local.inside }
     vxlan          = { protocol = "udp", from = 4789, source = local.inside }
+    host-services  = { protocol = "tcp", from = 9000, to = 9999, source = local.inside }
     kubelet        = { protocol = "tcp", from = 10250, source = local.inside }
     kube-proxy     = { protocol = "tcp", from = 10256, source = local.inside }
     node-ports-tcp = { protocol = "tcp", from = 30000, to = 32767, source = local.inside }
@@ -21,8 +22,8 @@ locals {
       api                = { protocol = "tcp", from = 6443, source = local.inside }
       config             = { protocol = "tcp", from = 22623, source = local.inside }
       etcd               = { protocol = "tcp", from = 2379, to = 2380 }
-      controller-manager = { protocol = "tcp", from = 10257 }
-      scheduler          = { protocol = "tcp", from = 10259 }
+      controller-manager = { protocol = "tcp", from = 10257, source = local.inside }
+      scheduler          = { protocol = "tcp", from = 10259, source = local.inside }
     })
     service = {
       icmp    = { protocol = "icmp", source = local.inside }

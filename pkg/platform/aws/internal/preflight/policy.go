@@ -27,7 +27,7 @@ var policy = []statement{
 			"DescribeLaunchTemplateVersions", "DescribeLaunchTemplates", "DescribeNatGateways", "DescribeNetworkAcls",
 			"DescribeNetworkInterfaces", "DescribePrefixLists", "DescribeRouteTables", "DescribeSecurityGroupRules",
 			"DescribeSecurityGroups", "DescribeSnapshots", "DescribeSubnets", "DescribeTags", "DescribeVolumes",
-			"DescribeVpcAttribute", "DescribeVpcEndpoints", "DescribeVpcs"),
+			"DescribeVpcAttribute", "DescribeVpcEndpoints", "DescribeVpcs", "GetSecurityGroupsForVpc"),
 		of("elasticloadbalancing", "DescribeCapacityReservation", "DescribeListenerAttributes", "DescribeListeners",
 			"DescribeLoadBalancerAttributes", "DescribeLoadBalancers", "DescribeTags", "DescribeTargetGroupAttributes",
 			"DescribeTargetGroups", "DescribeTargetHealth"),
@@ -53,8 +53,8 @@ var policy = []statement{
 		of("route53", "ChangeResourceRecordSets", "ChangeTagsForResource", "CreateHostedZone"),
 		of("s3", "AbortMultipartUpload", "CreateBucket", "PutBucketPublicAccessBlock", "PutBucketTagging", "PutObject", "TagResource"),
 	)},
-	{"Destroy", "Removing those, which `create cluster` does to the bootstrap machine too", always, slices.Concat(
-		of("autoscaling", "DeleteAutoScalingGroup"),
+	{"Destroy", "Removing those, which `create cluster` does to the bootstrap machine and to surplus workers too", always, slices.Concat(
+		of("autoscaling", "DeleteAutoScalingGroup", "TerminateInstanceInAutoScalingGroup"),
 		of("ec2", "DeleteLaunchTemplate", "DeleteNetworkInterface", "DeleteSecurityGroup", "DeleteTags", "DeleteVolume",
 			"RevokeSecurityGroupIngress", "TerminateInstances"),
 		of("elasticloadbalancing", "DeleteLoadBalancer", "DeleteTargetGroup", "DeregisterTargets"),

@@ -126,7 +126,7 @@ func (c Checks) vCPUQuota(d Demand, what, code string, family *regexp.Regexp, sp
 		return nil
 	}
 	return []quota{{"vCPUs of " + what + " instances", "ec2", code, func(ctx context.Context) (needed, used int, err error) {
-		instances, err := c.runningInstances(ctx)
+		instances, err := c.Instances(ctx, types.Filter{Name: aws.String("instance-state-name"), Values: []string{"pending", "running"}})
 		if err != nil {
 			return 0, 0, err
 		}
@@ -142,18 +142,6 @@ func (c Checks) vCPUQuota(d Demand, what, code string, family *regexp.Regexp, sp
 		used, err = c.vCPUs(ctx, others)
 		return needed, used, err
 	}}}
-}
-
-func (c Checks) runningInstances(ctx context.Context) ([]types.Instance, error) {
-	pages := ec2.NewDescribeInstancesPaginator(c.EC2, &ec2.DescribeInstancesInput{
-		Filters: []types.Filter{{Name: aws.String("instance-state-name"), Values: []string{"pending", "running"}}},
-	})
-	return account.All(ctx, pages, func(page *ec2.DescribeInstancesOutput) (instances []types.Instance) {
-		for _, reservation := range page.Reservations {
-			instances = append(instances, reservation.Instances...)
-		}
-		return instances
-	})
 }
 
 func (c Checks) vCPUs(ctx context.Context, counts map[types.InstanceType]int) (sum int, err error) {

@@ -14,6 +14,9 @@ import (
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
 )
 
+// KindTarget is the kind of an instance's place in a target group.
+const KindTarget = "target"
+
 const (
 	kindBalancer    = "load balancer"
 	kindTargetGroup = "target group"
@@ -139,7 +142,7 @@ func (s *Sweep) members(ctx context.Context, group item, instances []item) (item
 			continue
 		}
 		items = append(items, item{
-			kind: "target", id: fmt.Sprintf("%s in %s", id, group.id), order: orderGroups, tags: instances[n].tags,
+			kind: KindTarget, id: fmt.Sprintf("%s in %s", id, group.id), order: orderGroups, tags: instances[n].tags,
 			remove: call(s.ELB.DeregisterTargets, &elb.DeregisterTargetsInput{TargetGroupArn: &group.arn, Targets: []types.TargetDescription{*member.Target}}),
 		})
 	}

@@ -12,8 +12,11 @@ import (
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
 )
 
-// recordsPerChange keeps a request well within Route 53's limit of 1,000 values.
-const recordsPerChange = 100
+const (
+	kindPrivateZone = "private zone"
+	// recordsPerChange keeps a request well within Route 53's limit of 1,000 values.
+	recordsPerChange = 100
+)
 
 func (s *Sweep) privateZones(ctx context.Context, _ scope) ([]item, error) {
 	zones, err := s.Zones(ctx)
@@ -27,7 +30,7 @@ func (s *Sweep) privateZones(ctx context.Context, _ scope) ([]item, error) {
 		}
 		list = append(list, untagged{
 			item: item{
-				kind: "private zone", id: fmt.Sprintf("%s (%s)", zone.ID, zone.Name), arn: zone.ID, order: orderLoose,
+				kind: kindPrivateZone, id: fmt.Sprintf("%s (%s)", zone.ID, zone.Name), arn: zone.ID, order: orderLoose,
 				remove: inTurn(s.emptyZone(zone), call(s.Route53.DeleteHostedZone, &route53.DeleteHostedZoneInput{Id: &zone.ID})),
 			},
 			readTags: func(ctx context.Context) (tags, error) { return s.zoneTags(ctx, zone) },
@@ -83,14 +86,12 @@ func (s *Sweep) deleteRecords(zone account.Zone, records ...types.ResourceRecord
 
 // publicRecords are those in the cluster's domain that lead to one of its balancers.
 // The name alone says nothing: a second cluster may have the same.
-func (s *Sweep) publicRecords(ctx context.Context, ours []item) ([]item, error) {
-	var balancers []string
-	for _, i := range ours {
-		if strings.HasSuffix(i.kind, kindBalancer) {
-			balancers = append(balancers, account.DNSName(&i.address))
-		}
+func (s *Sweep) publicRecords(ctx context.Context, found, ours []item) ([]item, error) {
+	balancers, err := s.lostBalancers(ctx, found, ours)
+	if err != nil {
+		return nil, err
 	}
-	if len(balancers) == 0 {
+	if balancers = append(balancers, balancerNames(ours)...); len(balancers) == 0 {
 		return nil, nil
 	}
 	zones, err := s.Zones(ctx)
@@ -115,6 +116,36 @@ func (s *Sweep) publicRecords(ctx context.Context, ours []item) ([]item, error) 
 		}
 	}
 	return items, nil
+}
+
+func balancerNames(items []item) (names []string) {
+	for _, i := range items {
+		if strings.HasSuffix(i.kind, kindBalancer) {
+			names = append(names, account.DNSName(&i.address))
+		}
+	}
+	return names
+}
+
+// lostBalancers were deleted by somebody else. Their DNS names are known from the records of the cluster's private zone.
+func (s *Sweep) lostBalancers(ctx context.Context, found, ours []item) (lost []string, err error) {
+	living := balancerNames(found)
+	for _, zone := range ours {
+		if zone.kind != kindPrivateZone {
+			continue
+		}
+		records, err := s.Records(ctx, zone.arn)
+		if unlessGone(err) != nil {
+			return nil, err
+		}
+		for _, record := range records {
+			// The user may have added aliases of other things, in other regions too.
+			if target := account.AliasTarget(record); strings.HasPrefix(target, "ext-"+strings.ToLower(s.marks.infraID)+"-") && !slices.Contains(living, target) {
+				lost = append(lost, target)
+			}
+		}
+	}
+	return lost, nil
 }
 
 // inDomain goes by the names that the installer gives when metadata.json, which has the domain, is lost.

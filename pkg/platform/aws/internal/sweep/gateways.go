@@ -118,8 +118,8 @@ func (s *Sweep) interfaces(ctx context.Context, where scope) ([]item, error) {
 					kind: "network interface", id: text(nic.NetworkInterfaceId), order: orderInterfaces, tags: ec2Tags(nic.TagSet), vpc: text(nic.VpcId),
 					remove: call(s.EC2.DeleteNetworkInterface, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: nic.NetworkInterfaceId}),
 				}
-				if aws.ToBool(nic.RequesterManaged) && nic.Status != types.NetworkInterfaceStatusAvailable {
-					i.remove = s.expectReleased(i.id, text(nic.Description))
+				if aws.ToBool(nic.RequesterManaged) {
+					i.remove = s.expectReleased(nic, i.remove)
 				}
 				items = append(items, i)
 			}
@@ -128,12 +128,16 @@ func (s *Sweep) interfaces(ctx context.Context, where scope) ([]item, error) {
 	})
 }
 
-// expectReleased stands for deleting an interface that only its service, such as a balancer, can delete.
-func (s *Sweep) expectReleased(id, holder string) step {
+// expectReleased is for an interface of a service, such as a balancer, which deletes it a little after it detaches it.
+// Some leave theirs for us. Being refused one means "not yet".
+func (s *Sweep) expectReleased(nic types.NetworkInterface, remove step) step {
 	return func(ctx context.Context) error {
-		if _, err := s.EC2.DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{NetworkInterfaceIds: []string{id}}); err != nil {
+		if nic.Status == types.NetworkInterfaceStatusAvailable && unlessGone(remove(ctx)) == nil {
+			return nil
+		}
+		if _, err := s.EC2.DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{NetworkInterfaceIds: []string{text(nic.NetworkInterfaceId)}}); err != nil {
 			return err
 		}
-		return fmt.Errorf("AWS holds it for %q", holder)
+		return fmt.Errorf("AWS holds it for %q", text(nic.Description))
 	}
 }

@@ -73,7 +73,7 @@ func (s *Sweep) List(ctx context.Context) ([]platform.Resource, error) {
 	ours := s.claim(append(found, vpcs...), where.vpcs)
 
 	// These carry no mark of their own.
-	records, err := s.publicRecords(ctx, ours)
+	records, err := s.publicRecords(ctx, found, ours)
 	if err != nil {
 		return nil, err
 	}
