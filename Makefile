@@ -15,7 +15,7 @@ ISOLATED := go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -time
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build cluster destroy image test unit e2e-local e2e-aws e2e-openstack bench lint clean need-go need-root
+.PHONY: help build cluster destroy image test unit e2e-local e2e-aws e2e-openstack bench bench-clouds lint clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -59,7 +59,7 @@ e2e-local: need-root build image ## Run real clusters in a network namespace (ro
 e2e-aws: need-root build image ## Rehearse AWS installs against moto, in a network namespace (root; RUN=regexp)
 	@hack/setup.sh aws
 	go run ./hack/tools aws
-	$(ISOLATED) -v -run '$(RUN)' ./test/aws
+	$(ISOLATED) -parallel 3 -v -run '$(RUN)' ./test/aws
 
 e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack control plane, likewise (root; RUN=regexp)
 	@hack/setup.sh openstack
@@ -70,6 +70,14 @@ e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack co
 bench: need-root build image ## Measure the stages, and whole installs (root)
 	go test -run '^$$' -bench . -benchmem ./pkg/...
 	$(ISOLATED) -run '^$$' -bench . -benchtime 5x ./test/e2e
+
+bench-clouds: need-root build ## Measure create and destroy against moto and the OpenStack control plane (root)
+	@hack/setup.sh aws
+	@hack/setup.sh openstack
+	go run ./hack/tools aws openstack
+	go run ./test/internal/openstackrig/build
+	$(ISOLATED) -run '^$$' -bench Provision -benchtime 1x ./test/aws
+	$(ISOLATED) -p 1 -run '^$$' -bench 'FirstResource|Destroy' -benchtime 3x ./test/aws ./test/openstack
 
 lint: need-go ## Check the Go code, the shell scripts and the Terraform modules
 	@hack/setup.sh lint

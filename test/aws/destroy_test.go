@@ -14,6 +14,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -134,6 +135,14 @@ func TestDestroy(t *testing.T) {
 		anywhere(t, a.Endpoint, "destroy", "cluster", "--infra-id", firstID).OK(t)
 	})
 
+	leavesNoTrace("the records of a balancer that was deleted by hand", func(t *testing.T, m maker) {
+		c := m.cluster(m.network())
+		c.publish(a.publicZone)
+		external := made(m.elb.DescribeLoadBalancers(t.Context(), &elb.DescribeLoadBalancersInput{Names: []string{"ext-" + firstID}})).LoadBalancers[0]
+		made(m.elb.DeleteLoadBalancer(t.Context(), &elb.DeleteLoadBalancerInput{LoadBalancerArn: external.LoadBalancerArn}))
+		destroy(t, lostDir(t, a.Endpoint, firstID))
+	})
+
 	// From here on, the public records of that name are the second cluster's.
 	a.second.publish(a.publicZone)
 	_, usersTargets := stranger(t, a.Endpoint, "users").balancer(a.shared, "")
@@ -222,19 +231,4 @@ func TestListClusters(t *testing.T) {
 
 	denied := anywhere(t, a.Proxy(t, moto.Deny("ec2:DescribeAddresses")).Endpoint, "list", "clusters")
 	assert.Equal(t, 1, denied.Code, denied.Output)
-}
-
-// BenchmarkDestroy removes three zones, three masters, three workers and a bootstrap machine.
-func BenchmarkDestroy(b *testing.B) {
-	a := newBusyAccount(b)
-	for b.Loop() {
-		b.StopTimer()
-		m := owner(b, a.Endpoint, firstID)
-		c := m.cluster(m.network())
-		c.publish(a.publicZone)
-		c.addBootstrap()
-		d := lostDir(b, a.Endpoint, firstID)
-		b.StartTimer()
-		destroy(b, d)
-	}
 }

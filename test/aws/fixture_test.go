@@ -174,9 +174,9 @@ func (m maker) workers(n network, group *string) {
 }
 
 // balancer returns its DNS name and its target group.
-func (m maker) balancer(n network, suffix string) (string, *string) {
+func (m maker) balancer(n network, prefix string) (string, *string) {
 	tags := tagged(m, func(k, v *string) elbtypes.Tag { return elbtypes.Tag{Key: k, Value: v} })
-	name, port := m.name+suffix, int32(6443)
+	name, port := prefix+m.name, int32(6443)
 	b := made(m.elb.CreateLoadBalancer(m.ctx, &elb.CreateLoadBalancerInput{Name: &name, Type: "network", Subnets: n.public, Tags: tags})).LoadBalancers[0]
 	group := made(m.elb.CreateTargetGroup(m.ctx, &elb.CreateTargetGroupInput{
 		Name: &name, Protocol: "TCP", Port: &port, VpcId: n.vpc, TargetType: "ip", Tags: tags,
@@ -245,9 +245,9 @@ func (m maker) cluster(n network) cluster {
 	m.allow(c.masterGroup, workerGroup, 6443)
 	m.allow(workerGroup, c.masterGroup, 10250)
 	m.allow(c.masterGroup, c.masterGroup, 2379)
-	internal, targets := m.balancer(n, "-int")
+	internal, targets := m.balancer(n, "int-")
 	c.apiTargets = targets
-	c.external, _ = m.balancer(n, "-ext")
+	c.external, _ = m.balancer(n, "ext-")
 	for _, subnet := range n.private {
 		master := m.instance(subnet, c.masterGroup)
 		m.register(targets, master.PrivateIpAddress)
@@ -255,8 +255,8 @@ func (m maker) cluster(n network) cluster {
 	}
 	m.workers(n, workerGroup)
 	zone := m.privateZone(n)
-	for _, name := range []string{"api.", "api-int.", "*.apps."} {
-		m.alias(zone, name+demoDomain, internal)
+	for name, balancer := range map[string]string{"api.": internal, "api-int.": internal, "*.apps.": c.external} {
+		m.alias(zone, name+demoDomain, balancer)
 	}
 	m.role("-master")
 	m.role("-worker")
@@ -308,7 +308,7 @@ func (m maker) occupy(n network) {
 		Filters: []ec2types.Filter{{Name: new("attachment.vpc-id"), Values: []string{*n.vpc}}},
 	})).InternetGateways[0].InternetGatewayId
 	m.instance(m.subnet(n, "a", 100, ec2.CreateRouteInput{GatewayId: gateway}), group)
-	m.balancer(n, "-own")
+	m.balancer(n, "own-")
 	made(m.ec2.CreateNetworkInterface(m.ctx, &ec2.CreateNetworkInterfaceInput{SubnetId: &n.private[0], Groups: []string{*group}}))
 	made(m.ec2.CreateNetworkAcl(m.ctx, &ec2.CreateNetworkAclInput{VpcId: n.vpc}))
 }

@@ -33,7 +33,7 @@ func seed(t testing.TB, endpoint moto.Endpoint) string {
 	return filepath.Base(*made.HostedZone.Id)
 }
 
-// config is the least that a user writes.
+// config is the least that a user writes, without the ingress add-on, which would take port 80.
 func config(name string, masters, workers int) string {
 	return fmt.Sprintf(`apiVersion: v1
 baseDomain: example.com
@@ -41,5 +41,6 @@ metadata: {name: %s}
 platform: {aws: {region: %s}}
 controlPlane: {replicas: %d}
 compute: [{name: worker, replicas: %d}]
+addons: []
 `, name, moto.Region, masters, workers)
 }

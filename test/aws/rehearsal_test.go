@@ -82,6 +82,7 @@ func TestRehearsal(t *testing.T) {
 		{"nodes know their instances", nodesKnowTheirInstances},
 		{"the bootstrap resources are gone", bootstrapIsGone},
 		{"an application is reached by its public name", applicationIsPublic},
+		{"a master passes the balancers' health checks", healthChecksPass},
 		{"the config server and etcd are closed", portsAreClosed},
 		{"no secret is in the log", logHoldsNoSecret},
 	} {
@@ -149,6 +150,23 @@ func applicationIsPublic(t *testing.T, s stage) {
 	s.StartPod("web", "")
 	harness.Eventually(t, func(t *assert.CollectT) { harness.Shell("curl -fsS -m 5 http://web.apps.demo.example.com").OK(t) })
 	harness.Eventually(t, func(t *assert.CollectT) { s.GetFrom("web", "http://web.default.svc.cluster.local").OK(t) })
+}
+
+// healthChecksPass asks for itself, since a balancer with no healthy target uses them all.
+func healthChecksPass(t *testing.T, s stage) {
+	found := s.inventory(t)
+	master, checked := found.named("-master-0")[0], 0
+	for _, b := range found.balancers {
+		for _, l := range b.listeners {
+			if l.group.HealthCheckProtocol == "HTTPS" {
+				// AWS's checks speak no TLS 1.3, and have neither a name nor a certificate to show.
+				url := fmt.Sprintf("https://%s:%d%s", *master.PrivateIpAddress, *l.group.Port, *l.group.HealthCheckPath)
+				s.machines.Exec(master.hostname(), "curl", "-fksS", "--tls-max", "1.2", url).OK(t)
+				checked++
+			}
+		}
+	}
+	assert.Equal(t, 3, checked)
 }
 
 func portsAreClosed(t *testing.T, s stage) {

@@ -207,7 +207,11 @@ func TestDryRunMakesNothing(t *testing.T) {
 }
 
 // provisionOnly runs `create cluster` until all is made, and interrupts its wait for the machines.
-func provisionOnly(t *testing.T, d *harness.Dir) (made outputs) {
+func provisionOnly(t *testing.T, d *harness.Dir) outputs {
+	return provisionThen(t, d, func(*os.Process) {})
+}
+
+func provisionThen(t testing.TB, d *harness.Dir, look func(installer *os.Process)) (made outputs) {
 	var output strings.Builder
 	create := d.Command("create", "cluster", "--timeout", "10m")
 	create.Stderr = &output
@@ -224,6 +228,7 @@ func provisionOnly(t *testing.T, d *harness.Dir) (made outputs) {
 			break
 		}
 	}
+	look(create.Process)
 	require.NoError(t, create.Process.Signal(os.Interrupt))
 	require.EqualError(t, <-ended, "exit status 8", "%s", &output)
 	require.NoError(t, json.Unmarshal([]byte(d.Read("outputs.json")), &made))

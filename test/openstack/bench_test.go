@@ -3,13 +3,12 @@
 package openstack
 
 import (
-	"fmt"
 	"os"
-	"regexp"
-	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/installer/installer/test/internal/harness"
 )
 
 // BenchmarkDestroy removes 3 masters and 2 workers, with their service and bootstrap machines.
@@ -21,18 +20,10 @@ func BenchmarkDestroy(b *testing.B) {
 		d := p.newDir(b, 3, 2, "")
 		require.NoError(b, os.Truncate(d.Join("os.img"), 512<<20))
 		createUntil(b, d, provisioned, func(installer *os.Process) error {
-			b.ReportMetric(peakMiB(b, installer), "create-MiB")
+			b.ReportMetric(harness.PeakMiB(b, installer), "create-MiB")
 			return interrupt(installer)
 		})
 		b.StartTimer()
 		d.Install("destroy", "cluster").OK(b)
 	}
-}
-
-func peakMiB(b *testing.B, process *os.Process) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
-	require.NoError(b, err)
-	kibibytes, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	require.NoError(b, err)
-	return kibibytes / 1024
 }

@@ -111,12 +111,16 @@ func (p *project) server(suffix string) resource {
 	return all[i]
 }
 
+func (p *project) userData(suffix string) []byte {
+	text, err := base64.StdEncoding.DecodeString(p.server(suffix).UserData)
+	require.NoError(p.t, err)
+	return text
+}
+
 // fetchToken is the token in the bootstrap machine's user data.
 func (p *project) fetchToken(infraID string) string {
-	text, err := base64.StdEncoding.DecodeString(p.server(infraID + "-bootstrap").UserData)
-	require.NoError(p.t, err)
 	var stub types.Config
-	require.NoError(p.t, json.Unmarshal(text, &stub))
+	require.NoError(p.t, json.Unmarshal(p.userData(infraID+"-bootstrap"), &stub))
 	return *stub.Ignition.Config.Merge[0].HTTPHeaders[0].Value
 }
 
@@ -155,6 +159,7 @@ platform:
     %s
 controlPlane: {replicas: %d, platform: {openstack: {type: m1.medium, zones: [nova]}}}
 compute: [{name: worker, replicas: %d}]
+addons: []
 `, more, masters, workers))
 	d.Write("os.img", "Nova's fake hypervisor boots anything.")
 	p.useCloud(d, p.passwordAuth(p.Credentials.Password))
