@@ -15,7 +15,7 @@ ISOLATED := go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -time
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build cluster destroy image test unit e2e-local e2e-aws e2e-openstack bench bench-clouds lint clean need-go need-root
+.PHONY: help build cluster destroy image disk-image test unit e2e-local e2e-aws e2e-openstack bench bench-clouds lint clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -41,6 +41,10 @@ destroy: need-root ## Remove that cluster (root)
 image: need-go need-root ## Build the node image into the cache, for use with no network (root)
 	@hack/setup.sh cluster
 	go run ./hack/node-image
+
+disk-image: need-go need-root ## Likewise build it as a bootable disk, for libvirt and network boot (root)
+	@hack/setup.sh cluster
+	go run ./hack/node-image -disk
 
 test: unit ## Run the unit tests and, as root, the end-to-end tests
 ifeq ($(shell id -u),0)

@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed node
 var Node embed.FS
+
+// Disk holds disk/build.sh, which makes the node image bootable, and all that Node holds.
+//
+//go:embed node disk
+var Disk embed.FS

@@ -1,13 +1,15 @@
 #!/bin/sh
 # Builds the root file system of a node in the folder $1: a Debian that Ignition configures on first boot.
+# Further arguments go to mmdebstrap.
 set -eu
 root=$1
+shift
 here=$(dirname "$0")
 
 mmdebstrap --mode=root --variant=essential \
 	--include=systemd,systemd-sysv,dbus,ignition,containerd,runc,iptables,iproute2,mount,curl,ca-certificates,openssh-server,sudo \
 	--dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
-	bookworm "$root"
+	"$@" bookworm "$root"
 
 # Each machine makes its own identity. Without a machine ID, systemd also applies Ignition's presets.
 rm -f "$root/etc/machine-id" "$root/var/lib/dbus/machine-id" "$root/etc/hostname" "$root/etc/resolv.conf" "$root"/etc/ssh/ssh_host_*

@@ -11,8 +11,8 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/layer3/floatingips"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/security/groups"
 
+	"github.com/installer/installer/internal/osimage"
 	"github.com/installer/installer/pkg/platform"
-	"github.com/installer/installer/pkg/platform/openstack/internal/osimage"
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 )
 

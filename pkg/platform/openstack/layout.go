@@ -13,12 +13,12 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/networks"
 
+	"github.com/installer/installer/internal/osimage"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/machines"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/openstack/internal/cloud"
-	"github.com/installer/installer/pkg/platform/openstack/internal/osimage"
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 	"github.com/installer/installer/pkg/terraform"
 )
@@ -178,7 +178,7 @@ func (l *layout) like(model server, r role, index int) server {
 
 // imageSource is a name in Glance, a file or a URL.
 func (l *layout) imageSource() string {
-	return cmp.Or(l.OSImage, l.settings.ClusterOSImage, osimage.Default)
+	return cmp.Or(l.OSImage, l.settings.ClusterOSImage, defaultImage)
 }
 
 const imageField = "platform.openstack.clusterOSImage"

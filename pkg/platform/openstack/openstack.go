@@ -16,6 +16,9 @@ import (
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 )
 
+// defaultImage is Flatcar's stable channel.
+const defaultImage = "https://stable.release.flatcar-linux.net/amd64-usr/current/flatcar_production_openstack_image.img"
+
 // Platform is the platform "openstack".
 type Platform struct {
 	log logrus.FieldLogger

@@ -12,11 +12,11 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 	"github.com/sirupsen/logrus"
 
+	"github.com/installer/installer/internal/osimage"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/pki"
 	"github.com/installer/installer/pkg/platform"
-	"github.com/installer/installer/pkg/platform/openstack/internal/osimage"
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 )
 

@@ -12,8 +12,10 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/ulikunitz/xz"
 )
 
 func TestOpen(t *testing.T) {
@@ -22,8 +24,17 @@ func TestOpen(t *testing.T) {
 	w := gzip.NewWriter(&zipped)
 	fmt.Fprint(w, qcow2)
 	require.NoError(t, w.Close())
+	var xzed bytes.Buffer
+	x, err := xz.NewWriter(&xzed)
+	require.NoError(t, err)
+	fmt.Fprint(x, qcow2)
+	require.NoError(t, x.Close())
+	z, err := zstd.NewWriter(nil)
+	require.NoError(t, err)
 	dir := t.TempDir()
-	for name, content := range map[string]string{"raw": "a disk", "qcow2": qcow2, "gz": zipped.String(), "xz": "\xfd7zXZ\x00", "empty": ""} {
+	for name, content := range map[string]string{
+		"raw": "a disk", "qcow2": qcow2, "gz": zipped.String(), "xz": xzed.String(), "zst": string(z.EncodeAll([]byte(qcow2), nil)), "empty": "",
+	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
@@ -47,7 +58,8 @@ func TestOpen(t *testing.T) {
 		"./raw":                        "raw a disk",
 		dir + "/qcow2":                 "qcow2 " + qcow2,
 		"file://" + dir + "/gz":        "qcow2 " + qcow2,
-		"./xz":                         "unpack it with unxz",
+		"./xz":                         "qcow2 " + qcow2,
+		"./zst":                        "qcow2 " + qcow2,
 		"./empty":                      "the image is empty",
 		server.URL + "/gz?sha256=00":   "but its URL says 00",
 		server.URL + "/no?key=hunter2": "404 Not Found",

@@ -1,4 +1,4 @@
-// Package osimage reads an operating system's disk image from a file or a URL, as a stream.
+// Package osimage reads an operating system's disk image from a file or a URL, as a stream or into the cache.
 package osimage
 
 import (
@@ -18,10 +18,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-)
 
-// Default is Flatcar's stable channel.
-const Default = "https://stable.release.flatcar-linux.net/amd64-usr/current/flatcar_production_openstack_image.img"
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
+)
 
 // IsSource reports whether a clusterOSImage is a file or a URL, and not a name in Glance.
 func IsSource(value string) bool {
@@ -37,14 +37,18 @@ func IsSource(value string) bool {
 type Image struct {
 	io.Reader
 	io.Closer
-	// Format is Glance's word: qcow2 or raw.
+	// Format is qcow2 or raw.
 	Format string
 }
 
 // Open starts to read a source. A relative path starts at dir. If a URL has the parameter
 // sha256, the read that ends an image with another digest fails. No error shows a URL, which may be signed.
 func Open(ctx context.Context, source, dir string) (*Image, error) {
-	body, digest, err := open(ctx, source, dir)
+	from, err := locate(source, dir)
+	if err != nil {
+		return nil, err
+	}
+	body, _, err := from.open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -52,45 +56,70 @@ func Open(ctx context.Context, source, dir string) (*Image, error) {
 	if err != nil {
 		return nil, errors.Join(err, body.Close())
 	}
-	image := &Image{Reader: content, Closer: body, Format: "raw"}
-	if startsWith(content, "QFI\xfb") {
-		image.Format = "qcow2"
-	}
-	if digest != "" {
-		image.Reader = &verifier{content, sha256.New(), strings.ToLower(digest)}
-	}
-	return image, nil
+	return &Image{Reader: from.verified(content), Closer: body, Format: formatOf(content)}, nil
 }
 
-func open(ctx context.Context, source, dir string) (body io.ReadCloser, digest string, err error) {
+func formatOf(content *bufio.Reader) string {
+	if startsWith(content, "QFI\xfb") {
+		return "qcow2"
+	}
+	return "raw"
+}
+
+// origin is a source taken apart. It has a path or an address.
+type origin struct {
+	path    string
+	address *url.URL
+	digest  string
+}
+
+func locate(source, dir string) (origin, error) {
 	if !strings.Contains(source, "://") {
 		if !filepath.IsAbs(source) {
 			source = filepath.Join(dir, source)
 		}
-		body, err = os.Open(source)
-		return body, "", err
+		return origin{path: source}, nil
 	}
 	address, err := url.Parse(source)
 	if err != nil {
-		return nil, "", errors.Unwrap(err)
+		return origin{}, errors.Unwrap(err)
 	}
-	digest = address.Query().Get("sha256")
+	digest := strings.ToLower(address.Query().Get("sha256"))
 	if address.Scheme == "file" {
-		body, err = os.Open(address.Path)
-		return body, digest, err
+		return origin{path: address.Path, digest: digest}, nil
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, source, nil)
+	return origin{address: address, digest: digest}, nil
+}
+
+// open also returns the size, or -1.
+func (o origin) open(ctx context.Context) (io.ReadCloser, int64, error) {
+	if o.address == nil {
+		info, err := os.Stat(o.path)
+		if err != nil {
+			return nil, 0, err
+		}
+		file, err := os.Open(o.path)
+		return file, info.Size(), err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, o.address.String(), nil)
 	if err != nil {
-		return nil, "", err
+		return nil, 0, err
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return nil, "", fmt.Errorf("fetching it from %s: %w", address.Host, errors.Unwrap(err))
+		return nil, 0, fmt.Errorf("fetching it from %s: %w", o.address.Host, errors.Unwrap(err))
 	}
 	if response.StatusCode != http.StatusOK {
-		return nil, "", errors.Join(fmt.Errorf("%s answered %s", address.Host, response.Status), response.Body.Close())
+		return nil, 0, errors.Join(fmt.Errorf("%s answered %s", o.address.Host, response.Status), response.Body.Close())
 	}
-	return response.Body, digest, nil
+	return response.Body, response.ContentLength, nil
+}
+
+func (o origin) verified(content io.Reader) io.Reader {
+	if o.digest == "" {
+		return content
+	}
+	return &verifier{content, sha256.New(), o.digest}
 }
 
 func decompress(r *bufio.Reader) (*bufio.Reader, error) {
@@ -106,7 +135,11 @@ func decompress(r *bufio.Reader) (*bufio.Reader, error) {
 	case startsWith(r, "BZh"):
 		return bufio.NewReader(bzip2.NewReader(r)), nil
 	case startsWith(r, "\xfd7zXZ"):
-		return nil, errors.New("the image is compressed with xz; unpack it with unxz, and give the file")
+		content, err := xz.NewReader(r)
+		return bufio.NewReader(content), err
+	case startsWith(r, "\x28\xb5\x2f\xfd"):
+		content, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+		return bufio.NewReader(content), err
 	}
 	return r, nil
 }
@@ -127,7 +160,7 @@ func (v *verifier) Read(p []byte) (int, error) {
 	v.digest.Write(p[:n])
 	if errors.Is(err, io.EOF) {
 		if got := hex.EncodeToString(v.digest.Sum(nil)); got != v.want {
-			return n, fmt.Errorf("the uncompressed image has the SHA-256 digest %s, but its URL says %s", got, v.want)
+			return n, fmt.Errorf("the image has the SHA-256 digest %s, but its URL says %s", got, v.want)
 		}
 	}
 	return n, err
