@@ -15,7 +15,7 @@ ISOLATED := go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -time
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build cluster destroy image disk-image test unit e2e-local e2e-aws e2e-openstack bench bench-clouds lint clean need-go need-root
+.PHONY: help build cluster destroy image disk-image test unit e2e-local e2e-aws e2e-openstack e2e-libvirt bench bench-clouds lint clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -70,6 +70,11 @@ e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack co
 	go run ./hack/tools openstack
 	go run ./test/internal/openstackrig/build
 	$(ISOLATED) -p 1 -v -run '$(RUN)' ./pkg/terraform ./test/internal/openstackrig ./test/openstack
+
+e2e-libvirt: need-root build disk-image ## Install on emulated virtual machines under a libvirtd of its own, likewise (root; RUN=regexp)
+	@hack/setup.sh libvirt
+	go run ./hack/tools libvirt
+	$(ISOLATED) -timeout 60m -v -run '$(RUN)' ./test/libvirt
 
 bench: need-root build image ## Measure the stages, and whole installs (root)
 	go test -run '^$$' -bench . -benchmem ./pkg/...

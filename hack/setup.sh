@@ -52,6 +52,11 @@ aws)
 openstack)
 	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2 curl
 	;;
+libvirt)
+	# Not libvirt-daemon-system, which would start a daemon on the host.
+	debian libvirtd:libvirt-daemon virsh:libvirt-clients qemu-system-x86_64:qemu-system-x86 qemu-img:qemu-utils \
+		dnsmasq:dnsmasq-base iptables ip:iproute2 ssh:openssh-client
+	;;
 lint)
 	debian shellcheck
 	conda golangci-lint golangci-lint=2.12.2 --no-deps || [ -x bin/tools/golangci-lint ] ||

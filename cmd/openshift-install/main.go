@@ -10,20 +10,27 @@ import (
 	"syscall"
 
 	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/installer/installer/pkg/install"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/aws"
+	"github.com/installer/installer/pkg/platform/libvirt"
 	"github.com/installer/installer/pkg/platform/local"
 	"github.com/installer/installer/pkg/platform/none"
 	"github.com/installer/installer/pkg/platform/openstack"
+	"github.com/installer/installer/pkg/terraform"
 	"github.com/installer/installer/pkg/wizard"
 )
 
 func main() { os.Exit(run()) }
 
 func run() int {
+	if terraform.StartedAs("libvirt") {
+		cobra.CheckErr(libvirt.ServeProvider(context.Background()))
+		return 0
+	}
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	// A closed terminal lets OpenTofu save its state too, but nohup still holds.
 	if !signal.Ignored(syscall.SIGHUP) {
@@ -64,6 +71,7 @@ func newOptions(log *install.Log) *install.Options {
 		aws.New(log, ask),
 		none.Platform{},
 		openstack.New(log),
+		libvirt.New(log),
 	}
 	return options
 }

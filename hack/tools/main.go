@@ -1,7 +1,7 @@
 // Command tools puts OpenTofu and the providers of platforms into the cache, for a run with no network.
 // With -validate it also checks their modules in data/terraform.
 //
-//	go run ./hack/tools [-validate] aws openstack
+//	go run ./hack/tools [-validate] aws libvirt openstack
 package main
 
 import (
@@ -15,11 +15,19 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/installer/installer/pkg/platform/libvirt"
 	"github.com/installer/installer/pkg/release"
 	"github.com/installer/installer/pkg/terraform"
 )
 
 func main() {
+	// OpenTofu validates the modules against this program, as it applies them against the installer.
+	if terraform.StartedAs("libvirt") {
+		if err := libvirt.ServeProvider(context.Background()); err != nil {
+			logrus.Fatal(err)
+		}
+		return
+	}
 	validate := flag.Bool("validate", false, "check the format of each platform's modules, and validate them")
 	flag.Parse()
 	if flag.NArg() == 0 {

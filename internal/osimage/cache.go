@@ -30,6 +30,26 @@ func FetchVerbatim(ctx context.Context, log logrus.FieldLogger, source, dir stri
 	return fetch(ctx, log, source, dir, false)
 }
 
+// Check finds out whether Fetch could begin.
+func Check(ctx context.Context, source, dir string) error {
+	from, err := locate(source, dir)
+	if err != nil {
+		return err
+	}
+	cached, err := from.cachePath(true)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(cached); err == nil {
+		return nil
+	}
+	image, err := Open(ctx, source, dir)
+	if err != nil {
+		return err
+	}
+	return image.Close()
+}
+
 func fetch(ctx context.Context, log logrus.FieldLogger, source, dir string, unpack bool) (string, error) {
 	from, err := locate(source, dir)
 	if err != nil {

@@ -10,6 +10,7 @@ type Metadata struct {
 	Local     *LocalMetadata     `json:"local,omitempty"`
 	AWS       *AWSMetadata       `json:"aws,omitempty"`
 	OpenStack *OpenStackMetadata `json:"openstack,omitempty"`
+	Libvirt   *LibvirtMetadata   `json:"libvirt,omitempty"`
 }
 
 // AWSMetadata finds a cluster on AWS.
@@ -33,6 +34,12 @@ type OpenStackMetadata struct {
 	Region string `json:"region,omitempty"`
 	// Identifier matches a resource that has all of these tags.
 	Identifier map[string]string `json:"identifier"`
+}
+
+// LibvirtMetadata finds a cluster of virtual machines.
+type LibvirtMetadata struct {
+	// URI is qemu:///system if it is empty.
+	URI string `json:"uri"`
 }
 
 // LocalMetadata is empty: the infra ID alone finds a local cluster.

@@ -31,13 +31,13 @@ type LibvirtNetwork struct {
 
 // LibvirtPool holds the settings of virtual machines.
 type LibvirtPool struct {
-	// The number of virtual CPUs.
+	// The number of virtual CPUs. The default is 2.
 	VCPUs int `json:"vcpus,omitempty"`
 
-	// The memory in MiB.
+	// The memory in MiB. The default is 4096 for masters and 2048 for workers.
 	MemoryMiB int `json:"memoryMiB,omitempty"`
 
-	// The size of the disk in GiB.
+	// The size of the disk in GiB, which takes room only as it fills. The default is 20.
 	DiskGiB int `json:"diskGiB,omitempty"`
 }
 

@@ -25,8 +25,7 @@ type Platform struct {
 	// An OpenStack cloud.
 	OpenStack *OpenStack `json:"openstack,omitempty"`
 
-	// Virtual machines under libvirt. Checked, but this release creates nothing
-	// there.
+	// Virtual machines under libvirt.
 	Libvirt *Libvirt `json:"libvirt,omitempty"`
 }
 

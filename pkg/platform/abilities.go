@@ -48,9 +48,9 @@ type Finder interface {
 	Locate(at Location, metadata *api.Metadata) error
 }
 
-// Location is the flags --region and --cloud.
+// Location is the flags --region, --cloud and --uri.
 type Location struct {
-	Region, Cloud string
+	Region, Cloud, URI string
 }
 
 // Found is a cluster that owns something.

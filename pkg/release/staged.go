@@ -11,10 +11,15 @@ import (
 func (r *Release) WriteAgent(w io.Writer) error { return r.copyStored(w, api.AgentComponent) }
 
 // WriteBundle writes a tar archive of the other stored files that machines need.
-func (r *Release) WriteBundle(w io.Writer) error {
+func (r *Release) WriteBundle(w io.Writer) error { return r.writeTar(w, api.AgentComponent) }
+
+// WriteArchive is WriteBundle with cluster-agent in it.
+func (r *Release) WriteArchive(w io.Writer) error { return r.writeTar(w, "") }
+
+func (r *Release) writeTar(w io.Writer, without string) error {
 	archive := tar.NewWriter(w)
 	for _, c := range r.manifest.For(api.ForNodes, api.ForMasters) {
-		if c.Name == api.AgentComponent {
+		if c.Name == without {
 			continue
 		}
 		if err := archive.WriteHeader(&tar.Header{Name: c.File, Mode: 0o644, Size: c.Size}); err != nil {

@@ -2,7 +2,7 @@ package release
 
 import (
 	"context"
-	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/sirupsen/logrus"
@@ -22,13 +22,10 @@ type Tofu struct {
 
 // OpenTofu returns OpenTofu and a provider, such as "aws", and assembles them the first time.
 // They are in no manifest, so that only the platforms that use them pay for them.
+// A provider that the release does not pin is one that the running program carries.
 func OpenTofu(ctx context.Context, log logrus.FieldLogger, provider string) (t Tofu, err error) {
 	pins := lock.Embedded()
 	tofuPin, _ := pins.Tool("tofu")
-	providerPin, ok := pins.Tool("terraform-provider-" + provider)
-	if !ok {
-		return t, fmt.Errorf("the release pins no Terraform provider %q", provider)
-	}
 	cache, err := CacheDir()
 	if err != nil {
 		return t, err
@@ -37,9 +34,20 @@ func OpenTofu(ctx context.Context, log logrus.FieldLogger, provider string) (t T
 	if t.Program, err = assemble.Tool(ctx, log, dir, tofuPin, ""); err != nil {
 		return t, err
 	}
+	providerPin, ok := pins.Tool("terraform-provider-" + provider)
+	if !ok {
+		t.Address = OwnProviderAddress(provider)
+		t.Provider, err = os.Executable()
+		return t, err
+	}
 	t.Address = providerPin.ProviderAddress()
 	t.Provider, err = assemble.Tool(ctx, log, dir, providerPin, t.Program)
 	return t, err
+}
+
+// OwnProviderAddress is how OpenTofu knows a provider that the installer carries. No registry has it.
+func OwnProviderAddress(provider string) string {
+	return lock.Pin{Provider: "openshift-install/" + provider}.ProviderAddress()
 }
 
 // ToolVersions lists the pinned tools, as Versions does the components.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"strings"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -35,6 +36,7 @@ func startProvider(ctx context.Context, tools release.Tofu, env map[string]strin
 	}
 	// It must still answer while an interrupted OpenTofu winds down.
 	p := &provider{process: exec.CommandContext(context.WithoutCancel(ctx), tools.Provider), sockets: sockets}
+	p.process.Args[0] = providerPrefix + path.Base(tools.Address)
 	for name, value := range env {
 		p.process.Env = append(p.process.Env, name+"="+value)
 	}

@@ -27,7 +27,7 @@ type Module[V, O any] struct {
 	Dir string
 	// Files has the module at its root.
 	Files fs.FS
-	// Provider is "aws" or "openstack".
+	// Provider is a name for release.OpenTofu.
 	Provider string
 	// State is the name of the state file in Dir. The variables lie beside it.
 	State string

@@ -18,7 +18,7 @@ func Validate(ctx context.Context, tools release.Tofu, module fs.FS) error {
 		return err
 	}
 	defer os.RemoveAll(work)
-	link := filepath.Join(work, "terraform-provider-"+filepath.Base(tools.Address))
+	link := filepath.Join(work, providerPrefix+filepath.Base(tools.Address))
 	if err := errors.Join(os.CopyFS(work, module), os.Symlink(tools.Provider, link)); err != nil {
 		return err
 	}

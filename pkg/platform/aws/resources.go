@@ -74,6 +74,8 @@ func checkLocation(at platform.Location) error {
 	switch {
 	case at.Cloud != "":
 		return errors.New("AWS has no use for --cloud: AWS_PROFILE chooses the account")
+	case at.URI != "":
+		return errors.New("AWS has no use for --uri")
 	case at.Region == "":
 		return errors.New("AWS needs --region, such as us-east-1")
 	}

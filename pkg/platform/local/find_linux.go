@@ -45,7 +45,7 @@ func (*Platform) Locate(at platform.Location, metadata *api.Metadata) error {
 
 func checkLocation(at platform.Location) error {
 	if at != (platform.Location{}) {
-		return errors.New("platform local is this host; leave out --region and --cloud")
+		return errors.New("platform local is this host; leave out --region, --cloud and --uri")
 	}
 	return nil
 }

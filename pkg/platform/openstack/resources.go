@@ -44,11 +44,21 @@ func markOf(metadata api.Metadata) (owned.Mark, error) {
 // Locate implements platform.Finder.
 func (*Platform) Locate(at platform.Location, metadata *api.Metadata) error {
 	describe(cloud.Location{Name: at.Cloud, Region: at.Region}, metadata)
+	return checkLocation(at)
+}
+
+func checkLocation(at platform.Location) error {
+	if at.URI != "" {
+		return errors.New("OpenStack has no use for --uri: --cloud names an entry of clouds.yaml")
+	}
 	return nil
 }
 
 // Clusters implements platform.Finder.
 func (p *Platform) Clusters(ctx context.Context, at platform.Location) ([]platform.Found, error) {
+	if err := checkLocation(at); err != nil {
+		return nil, err
+	}
 	c, err := p.open(ctx, &api.OpenStackMetadata{Cloud: at.Cloud, Region: at.Region})
 	if err != nil {
 		return nil, err

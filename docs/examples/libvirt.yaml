@@ -1,0 +1,6 @@
+apiVersion: v1
+baseDomain: cluster.test
+metadata:
+  name: demo
+platform:
+  libvirt: {}

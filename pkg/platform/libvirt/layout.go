@@ -1,0 +1,162 @@
+package libvirt
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/libvirt/internal/daemon"
+)
+
+// Places in the machine network, after the host's.
+const (
+	bootstrapIndex = 2
+	firstNodeIndex = 3
+)
+
+// imageVolume is the operating system's image in the cluster's pool. The modules have the same name.
+const imageVolume = "os.img"
+
+// guest is a machine with its size and its place in the network.
+type guest struct {
+	api.Machine
+	spec
+	address netip.Addr
+}
+
+// mac is a locally administered address that follows from the name, and so from the infra ID.
+func (g guest) mac() string {
+	digest := sha256.Sum256([]byte(g.Name))
+	return net.HardwareAddr(append([]byte{0x52}, digest[:5]...)).String()
+}
+
+func bootstrapName(infraID string) string { return infraID + "-" + api.BootstrapPool }
+
+// layout is a cluster as it is to be.
+type layout struct {
+	platform.Cluster
+	daemon  *daemon.Daemon
+	network netip.Prefix
+	// nodes has the masters first.
+	nodes []guest
+	// bootstrap is nil once it is gone.
+	bootstrap *guest
+	present
+}
+
+// present is what libvirt has of the cluster.
+type present struct {
+	kvm      bool
+	hasImage bool
+	// fixed has the machines' addresses by name.
+	fixed map[string]netip.Addr
+	// leased has the addresses that the DHCP server will not yet give to another, even those of machines that are gone.
+	leased []netip.Addr
+}
+
+func (p *Platform) layOut(ctx context.Context, cluster platform.Cluster) (l *layout, err error) {
+	l = &layout{Cluster: cluster, network: cluster.Site.MachineNetwork[0]}
+	if l.daemon, err = p.daemon(cluster.Config.Platform.Libvirt.URI); err != nil {
+		return nil, err
+	}
+	l.present, err = daemon.Ask(ctx, l.daemon, func(c daemon.Conn) (present, error) { return findPresent(c, cluster.Metadata.InfraID) })
+	if err != nil {
+		return nil, err
+	}
+	return l, l.place()
+}
+
+func findPresent(c daemon.Conn, infraID string) (found present, err error) {
+	if found.kvm, err = c.HasKVM(); err != nil {
+		return found, err
+	}
+	pool, err := c.Pool(infraID)
+	if err == nil && pool.Active && pool.Marked() {
+		found.hasImage, err = c.HasWhole(pool, imageVolume)
+	}
+	if err != nil && !daemon.Gone(err) {
+		return found, err
+	}
+	stopped := err == nil && !pool.Active && pool.Marked()
+
+	network, err := c.Network(infraID)
+	if daemon.Gone(err) {
+		return found, nil
+	} else if err != nil {
+		return found, err
+	}
+	found.fixed = map[string]netip.Addr{}
+	for _, host := range network.Hosts() {
+		if address, err := netip.ParseAddr(host.Address); err == nil {
+			found.fixed[host.Name] = address
+		}
+	}
+	// A stopped pool shows nothing, but no machine was made before the image was whole.
+	found.hasImage = found.hasImage || stopped && len(found.fixed) > 0
+	leases, _, err := c.NetworkGetDhcpLeases(network.Handle, nil, 1, 0)
+	for _, lease := range leases {
+		if address, err := netip.ParseAddr(lease.Ipaddr); err == nil {
+			found.leased = append(found.leased, address)
+		}
+	}
+	return found, err
+}
+
+// place leaves each machine the address that it has, and gives the others the lowest that are free.
+func (l *layout) place() error {
+	var masters, workers []guest
+	for _, m := range l.Machines {
+		s, err := machines.DecodeSpec[spec](m.Spec)
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", m.Name, err)
+		case m.Name == bootstrapName(l.Metadata.InfraID):
+			return fmt.Errorf("a Machine is called %s, which is the bootstrap machine's name; choose another", m.Name)
+		case m.Pool == api.MasterPool:
+			masters = append(masters, guest{m, s, l.fixed[m.Name]})
+		default:
+			workers = append(workers, guest{m, s, l.fixed[m.Name]})
+		}
+	}
+	l.nodes = slices.Concat(masters, workers)
+	if !l.BootstrapGone {
+		machine := api.Machine{Name: bootstrapName(l.Metadata.InfraID), Pool: api.BootstrapPool}
+		l.bootstrap = &guest{machine, bootstrapSpec(masters[0].spec), api.Host(l.network, bootstrapIndex)}
+	}
+
+	taken := map[netip.Addr]bool{}
+	for _, address := range l.fixed {
+		taken[address] = true
+	}
+	for _, address := range l.leased {
+		taken[address] = true
+	}
+	next := api.Host(l.network, firstNodeIndex)
+	for i, node := range l.nodes {
+		if node.address.IsValid() {
+			continue
+		}
+		for taken[next] {
+			next = next.Next()
+		}
+		// The last address is for broadcasts.
+		if !l.network.Contains(next.Next()) {
+			return fmt.Errorf("the machine network %s has no address left for %s; ask for fewer machines, or for a larger networking.machineNetwork", l.network, node.Name)
+		}
+		l.nodes[i].address, taken[next] = next, true
+	}
+	return nil
+}
+
+func (l *layout) guests() []guest {
+	if l.bootstrap == nil {
+		return l.nodes
+	}
+	return append([]guest{*l.bootstrap}, l.nodes...)
+}

@@ -1,0 +1,139 @@
+package libvirt
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/sirupsen/logrus"
+
+	modules "github.com/installer/installer/data/terraform/libvirt"
+	"github.com/installer/installer/internal/diskimage"
+	"github.com/installer/installer/internal/osimage"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/ignition"
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/terraform"
+)
+
+// Provision implements platform.Provisioner. It also starts machines that are shut off.
+func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (platform.Provisioned, error) {
+	l, err := p.layOut(ctx, cluster)
+	if err != nil {
+		return platform.Provisioned{}, err
+	}
+	if !l.kvm {
+		p.log.Warn("libvirt's host has no KVM, so the machines are emulated, and many times slower")
+	}
+	if !l.daemon.Local() {
+		p.log.Warnf("This host must reach %s, which lies behind NAT on libvirt's host; a tunnel such as sshuttle's does that", l.network)
+	}
+	outputs, err := p.apply(ctx, l)
+	if err != nil {
+		return platform.Provisioned{}, err
+	}
+	for _, g := range l.guests() {
+		p.log.Infof("Machine %s is at %s", g.Name, g.address)
+	}
+	text, err := json.Marshal(outputs)
+	return platform.Provisioned{Outputs: text}, err
+}
+
+func (p *Platform) apply(ctx context.Context, l *layout) (outputs clusterOutputs, err error) {
+	image, err := l.image(ctx, p.log)
+	if err != nil {
+		return outputs, err
+	}
+	if err := l.stage(); err != nil {
+		return outputs, err
+	}
+	cluster, bootstrap, err := p.modules(l)
+	if err != nil {
+		return outputs, err
+	}
+	if outputs, err = cluster.Apply(ctx, l.clusterVariables(image)); err != nil || l.bootstrap == nil {
+		return outputs, err
+	}
+	_, err = bootstrap.Apply(ctx, l.bootstrapVariables())
+	return outputs, err
+}
+
+// Plan implements platform.Planner.
+func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string, error) {
+	l, err := p.layOut(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	clusterModule, bootstrapModule, err := p.modules(l)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := clusterModule.Plan(ctx, l.clusterVariables(""))
+	if err != nil || l.bootstrap == nil {
+		return steps, err
+	}
+	more, err := bootstrapModule.Plan(ctx, l.bootstrapVariables())
+	return append(steps, more...), err
+}
+
+func (p *Platform) modules(l *layout) (terraform.Module[clusterVariables, clusterOutputs], terraform.Module[bootstrapVariables, struct{}], error) {
+	cluster := terraform.Module[clusterVariables, clusterOutputs]{Log: p.log, Dir: l.Dir, Provider: name, State: terraform.ClusterState}
+	bootstrap := terraform.Module[bootstrapVariables, struct{}]{Log: p.log, Dir: l.Dir, Provider: name, State: terraform.BootstrapState}
+	var clusterErr, bootstrapErr error
+	cluster.Files, clusterErr = fs.Sub(modules.FS, "cluster")
+	bootstrap.Files, bootstrapErr = fs.Sub(modules.FS, "bootstrap")
+	return cluster, bootstrap, errors.Join(clusterErr, bootstrapErr)
+}
+
+// image returns the file to upload. A cluster keeps the image that it has, and then needs none.
+func (l *layout) image(ctx context.Context, log logrus.FieldLogger) (string, error) {
+	switch {
+	case l.hasImage:
+		return "", nil
+	case l.OSImage != "":
+		path, err := osimage.Fetch(ctx, log, l.OSImage, l.Dir)
+		return path, overrideError(err)
+	}
+	files, err := diskimage.Build(ctx, log)
+	return files.Disk, err
+}
+
+// stage writes the other files to upload. They reach the provider by path, so no secret is in OpenTofu's state.
+func (l *layout) stage() error {
+	if err := os.MkdirAll(l.workFile(""), 0o700); err != nil {
+		return err
+	}
+	for _, g := range l.guests() {
+		role, err := os.ReadFile(filepath.Join(l.Dir, g.Pool+".ign"))
+		if err != nil {
+			return err
+		}
+		config, err := ignition.Guest{Hostname: g.Name, Role: role, ReleaseDisk: g.Pool == api.BootstrapPool}.Render()
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(l.ignitionFile(g), config, 0o600); err != nil {
+			return err
+		}
+	}
+	if l.bootstrap == nil {
+		return nil
+	}
+	return writeFile(l.releaseFile(), l.Release.WriteArchive)
+}
+
+func (l *layout) workFile(name string) string { return filepath.Join(l.Dir, api.WorkFolder, name) }
+func (l *layout) ignitionFile(g guest) string { return l.workFile(g.Name + ".ign") }
+func (l *layout) releaseFile() string         { return l.workFile("release.tar") }
+
+func writeFile(path string, write func(io.Writer) error) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}

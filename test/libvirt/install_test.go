@@ -1,0 +1,88 @@
+//go:build e2e
+
+package libvirt
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/installer/installer/test/internal/harness"
+)
+
+// machine is a guest that the test can log in to.
+type machine struct{ key, address string }
+
+func (m machine) command(script string) *exec.Cmd {
+	return exec.Command("ssh", "-F", "none", "-i", m.key, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null",
+		"-o", "LogLevel=error", "-o", "BatchMode=yes", "-o", "ConnectTimeout=60", "core@"+m.address, script)
+}
+
+func (m machine) run(script string) harness.Result { return harness.Run(m.command(script)) }
+
+// eventually leaves time for emulation. The limit is for hangs.
+func eventually(t *testing.T, check func(t *assert.CollectT)) {
+	t.Helper()
+	require.EventuallyWithT(t, check, 15*time.Minute, 5*time.Second)
+}
+
+func TestInstall(t *testing.T) {
+	startDaemon().OK(t)
+	key := filepath.Join(t.TempDir(), "key")
+	public := harness.Shell(`ssh-keygen -q -t ed25519 -N '' -C test -f "$1"; cat "$1.pub"`, key).OK(t)
+	master, worker := machine{key, "192.168.126.3"}, machine{key, "192.168.126.4"}
+	archive, err := os.Open(harness.WorkloadArchive(t))
+	require.NoError(t, err)
+	defer archive.Close()
+
+	d := harness.NewDir(t, config("demo", 1, 1, "", "sshKey: "+public))
+	d.Install("create", "ignition-configs").OK(t)
+	id := d.InfraID()
+	addDecoys(t, id)
+	before := host(t)
+	t.Cleanup(func() {
+		if t.Failed() {
+			for _, m := range []machine{{key, "192.168.126.2"}, master, worker} {
+				t.Logf("%s:\n%s", m.address, m.run("systemctl --failed; sudo journalctl --unit 'cluster-agent*' --lines 25").Output)
+			}
+		}
+	})
+
+	created := d.Install("create", "cluster", "--timeout", "35m")
+	require.Contains(t, created.OK(t), "Install complete!")
+	t.Logf("%s\nThe peak memory was %d MiB", created.Output, created.State.SysUsage().(*syscall.Rusage).Maxrss>>10)
+	assert.NotContains(t, strings.ReplaceAll(host(t), id+"-2/"+id+"-bootstrap", "decoy"), "bootstrap")
+	assertResolves(t, apiName, 3)
+	assert.Equal(t, "node/"+id+"-master-0\nnode/"+id+"-worker-0\n", d.Kubectl("get", "nodes", "-o", "name").OK(t))
+
+	load := worker.command("sudo ctr --namespace k8s.io images import -")
+	load.Stdin = archive
+	harness.Run(load).OK(t)
+	d.StartPod("web", "")
+	podReachesService := func(t *assert.CollectT) { d.GetFrom("web", "http://web.default.svc.cluster.local").OK(t) }
+	eventually(t, podReachesService)
+	assert.Regexp(t, `^0::/kubepods.slice/.*\.scope\n$`,
+		worker.run(`cat "$(dirname "$(grep -lx workload /proc/[0-9]*/comm | head -n 1)")/cgroup"`).OK(t), "cgroup v2, by the systemd driver")
+	assert.Contains(t, worker.run("df --block-size=1G --output=size /").OK(t), " 20\n", "the file system fills the disk")
+
+	bootID := func(t require.TestingT) string {
+		return d.Kubectl("--request-timeout=20s", "get", "node", id+"-master-0", "-o", "jsonpath={.status.nodeInfo.bootID}").OK(t)
+	}
+	first := bootID(t)
+	// The connection may break before the command returns.
+	master.run("sudo systemctl reboot")
+	eventually(t, func(t *assert.CollectT) { assert.NotEqual(t, first, bootID(t)) })
+	eventually(t, podReachesService)
+	d.Install("wait-for", "install-complete", "--timeout", "10m").OK(t)
+	assert.Empty(t, master.run("systemctl --failed --no-legend").OK(t))
+
+	t.Log(d.Install("destroy", "cluster").OK(t))
+	assert.Equal(t, before, host(t))
+}
