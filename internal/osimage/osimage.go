@@ -94,12 +94,15 @@ func locate(source, dir string) (origin, error) {
 // open also returns the size, or -1.
 func (o origin) open(ctx context.Context) (io.ReadCloser, int64, error) {
 	if o.address == nil {
-		info, err := os.Stat(o.path)
+		file, err := os.Open(o.path)
 		if err != nil {
 			return nil, 0, err
 		}
-		file, err := os.Open(o.path)
-		return file, info.Size(), err
+		info, err := file.Stat()
+		if err != nil {
+			return nil, 0, errors.Join(err, file.Close())
+		}
+		return file, info.Size(), nil
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, o.address.String(), nil)
 	if err != nil {
