@@ -16,7 +16,7 @@ func (h *Handover) ControlPlane(ctx context.Context, masters members.List) []api
 	var etcd, balanced []error
 	var probing sync.WaitGroup
 	probing.Go(func() { etcd = h.Endpoints.Etcd.Masters(ctx, masters) })
-	if err := h.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
+	if err := h.Client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error(); err != nil {
 		balanced = append(balanced, err)
 	}
 	probing.Wait()

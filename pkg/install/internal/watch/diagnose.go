@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"syscall"
 	"time"
 
@@ -78,10 +79,28 @@ func diagnoseConnection(server string, err error) string {
 		return fmt.Sprintf("connection: nothing listens at %s", server)
 	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):
 		return fmt.Sprintf("connection: there is no route to %s", server)
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+	case hungUp(err):
 		return fmt.Sprintf("connection: %s accepts and hangs up, as a balancer does that has no healthy backend", server)
 	case errors.Is(err, context.DeadlineExceeded), isNet && failed.Timeout():
 		return fmt.Sprintf("connection: %s is silent: it is down, behind a firewall, or a balancer with no healthy backend", server)
 	}
 	return err.Error()
+}
+
+var errHungUp = errors.New("the server hung up")
+
+func hungUp(err error) bool {
+	causes := []error{errHungUp, io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE}
+	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+}
+
+// oneTry hides a hang-up from client-go, which would try again for ten seconds, and then might report only its deadline.
+type oneTry struct{ http.RoundTripper }
+
+func (o oneTry) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := o.RoundTripper.RoundTrip(request)
+	if hungUp(err) {
+		return nil, errHungUp
+	}
+	return response, err
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/miekg/dns"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
 	"github.com/installer/installer/pkg/pki"
@@ -90,6 +89,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 		{name: "broken resolver", server: "https://api." + testDomain + ":6443", dns: dns.RcodeServerFailure, want: "^DNS: .*resolver"},
 		{name: "closed port", want: "^connection: nothing listens at 127.0.0.1:"},
 		{name: "silent", server: at(silent), timeout: 50 * time.Millisecond, want: "^connection: .* is silent"},
+		{name: "no backend", server: at(serveTCP(t, func(net.Conn) {})), want: "^connection: .* hangs up"},
 		{name: "no TLS", server: at(plain.Listener), want: "^TLS: .* does not speak it"},
 		{name: "another cluster", server: serveTLS(t, newCA(t), now, answer(200)), want: "^TLS: .* is not this cluster's"},
 		{name: "another name", server: serveTLS(t, ca, now, answer(200)), serverName: "other", want: "^TLS: .* is not for other"},
@@ -105,9 +105,9 @@ func TestFailuresAreToldApart(t *testing.T) {
 				require.NoError(t, closed.Close())
 				config.Host = at(closed)
 			}
-			client, err := dynamic.NewForConfig(config)
+			client, err := clientOf(config)
 			require.NoError(t, err)
-			assert.Regexp(t, c.want, look(t.Context(), apiClient{client, config}, bootstrapGoal).conditions[0].Detail)
+			assert.Regexp(t, c.want, look(t.Context(), client, bootstrapGoal).conditions[0].Detail)
 		})
 	}
 }

@@ -208,6 +208,11 @@ func connect(kubeconfig []byte) (apiClient, error) {
 	if config.ServerName != "" && config.Proxy == nil {
 		config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
 	}
+	return clientOf(config)
+}
+
+func clientOf(config *rest.Config) (apiClient, error) {
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return oneTry{next} })
 	client, err := dynamic.NewForConfig(config)
 	return apiClient{client, config}, err
 }
