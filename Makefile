@@ -15,7 +15,7 @@ ISOLATED := go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -time
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build cluster destroy image disk-image test unit e2e-local e2e-aws e2e-openstack e2e-libvirt bench bench-clouds lint clean need-go need-root
+.PHONY: help build cluster destroy image disk-image test unit e2e-local e2e-none e2e-aws e2e-openstack e2e-libvirt bench bench-clouds lint clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -60,6 +60,10 @@ e2e-local: need-root build image ## Run real clusters in a network namespace (ro
 	@hack/setup.sh e2e
 	$(ISOLATED) -p 1 -v -run '$(RUN)' ./test/e2e ./test/internal/rehearsal
 
+e2e-none: need-root build image disk-image ## Install on platform none, with HAProxy, dnsmasq and a PC that boots by iPXE (root; RUN=regexp)
+	@hack/setup.sh none
+	$(ISOLATED) -v -run '$(RUN)' ./test/none
+
 e2e-aws: need-root build image ## Rehearse AWS installs against moto, in a network namespace (root; RUN=regexp)
 	@hack/setup.sh aws
 	go run ./hack/tools aws
@@ -76,9 +80,9 @@ e2e-libvirt: need-root build disk-image ## Install on emulated virtual machines 
 	go run ./hack/tools libvirt
 	$(ISOLATED) -timeout 60m -v -run '$(RUN)' ./test/libvirt
 
-bench: need-root build image ## Measure the stages, and whole installs (root)
+bench: need-root build image disk-image ## Measure the stages, and whole installs (root)
 	go test -run '^$$' -bench . -benchmem ./pkg/...
-	$(ISOLATED) -run '^$$' -bench . -benchtime 5x ./test/e2e
+	$(ISOLATED) -run '^$$' -p 1 -bench . -benchtime 5x ./test/e2e ./test/none
 
 bench-clouds: need-root build ## Measure create and destroy against moto and the OpenStack control plane (root)
 	@hack/setup.sh aws

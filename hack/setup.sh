@@ -42,6 +42,9 @@ e2e)
 	conda oc openshift-cli=4.20.2 --no-deps || command -v oc >/dev/null ||
 		echo "Neither oc nor micromamba is on PATH: the test of oc's columns will be skipped." >&2
 	;;
+none)
+	debian runc iptables modprobe:kmod ip:iproute2 curl haproxy dnsmasq:dnsmasq-base qemu-system-x86_64:qemu-system-x86
+	;;
 aws)
 	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2
 	conda moto_server moto=5.1.22 || command -v moto_server >/dev/null || {

@@ -64,19 +64,22 @@ func checkExit(ts *testscript.TestScript, err error, want string) {
 	}
 }
 
-// stop-at SIGNAL ARG... runs the installer, signals it once it is waiting, and checks that it exits as interrupted.
+// stop-at SIGNAL CODE TEXT ARG... runs the installer, signals it once it has logged the text, and checks its exit code.
 func stopAt(ts *testscript.TestScript, _ bool, args []string) {
-	cmd := exec.Command("openshift-install", args[1:]...)
+	cmd := exec.Command("openshift-install", args[3:]...)
 	cmd.Dir = ts.MkAbs(".")
+	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "OPENSHIFT_INSTALL_OS_IMAGE_OVERRIDE"} {
+		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
+	}
 	stderr, err := cmd.StderrPipe()
 	ts.Check(err)
 	ts.Check(cmd.Start())
 	for lines := bufio.NewScanner(io.TeeReader(stderr, ts.Stderr())); lines.Scan(); {
-		if strings.Contains(lines.Text(), "Waiting up to") {
+		if strings.Contains(lines.Text(), args[2]) {
 			ts.Check(cmd.Process.Signal(unix.SignalNum(args[0])))
 		}
 	}
-	checkExit(ts, cmd.Wait(), "8")
+	checkExit(ts, cmd.Wait(), args[1])
 }
 
 // api FOLDER DIR writes DIR/auth/kubeconfig for a server that lists each resource from FOLDER/<resource>.json.
