@@ -17,10 +17,21 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/installer/installer/pkg/platform/libvirt"
+	"github.com/installer/installer/pkg/terraform"
 	"github.com/installer/installer/test/internal/harness"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	// A test that calls the platform itself makes this program the provider.
+	if terraform.StartedAs("libvirt") {
+		if err := libvirt.ServeProvider(context.Background()); err != nil {
+			panic(err)
+		}
+		return
+	}
+	harness.Main(m)
+}
 
 const images = "/var/lib/libvirt/images"
 
