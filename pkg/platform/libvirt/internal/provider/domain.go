@@ -27,7 +27,7 @@ type domain struct {
 	Aliases []string `tfsdk:"aliases"`
 }
 
-func (domain) attributes() map[string]schema.Attribute {
+func (domain) Attributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"name":       identifier("The machine's name."),
 		"bootstrap":  schema.BoolAttribute{Required: true, Description: "Whether it gets the bootstrap machine's mark."},
@@ -53,7 +53,7 @@ func (s session) domain(name string) (daemon.Domain, error) {
 	return found, err
 }
 
-func (d domain) read(s session) (*domain, error) {
+func (d domain) Read(s session) (*domain, error) {
 	found, err := s.domain(d.Name)
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (d domain) read(s session) (*domain, error) {
 	return &d, nil
 }
 
-func (d domain) ensure(s session) error {
+func (d domain) Ensure(s session) error {
 	found, err := s.domain(d.Name)
 	var definition *libvirtxml.Domain
 	if daemon.Gone(err) {
@@ -101,7 +101,7 @@ func (d domain) ensure(s session) error {
 	return s.DomainCreate(handle)
 }
 
-func (d domain) remove(s session) error {
+func (d domain) Remove(s session) error {
 	found, err := s.domain(d.Name)
 	if err != nil {
 		return err

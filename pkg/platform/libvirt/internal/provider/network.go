@@ -20,7 +20,7 @@ type network struct {
 	Domain string `tfsdk:"domain"`
 }
 
-func (network) attributes() map[string]schema.Attribute {
+func (network) Attributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"name":   identifier("The network's name."),
 		"bridge": text("The name of its bridge on the host. If it is empty, libvirt picks one."),
@@ -37,7 +37,7 @@ func (s session) network(name string) (daemon.Network, error) {
 	return found, err
 }
 
-func (n network) read(s session) (*network, error) {
+func (n network) Read(s session) (*network, error) {
 	found, err := s.network(n.Name)
 	if err != nil || !found.Active {
 		return nil, err
@@ -59,7 +59,7 @@ func (n network) as(found daemon.Network) network {
 	return actual
 }
 
-func (n network) ensure(s session) error {
+func (n network) Ensure(s session) error {
 	found, err := s.network(n.Name)
 	if daemon.Gone(err) {
 		found, err = n.define(s)
@@ -102,7 +102,7 @@ func (n network) define(s session) (daemon.Network, error) {
 	return s.network(n.Name)
 }
 
-func (n network) remove(s session) error {
+func (n network) Remove(s session) error {
 	found, err := s.network(n.Name)
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ type pool struct {
 	Name string `tfsdk:"name"`
 }
 
-func (pool) attributes() map[string]schema.Attribute {
+func (pool) Attributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{"name": identifier("The infra ID.")}
 }
 
@@ -23,7 +23,7 @@ func (s session) pool(name string) (daemon.Pool, error) {
 	return found, err
 }
 
-func (p pool) read(s session) (*pool, error) {
+func (p pool) Read(s session) (*pool, error) {
 	found, err := s.pool(p.Name)
 	if err != nil || !found.Active {
 		return nil, err
@@ -32,7 +32,7 @@ func (p pool) read(s session) (*pool, error) {
 	return &p, s.StoragePoolRefresh(found.Handle, 0)
 }
 
-func (p pool) ensure(s session) error {
+func (p pool) Ensure(s session) error {
 	found, err := s.pool(p.Name)
 	if daemon.Gone(err) {
 		found, err = s.DefinePool(p.Name)
@@ -43,7 +43,7 @@ func (p pool) ensure(s session) error {
 	return s.StartPool(found)
 }
 
-func (p pool) remove(s session) error {
+func (p pool) Remove(s session) error {
 	found, err := s.pool(p.Name)
 	if err != nil {
 		return err

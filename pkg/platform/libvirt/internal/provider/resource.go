@@ -15,12 +15,12 @@ import (
 
 // model is a resource's attributes, none of which is computed.
 type model[M any] interface {
-	attributes() map[string]schema.Attribute
-	// read returns what libvirt has, or nil if it must be made.
-	read(session) (*M, error)
-	// ensure makes it so from whatever is there. It thus takes over what a killed apply made and did not record.
-	ensure(session) error
-	remove(session) error
+	Attributes() map[string]schema.Attribute
+	// Read returns what libvirt has, or nil if it must be made.
+	Read(session) (*M, error)
+	// Ensure makes it so from whatever is there. It thus takes over what a killed apply made and did not record.
+	Ensure(session) error
+	Remove(session) error
 }
 
 // adapter makes a Terraform resource of a model.
@@ -35,7 +35,7 @@ func (a adapter[M]) Metadata(_ context.Context, request resource.MetadataRequest
 
 func (adapter[M]) Schema(_ context.Context, _ resource.SchemaRequest, response *resource.SchemaResponse) {
 	var m M
-	response.Schema.Attributes = m.attributes()
+	response.Schema.Attributes = m.Attributes()
 }
 
 func (a adapter[M]) Create(ctx context.Context, request resource.CreateRequest, response *resource.CreateResponse) {
@@ -49,7 +49,7 @@ func (a adapter[M]) Update(ctx context.Context, request resource.UpdateRequest, 
 func (a adapter[M]) ensure(ctx context.Context, plan tfsdk.Plan, state *tfsdk.State) diag.Diagnostics {
 	var m M
 	problems := plan.Get(ctx, &m)
-	if problems.HasError() || failed(&problems, a.do(ctx, m.ensure)) {
+	if problems.HasError() || failed(&problems, a.do(ctx, m.Ensure)) {
 		return problems
 	}
 	return state.Set(ctx, m)
@@ -60,7 +60,7 @@ func (a adapter[M]) Read(ctx context.Context, request resource.ReadRequest, resp
 	if response.Diagnostics = request.State.Get(ctx, &m); response.Diagnostics.HasError() {
 		return
 	}
-	found, err := run(ctx, a.server, m.read)
+	found, err := run(ctx, a.server, m.Read)
 	switch {
 	case daemon.Gone(err) || err == nil && found == nil:
 		response.State.RemoveResource(ctx)
@@ -74,7 +74,7 @@ func (a adapter[M]) Delete(ctx context.Context, request resource.DeleteRequest, 
 	if response.Diagnostics = request.State.Get(ctx, &m); response.Diagnostics.HasError() {
 		return
 	}
-	if err := a.do(ctx, m.remove); !daemon.Gone(err) {
+	if err := a.do(ctx, m.Remove); !daemon.Gone(err) {
 		failed(&response.Diagnostics, err)
 	}
 }

@@ -21,7 +21,7 @@ type volume struct {
 	SizeGiB *uint64 `tfsdk:"size_gib"`
 }
 
-func (volume) attributes() map[string]schema.Attribute {
+func (volume) Attributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"name":     identifier("The volume's name."),
 		"pool":     identifier("The name of its pool."),
@@ -31,7 +31,7 @@ func (volume) attributes() map[string]schema.Attribute {
 	}
 }
 
-func (v volume) read(s session) (*volume, error) {
+func (v volume) Read(s session) (*volume, error) {
 	p, err := s.pool(v.Pool)
 	if err != nil || !p.Active {
 		return nil, err
@@ -42,7 +42,7 @@ func (v volume) read(s session) (*volume, error) {
 	return &v, nil
 }
 
-func (v volume) ensure(s session) error {
+func (v volume) Ensure(s session) error {
 	p, err := s.pool(v.Pool)
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (v volume) ensure(s session) error {
 	if whole, err := s.HasWhole(p, v.Name); whole || err != nil {
 		return err
 	}
-	if err := v.remove(s); err != nil {
+	if err := v.Remove(s); err != nil {
 		return err
 	}
 	switch {
@@ -123,7 +123,7 @@ func (s session) createVolume(p daemon.Pool, name, format string, size uint64, b
 	return s.StorageVolCreateXML(p.Handle, definition, 0)
 }
 
-func (v volume) remove(s session) error {
+func (v volume) Remove(s session) error {
 	p, err := s.pool(v.Pool)
 	if err != nil {
 		return err
