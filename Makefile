@@ -1,5 +1,7 @@
 # DIR is the install directory of `make cluster` and `make destroy`.
 DIR := _cluster
+# ADDONS are packed by `make build`. The installer assembles any other when a config asks for it.
+ADDONS := ingress metrics
 
 GO := $(shell hack/find-go.sh)
 export PATH := $(CURDIR)/bin/tools:$(if $(GO),$(dir $(GO)):)$(PATH):/usr/sbin:/sbin
@@ -15,7 +17,7 @@ ISOLATED := go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -time
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build cluster destroy image disk-image test unit e2e-local e2e-none e2e-aws e2e-openstack e2e-libvirt bench bench-clouds lint clean need-go need-root
+.PHONY: help build cluster destroy image disk-image test unit e2e-local e2e-none e2e-shape e2e-aws e2e-openstack e2e-libvirt bench bench-clouds lint clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -24,18 +26,18 @@ build: need-go ## Build bin/openshift-install, with the release inside
 	@echo 'Building the installer and cluster-agent (a few minutes the first time)'
 	go build -ldflags '-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)' -o bin/plain/ ./cmd/openshift-install
 	GOOS=linux GOARCH=amd64 go build -ldflags '-s -w' -o bin/plain/ ./cmd/cluster-agent
-	go run ./hack/pack -o bin/openshift-install bin/plain/openshift-install bin/plain/cluster-agent
+	go run ./hack/pack -addons '$(ADDONS)' -o bin/openshift-install bin/plain/openshift-install bin/plain/cluster-agent
 	@$(call GIVE_BACK,bin)
 
 cluster: need-root ## Install a cluster on this machine (root)
 	@hack/setup.sh cluster
-	@$(MAKE) --no-print-directory build
+	@$(MAKE) --no-print-directory build ADDONS=
 	@[ -e '$(DIR)/install-config.yaml' ] || { install -D -m 0600 docs/examples/local.yaml '$(DIR)/install-config.yaml' && \
 		$(call GIVE_BACK,'$(DIR)/install-config.yaml'); }
 	bin/openshift-install create cluster --dir '$(DIR)'
 
 destroy: need-root ## Remove that cluster (root)
-	@[ -x bin/openshift-install ] || $(MAKE) --no-print-directory build
+	@[ -x bin/openshift-install ] || $(MAKE) --no-print-directory build ADDONS=
 	bin/openshift-install destroy cluster --dir '$(DIR)'
 
 image: need-go need-root ## Build the node image into the cache, for use with no network (root)
@@ -56,6 +58,7 @@ endif
 unit: need-go ## Run the tests that need no root
 	go test ./...
 
+e2e-local: ADDONS :=
 e2e-local: need-root build image ## Run real clusters in a network namespace (root; RUN=regexp picks tests)
 	@hack/setup.sh e2e
 	$(ISOLATED) -p 1 -v -run '$(RUN)' ./test/e2e ./test/internal/rehearsal
@@ -63,6 +66,10 @@ e2e-local: need-root build image ## Run real clusters in a network namespace (ro
 e2e-none: need-root build image disk-image ## Install on platform none, with HAProxy, dnsmasq and a PC that boots by iPXE (root; RUN=regexp)
 	@hack/setup.sh none
 	$(ISOLATED) -v -run '$(RUN)' ./test/none
+
+e2e-shape: need-root build image ## Prove each example of docs/customization.md on a real cluster, likewise (root; RUN=regexp)
+	@hack/setup.sh e2e
+	$(ISOLATED) -v -run '$(RUN)' ./test/shape
 
 e2e-aws: need-root build image ## Rehearse AWS installs against moto, in a network namespace (root; RUN=regexp)
 	@hack/setup.sh aws

@@ -16,12 +16,14 @@ var roles = map[string]func(context.Context, logrus.FieldLogger) error{
 	"bootstrap": agent.Bootstrap,
 	"node":      agent.Node,
 	"gateway":   agent.Gateway,
+	"mirror":    agent.Mirror,
+	"policy":    agent.Policy,
 }
 
 func main() {
 	log := logrus.New()
 	if len(os.Args) != 2 || roles[os.Args[1]] == nil {
-		log.Fatal("usage: cluster-agent bootstrap|node|gateway")
+		log.Fatal("usage: cluster-agent bootstrap|node|gateway|mirror|policy")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()

@@ -75,7 +75,7 @@ spec:
       dnsPolicy: Default
       nodeSelector: {node-role.kubernetes.io/master: ""}
       tolerations:
-        - {key: node-role.kubernetes.io/master, operator: Exists}
+        - operator: Exists
       containers:
         - name: coredns
           image: {{ quote .CoreDNSImage }}

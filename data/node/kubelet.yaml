@@ -15,7 +15,9 @@ clusterDomain: {{ quote .Network.DNSDomain }}
 volumePluginDir: /var/lib/kubelet/volumeplugins
 # Pods get no swap, but a machine may have some.
 failSwapOn: false
-{{- if .Master }}
+{{- with .Taints }}
 registerWithTaints:
-  - {key: node-role.kubernetes.io/master, effect: NoSchedule}
+{{- range . }}
+  - {key: {{ quote .Key }}, value: {{ quote .Value }}, effect: {{ .Effect }}}
+{{- end }}
 {{- end }}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/sirupsen/logrus"
@@ -18,6 +19,7 @@ import (
 
 func main() {
 	output := flag.String("o", "", "the packed installer to write")
+	addons := flag.String("addons", "", "the add-ons to pack, separated by spaces")
 	flag.Parse()
 	if *output == "" || flag.NArg() != 2 {
 		fmt.Fprintln(os.Stderr, "usage: pack -o <packed installer> <plain installer> <cluster-agent>")
@@ -25,19 +27,19 @@ func main() {
 	}
 	log := logrus.New()
 	log.SetFormatter(&logrus.TextFormatter{DisableTimestamp: true})
-	if err := run(log, *output, flag.Arg(0), flag.Arg(1)); err != nil {
+	if err := run(log, *output, flag.Arg(0), flag.Arg(1), strings.Fields(*addons)); err != nil {
 		fmt.Fprintln(os.Stderr, "pack:", err)
 		os.Exit(1)
 	}
 }
 
-func run(log logrus.FieldLogger, output, installer, agent string) error {
+func run(log logrus.FieldLogger, output, installer, agent string, addons []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if err := checkInstaller(installer); err != nil {
 		return err
 	}
-	r, err := release.Open(ctx, release.Options{Log: log, Agent: agent})
+	r, err := release.Open(ctx, release.Options{Log: log, Agent: agent, Addons: addons})
 	if err != nil {
 		return err
 	}

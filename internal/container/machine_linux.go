@@ -25,6 +25,9 @@ type Machine struct {
 // Dir is the first thing that a machine gets and the last that it loses.
 func (m Machine) Dir() string { return m.group.path("machines", m.Name) }
 
+// Root is where the machine's file system is mounted while it runs.
+func (m Machine) Root() string { return m.path("rootfs") }
+
 func (m Machine) path(elem ...string) string {
 	return filepath.Join(append([]string{m.Dir()}, elem...)...)
 }

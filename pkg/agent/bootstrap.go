@@ -53,7 +53,7 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 
 	// Freezing the member list spends the master token.
 	open, spent := slices.Clone(work.Pools), slices.Clone(work.Pools)
-	spent[master].TokenHash, spent[master].Config = "", nil
+	spent[master] = spent[master].Spent()
 	if open[master].Config, err = withBootstrapAddress(open[master].Config, m.self.Address); err != nil {
 		return err
 	}

@@ -19,7 +19,8 @@ import (
 
 // Gateway serves DNS, the balancer and the release, as api.GatewayConfigFile says.
 func Gateway(ctx context.Context, log logrus.FieldLogger) error {
-	config, err := readJSON[api.GatewayConfig](api.GatewayConfigFile)
+	read := func() (api.GatewayConfig, error) { return readJSON[api.GatewayConfig](api.GatewayConfigFile) }
+	config, err := read()
 	if err != nil {
 		return err
 	}
@@ -35,7 +36,7 @@ func Gateway(ctx context.Context, log logrus.FieldLogger) error {
 		}
 	}
 	if !config.FollowNodes.IsValid() {
-		return gateway.Run(ctx, log, config, nil)
+		return gateway.Run(ctx, log, config, nil, read)
 	}
 
 	// The gateway reaches the API through itself.
@@ -56,5 +57,5 @@ func Gateway(ctx context.Context, log logrus.FieldLogger) error {
 			return kube.Watch[*corev1.Node]{}, err
 		}
 		return client.WatchNodes(ctx, changed)
-	})
+	}, nil)
 }

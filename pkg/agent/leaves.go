@@ -30,6 +30,9 @@ var (
 	etcdClient  = clientLeaf("etcd-client", pki.Etcd, "etcd-client")
 )
 
+// controlPlanePair is what a master serves health checks and metrics with.
+const controlPlanePair = "control-plane"
+
 func (m machine) masterLeaves() []leaf {
 	own := []string{"127.0.0.1", m.self.Address.String()}
 	apiHosts := append(append(m.config.APINames(), m.config.Network.APIService().String()), own...)
@@ -38,7 +41,7 @@ func (m machine) masterLeaves() []leaf {
 		etcdClient,
 		{"etcd", pki.Etcd, pki.Leaf{Name: m.self.Name, Hosts: own, Client: true, Lifetime: pki.OneYear}},
 		{"kube-apiserver", pki.APIServing, pki.Leaf{Name: "kube-apiserver", Hosts: apiHosts, Lifetime: pki.OneYear}},
-		{"control-plane", pki.APIServing, pki.Leaf{Name: m.self.Name, Hosts: own, Lifetime: pki.OneYear}},
+		{controlPlanePair, pki.APIServing, pki.Leaf{Name: m.self.Name, Hosts: own, Lifetime: pki.OneYear}},
 		clientLeaf("kube-controller-manager", pki.APIClients, "system:kube-controller-manager"),
 		clientLeaf("kube-scheduler", pki.APIClients, "system:kube-scheduler"),
 		clientLeaf("kubelet-client", pki.APIClients, "kube-apiserver-kubelet-client"),

@@ -47,7 +47,8 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 	if err != nil {
 		return err
 	}
-	pools, err := client.WatchPools(ctx)
+	poolsChanged := make(chan struct{}, 1)
+	pools, err := client.WatchPools(ctx, poolsChanged)
 	if err != nil {
 		return err
 	}
@@ -61,10 +62,12 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return server.Serve(ctx, listener) })
+	group.Go(func() error { return serveEtcdMetrics(ctx, client) })
 	group.Go(func() error { return loop.Keep(ctx, m.log, "Renewing certificates", time.Hour, nil, renew) })
 	group.Go(func() error {
 		return operator.Operator{
-			Log: m.log, Client: client, Config: m.config, Self: m.self.Name, Masters: masters, Pools: pools, Endpoints: endpoints, Kubelets: kubelets,
+			Log: m.log, Client: client, Config: m.config, Self: m.self.Name, Masters: masters,
+			Pools: pools, PoolsChanged: poolsChanged, Endpoints: endpoints, Kubelets: kubelets,
 		}.Run(ctx)
 	})
 	return group.Wait()

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/installer/installer/pkg/agent/internal/access"
 	"github.com/installer/installer/pkg/agent/internal/components"
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/host"
@@ -17,6 +18,7 @@ import (
 	"github.com/installer/installer/pkg/agent/internal/kubeletcert"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/podnet"
+	"github.com/installer/installer/pkg/agent/internal/policy"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/pki"
 )
@@ -112,7 +114,7 @@ func (n node) runPods(ctx context.Context, apiReady <-chan struct{}) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return loop.Keep(ctx, n.log, "Providing for kubelet", time.Minute, nil, n.provide) })
-	group.Go(func() error { return n.runNetwork(ctx) })
+	group.Go(func() error { return n.followCluster(ctx) })
 	return group.Wait()
 }
 
@@ -131,10 +133,16 @@ func (n node) provide(ctx context.Context) error {
 	return host.RestartRunning(ctx, "kubelet", "kube-proxy")
 }
 
-func (n node) runNetwork(ctx context.Context) error {
-	client, err := kube.Connect(n.apiServer, rest.TLSClientConfig{
+// connect reaches the API with kubelet's certificate.
+func (n node) connect() (kube.Client, error) {
+	return kube.Connect(n.apiServer, rest.TLSClientConfig{
 		CAFile: pki.APIServing.CertFile(api.PKIDir), CertFile: kubeletcert.File, KeyFile: kubeletcert.File,
 	})
+}
+
+// followCluster does all that needs the Node to exist.
+func (n node) followCluster(ctx context.Context) error {
+	client, err := n.connect()
 	if err != nil {
 		return err
 	}
@@ -149,8 +157,19 @@ func (n node) runNetwork(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := host.Start(ctx, "kube-proxy"); err != nil || !n.config.Network.BuiltIn {
+	if err := host.Start(ctx, "kube-proxy"); err != nil {
 		return err
 	}
-	return podnet.Run(ctx, n.log, client, n.self, n.config.Network)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return access.Run(ctx, n.log, client, n.self.Name) })
+	if n.config.Network.BuiltIn {
+		group.Go(func() error { return podnet.Run(ctx, n.log, client, n.self, n.config.Network) })
+		group.Go(func() error {
+			if err := policy.AwaitFirst(ctx, client); err != nil {
+				return err
+			}
+			return host.Start(ctx, "cluster-policy")
+		})
+	}
+	return group.Wait()
 }

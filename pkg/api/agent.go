@@ -1,11 +1,6 @@
 package api
 
-import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"net/netip"
-)
+import "net/netip"
 
 // Where Ignition puts things on a machine, and the agent finds them.
 const (
@@ -24,6 +19,10 @@ const (
 	ConfigServerPairFile = PKIDir + "/config-server.pem"
 	// BootstrapAddressFile is added to a master's config by the machine that serves it.
 	BootstrapAddressFile = ConfigDir + "/bootstrap-address"
+	// SSHKeysFile lists the keys of the user core that came from the install-config.
+	SSHKeysFile = ConfigDir + "/ssh-keys"
+	// PullSecretFile is where kubelet looks for registry credentials.
+	PullSecretFile = "/var/lib/kubelet/config.json"
 )
 
 // AgentConfig tells cluster-agent about its machine's cluster.
@@ -38,6 +37,16 @@ type AgentConfig struct {
 	// ReleaseURL is the folder from which this machine fetches the release.
 	ReleaseURL string   `json:"releaseURL,omitempty"`
 	Instance   Instance `json:"instance,omitzero"`
+	// ExtraSANs are the user's further names and addresses of the API.
+	ExtraSANs []string `json:"extraSANs,omitempty"`
+	Addons    []string `json:"addons,omitempty"`
+	Mirrors   []Mirror `json:"mirrors,omitempty"`
+}
+
+// Mirror says where else the images of a registry or repository can be had.
+type Mirror struct {
+	Source  string   `json:"source"`
+	Mirrors []string `json:"mirrors"`
 }
 
 // StagedRelease says where a platform has put the release. The URLs and the header may be secrets.
@@ -62,12 +71,12 @@ const OwnAPI = "https://127.0.0.1:6443"
 // InternalName is the name by which machines reach the API and the config server.
 func (c AgentConfig) InternalName() string { return "api-int." + c.Domain }
 
-// APINames are all the DNS names of the API.
+// APINames are all the DNS names of the API, and any addresses that the user added.
 func (c AgentConfig) APINames() []string {
-	return []string{
+	return append([]string{
 		"api." + c.Domain, c.InternalName(), "localhost",
 		"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc." + c.Network.DNSDomain,
-	}
+	}, c.ExtraSANs...)
 }
 
 // Network describes a cluster's address ranges.
@@ -101,20 +110,4 @@ func Host(network netip.Prefix, n int) netip.Addr {
 type BootstrapConfig struct {
 	Pools     []Pool     `json:"pools"`
 	Manifests []Manifest `json:"manifests"`
-}
-
-// Pool is what a config server knows about one role.
-type Pool struct {
-	Name string `json:"name"`
-	// Replicas is the number of machines that the cluster waits for.
-	Replicas int `json:"replicas"`
-	// TokenHash and Config are empty once the pool takes no more machines.
-	TokenHash string          `json:"tokenHash,omitempty"`
-	Config    json.RawMessage `json:"config,omitempty"`
-}
-
-// HashToken gives the form in which config servers hold a role token.
-func HashToken(token string) string {
-	sum := sha256.Sum256([]byte(token))
-	return hex.EncodeToString(sum[:])
 }

@@ -17,6 +17,16 @@ const (
 	KubeletPort           = 10250
 	ProxyHealthPort       = 10256
 	VXLANPort             = 4789
+	EtcdMetricsPort       = 9979
+	PolicyHealthPort      = 9256
+	// MirrorPort is on the loopback address only.
+	MirrorPort = 22625
+)
+
+// The add-ons.
+const (
+	IngressAddon = "ingress"
+	MetricsAddon = "metrics"
 )
 
 // The pools that are not compute pools.
@@ -34,6 +44,8 @@ type Site struct {
 	ReleaseURL string `json:"releaseURL,omitempty"`
 	// StagesRelease means that the platform uploads the release for the bootstrap machine, in place of both.
 	StagesRelease bool `json:"stagesRelease,omitempty"`
+	// FilesOnly means that Ignition can write files, units and users there, but has no say over disks or the kernel.
+	FilesOnly bool `json:"filesOnly,omitempty"`
 	// Instance is set where the operating system learns from a cloud what its machine is.
 	Instance Instance `json:"instance,omitzero"`
 	// Choices are the platform's own, such as default zones, in a type of its own.

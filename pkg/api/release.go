@@ -20,6 +20,8 @@ type Component struct {
 	Version string   `json:"version"`
 	Kind    Kind     `json:"kind"`
 	For     Audience `json:"for"`
+	// Addon is set on a component that only this add-on needs.
+	Addon string `json:"addon,omitempty"`
 	// Image is the reference under which a KindImage archive imports.
 	Image string `json:"image,omitempty"`
 	// File is the stored file's name; it ends in ".zst" when it is compressed.

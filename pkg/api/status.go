@@ -25,6 +25,9 @@ const (
 // ClusterVersionName is the name of the one ClusterVersion.
 const ClusterVersionName = "version"
 
+// PoolsField, in the ClusterVersion's spec, holds the Revision of the pools once the installer has changed them.
+const PoolsField = "machinePools"
+
 // ConfigResource names a resource of config.openshift.io/v1, such as "clusteroperators".
 func ConfigResource(plural string) schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: "config.openshift.io", Version: "v1", Resource: plural}
@@ -52,6 +55,8 @@ type Report struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// Versions is set on a ClusterOperator.
 	Versions []Version `json:"versions,omitempty"`
+	// ObservedGeneration is the last generation of the ClusterVersion that the cluster has reached.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Desired and History are set on the ClusterVersion.
 	Desired Version  `json:"desired,omitzero"`
 	History []Update `json:"history,omitempty"`

@@ -113,6 +113,7 @@ type node struct {
 	generate func(context.Context) error
 
 	requested bool
+	thawed    bool
 	once      sync.Once
 	err       error
 	digest    digest
@@ -127,7 +128,7 @@ func (n *node) base() *node { return n }
 
 func (n *node) last() record { return n.graph.store.state.Assets[n.id] }
 
-func (n *node) frozen() bool { return n.graph.store.Sealed() && n.graph.store.Has(n.id) }
+func (n *node) frozen() bool { return !n.thawed && n.graph.store.Sealed() && n.graph.store.Has(n.id) }
 
 func (n *node) sameInputs() bool {
 	return n.graph.store.Has(n.id) && maps.Equal(n.last().Inputs, n.inputDigests())

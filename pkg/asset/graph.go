@@ -26,6 +26,13 @@ func (g *Graph) Request(assets ...Node) {
 	}
 }
 
+// Thaw has assets generated in this run although the store is sealed.
+func (g *Graph) Thaw(assets ...Node) {
+	for _, a := range assets {
+		a.base().thawed = true
+	}
+}
+
 // Resolve generates the assets and all they depend on, each once and as many
 // at a time as can be. The first failure stops the rest.
 func (g *Graph) Resolve(ctx context.Context, assets ...Node) error {

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
 	"sync"
+
+	"github.com/installer/installer/pkg/api"
 )
 
 // Store is the state of a directory.
@@ -103,6 +106,18 @@ func Recall[T any](s *Store, id string) (T, error) {
 
 // LastUsed returns a small file as the last run took it, or nil.
 func (s *Store) LastUsed(id, name string) []byte { return s.state.Assets[id].Files[name].Data }
+
+// LastFiles returns an asset's small files as the last run took them, sorted by path.
+func (s *Store) LastFiles(id string) []api.File {
+	var files []api.File
+	recorded := s.state.Assets[id].Files
+	for _, name := range slices.Sorted(maps.Keys(recorded)) {
+		if recorded[name].Used != absent {
+			files = append(files, api.File{Path: name, Data: recorded[name].Data})
+		}
+	}
+	return files
+}
 
 // Amend gives a generated file of a sealed store a content that was not known before. An edited file stays as it is.
 func (s *Store) Amend(id, name string, data []byte) error {

@@ -16,19 +16,12 @@ import (
 // Bootstrap writes bootstrap.ign. Where nothing hosts the release, it streams
 // each component from open into the config.
 func Bootstrap(w io.Writer, c Cluster, open func(component string) (io.ReadCloser, error)) error {
-	work := api.BootstrapConfig{Manifests: c.Manifests}
-	for _, pool := range c.Pools {
-		config, err := role(c, pool)
-		if err != nil {
-			return err
-		}
-		work.Pools = append(work.Pools, api.Pool{
-			Name: pool.Name, Replicas: pool.Replicas, TokenHash: api.HashToken(pool.Token), Config: config,
-		})
+	pools, err := Pools(c)
+	if err != nil {
+		return err
 	}
-
 	b := machine(c, Pool{Name: api.BootstrapPool}, c.Site.ReleaseURL)
-	jsonFile(b, api.BootstrapConfigFile, work)
+	jsonFile(b, api.BootstrapConfigFile, api.BootstrapConfig{Pools: pools, Manifests: c.Manifests})
 	authorities(b, c, pki.APIClients, pki.Etcd)
 	b.file(api.ConfigServerPairFile, secret, c.ConfigServer.PEM())
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"path"
 	"strconv"
+	"strings"
 	"text/template"
 
 	"github.com/coreos/ignition/v2/config/util"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/installer/installer/data"
 	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/installconfig"
 )
 
 // File modes.
@@ -24,8 +26,12 @@ const (
 
 // view is what the templates in data/node and data/systemd see.
 type view struct {
-	Bootstrap, Master, Afterburn bool
+	Bootstrap, Afterburn, OIDC bool
 
+	Pool          string
+	Taints        []installconfig.Taint
+	FeatureGates  string
+	APIFlags      []string
 	Domain        string
 	Network       api.Network
 	HostPrefix    int
@@ -36,6 +42,14 @@ type view struct {
 	EncryptionKey string
 	// Server and Pair are set for each kubeconfig.
 	Server, Pair string
+}
+
+var functions = template.FuncMap{
+	"quote": strconv.Quote,
+	// systemd reads Go's escapes, and expands specifiers and variables even within quotes.
+	"argument": func(text string) string {
+		return strings.NewReplacer("%", "%%", "$", "$$").Replace(strconv.Quote(text))
+	},
 }
 
 // builder collects one machine's config. It keeps its errors for the end, so that a role reads as a list.
@@ -96,7 +110,7 @@ func (b *builder) unit(unit types.Unit) {
 
 func (b *builder) render(name string) []byte {
 	var out bytes.Buffer
-	parsed, err := template.New(path.Base(name)).Funcs(template.FuncMap{"quote": strconv.Quote}).ParseFS(data.FS, name)
+	parsed, err := template.New(path.Base(name)).Funcs(functions).ParseFS(data.FS, name)
 	if err == nil {
 		err = parsed.Execute(&out, b.view)
 	}

@@ -33,6 +33,34 @@ type Pool struct {
 	Name     string
 	Token    string
 	Replicas int
+	Labels   map[string]string
+	Taints   []installconfig.Taint
+	// Kubelet is a part of a KubeletConfiguration.
+	Kubelet  json.RawMessage
+	Snippets []Snippet
+}
+
+// largestPools leaves room for the rest of a Secret, which may have 1 MiB.
+const largestPools = 1_000_000
+
+// Pools renders what a cluster must know of its roles.
+func Pools(c Cluster) ([]api.Pool, error) {
+	var pools []api.Pool
+	for _, pool := range c.Pools {
+		config, err := role(c, pool)
+		if err != nil {
+			return nil, err
+		}
+		pools = append(pools, api.Pool{
+			Name: pool.Name, Replicas: pool.Replicas, Labels: pool.Labels, TokenHash: api.HashToken(pool.Token), Config: config,
+		})
+	}
+	text, err := json.Marshal(pools)
+	if len(text) > largestPools {
+		return nil, fmt.Errorf("the pools' configs come to %d kB, and a cluster can hold %d kB; "+
+			"have snippets fetch large files by URL, or use fewer pools", len(text)/1000, largestPools/1000)
+	}
+	return pools, err
 }
 
 // Pointer renders <pool>.ign, which sends a machine to the config server.

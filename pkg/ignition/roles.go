@@ -17,6 +17,7 @@ import (
 // role renders what the config server gives to a machine of the pool.
 func role(c Cluster, pool Pool) ([]byte, error) {
 	b := machine(c, pool, configServerURL(c.Config.ClusterDomain())+"/release")
+	kubeletSettings(b, c, pool)
 	if pool.Name == api.MasterPool {
 		node(b, c, api.OwnAPI)
 		controlPlane(b, c)
@@ -24,6 +25,7 @@ func role(c Cluster, pool Pool) ([]byte, error) {
 		node(b, c, fmt.Sprintf("https://api-int.%s:%d", c.Config.ClusterDomain(), api.APIPort))
 		certificates(b, c, pki.APIClients)
 	}
+	b.merge(pool.Snippets, c.Site)
 	return b.encode()
 }
 
@@ -33,7 +35,7 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 	pause, hasPause := c.Release.Component("pause")
 	b := &builder{config: emptyConfig(), view: view{
 		Bootstrap:  pool.Name == api.BootstrapPool,
-		Master:     pool.Name == api.MasterPool,
+		Pool:       pool.Name,
 		Afterburn:  pool.Name != api.BootstrapPool && c.Site.Instance != api.Instance{},
 		Domain:     c.Config.ClusterDomain(),
 		Network:    c.Config.Network(c.Site),
@@ -54,6 +56,9 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		Release:    c.Release,
 		ReleaseURL: strings.TrimSuffix(releaseURL, "/"),
 		Instance:   c.Site.Instance,
+		ExtraSANs:  c.Config.Kubernetes.APIServer.ExtraSANs,
+		Addons:     c.Config.Addons,
+		Mirrors:    mirrors(c.Config),
 	})
 	fetchAgent(b, agent.SHA256)
 	// A stub brings its own, over which a file of this config would win.
@@ -103,9 +108,11 @@ func node(b *builder, c Cluster, server string) {
 	b.configFile("kubelet.yaml", public)
 	b.kubeconfig("kubelet", server, "/var/lib/kubelet/pki/kubelet-client-current.pem")
 	b.units("kubelet.service", "kube-proxy.service")
-	if c.Config.PullSecret != "" {
-		b.file("/var/lib/kubelet/config.json", secret, []byte(c.Config.PullSecret))
+	if b.view.Network.BuiltIn {
+		b.units("cluster-policy.service")
 	}
+	b.file(api.SSHKeysFile, public, []byte(strings.Join(c.Config.Access().SSHKeys, "\n")))
+	registries(b, c.Config)
 
 	b.file("/etc/modules-load.d/cluster.conf", public, b.render("node/modules.conf"))
 	b.file("/etc/systemd/network/10-cluster.network", public, b.render("node/pods.network"))
@@ -121,6 +128,11 @@ func controlPlane(b *builder, c Cluster) {
 		slices.Concat(c.Keys.Authorities[pki.APIClients].Cert, c.Keys.Authorities[pki.KubeletSigner].Cert))
 	b.file(api.PKIDir+"/service-account.key", secret, c.Keys.ServiceAccount)
 	b.file(api.ConfigServerPairFile, secret, c.ConfigServer.PEM())
+
+	if slices.Contains(c.Config.Addons, api.IngressAddon) {
+		authorities(b, c, pki.Ingress)
+	}
+	apiServerSettings(b, c.Config.Kubernetes.APIServer)
 
 	b.view.EncryptionKey = base64.StdEncoding.EncodeToString(c.Keys.Encryption)
 	b.configFile("encryption.yaml", secret)

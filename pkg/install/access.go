@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/netip"
 	"os"
+	"slices"
 
 	clientcmd "k8s.io/client-go/tools/clientcmd/api/v1"
 	"sigs.k8s.io/yaml"
@@ -22,7 +23,11 @@ func (a *assets) defineAccess() {
 	a.auth = asset.Files(a.Graph, authID, asset.Layout{}, func(in *asset.Inputs) asset.Generate[[]api.File] {
 		config, site, keys, admin, password := a.config.In(in), a.site.In(in), a.keys.In(in), a.admin.In(in), a.password.In(in)
 		return func() ([]api.File, error) {
-			data, err := renderKubeconfig(config, site.APIAddress, keys.Authorities[pki.APIServing].Cert, *admin)
+			trusted := keys.Authorities[pki.APIServing].Cert
+			if slices.Contains(config.Addons, api.IngressAddon) {
+				trusted = slices.Concat(trusted, keys.Authorities[pki.Ingress].Cert)
+			}
+			data, err := renderKubeconfig(config, site.APIAddress, trusted, *admin)
 			return []api.File{{Path: kubeconfigFile, Data: data}, {Path: passwordFile, Data: []byte(*password)}}, err
 		}
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/pki"
 	"github.com/installer/installer/pkg/platform"
@@ -17,6 +18,8 @@ const (
 	configID    = installconfig.FileName
 	identityID  = "identity"
 	passwordID  = "kubeadmin-password"
+	snippetsID  = "snippets"
+	machinesID  = "machine-manifests"
 	templatesID = "templates"
 	manifestsID = "manifests"
 	authID      = "auth"
@@ -27,6 +30,7 @@ const (
 type outside struct {
 	configText []byte
 	config     installconfig.Config
+	snippets   snippets
 	platform   platform.Platform
 	invoker    string
 	release    lazyRelease
@@ -39,11 +43,13 @@ type assets struct {
 	*asset.Graph
 	outside *outside
 
-	config  *asset.Asset[installconfig.Config]
-	domain  *asset.Asset[string]
-	site    *asset.Asset[platformSite]
-	release *asset.Asset[api.Release]
-	invoker *asset.Asset[string]
+	text     asset.Node
+	config   *asset.Asset[installconfig.Config]
+	snippets *asset.Asset[snippets]
+	domain   *asset.Asset[string]
+	site     *asset.Asset[platformSite]
+	release  *asset.Asset[api.Release]
+	invoker  *asset.Asset[string]
 
 	identity     *asset.Asset[identity]
 	password     *asset.Asset[string]
@@ -58,6 +64,7 @@ type assets struct {
 	manifests    *files
 	objects      *asset.Asset[[]api.Manifest]
 
+	roles        *asset.Asset[[]ignition.Pool]
 	pointers     *files
 	bootstrap    asset.Node
 	auth         *files
@@ -95,6 +102,11 @@ func (a *assets) defineInputs() {
 	a.config = asset.Derive(a.Graph, "install-config", func(in *asset.Inputs) asset.Generate[installconfig.Config] {
 		text.In(in)
 		return func() (installconfig.Config, error) { return a.outside.config, nil }
+	})
+	a.text = text
+	a.snippets = asset.Observe(a.Graph, snippetsID, func(in *asset.Inputs) asset.Look[snippets] {
+		a.config.In(in)
+		return func(context.Context, snippets) (snippets, error) { return a.outside.snippets, nil }
 	})
 	a.domain = asset.Derive(a.Graph, "cluster-domain", func(in *asset.Inputs) asset.Generate[string] {
 		config := a.config.In(in)

@@ -26,15 +26,22 @@ func (c *creation) createCluster(ctx context.Context) error {
 	}
 	err = c.equip(ctx, &cluster)
 	switch {
-	case errors.Is(err, errOtherRelease) && c.store.Finished():
+	case errors.Is(err, errOtherRelease) && c.store.Finished() && c.before == nil:
 		c.log.Warnf("Only waiting for the cluster: %v", err)
 		return c.waitForInstall(ctx)
+	case errors.Is(err, errOtherRelease) && c.before != nil:
+		return fmt.Errorf("%w; make the change with the installer that made the cluster", err)
 	case errors.Is(err, errOtherRelease):
 		return fmt.Errorf("%w; resume with the installer that began the cluster, or run `destroy cluster` and start again", err)
 	case err != nil:
 		return err
 	}
 
+	if c.before != nil {
+		if err := c.beginChange(ctx, provisioner, cluster); err != nil {
+			return err
+		}
+	}
 	if err := c.writeFiles(ctx); err != nil {
 		return err
 	}
@@ -57,6 +64,9 @@ func (c *creation) planCluster(ctx context.Context, w io.Writer) error {
 	provisioner, cluster, err := c.preflight(ctx)
 	if err != nil {
 		return err
+	}
+	if c.before != nil {
+		return c.planChange(w)
 	}
 	planner, ok := provisioner.(platform.Planner)
 	if !ok {
@@ -96,6 +106,11 @@ func (c *creation) preflight(ctx context.Context) (platform.Provisioner, platfor
 	if err := c.Resolve(ctx, c.site, c.metadata, c.fleet); err != nil {
 		return nil, platform.Cluster{}, err
 	}
+	if c.before != nil {
+		if err := c.checkFleet(); err != nil {
+			return nil, platform.Cluster{}, err
+		}
+	}
 	cluster := platform.Cluster{
 		Dir:           c.dir.Path,
 		Config:        &c.outside.config,
@@ -133,17 +148,14 @@ func (c *creation) writeFiles(ctx context.Context) error {
 }
 
 func (c *creation) bringUp(ctx context.Context, provisioner platform.Provisioner, cluster platform.Cluster) error {
-	c.log.Infof("Creating infrastructure resources for %s...", cluster.Metadata.InfraID)
-	made, err := provisioner.Provision(ctx, cluster)
-	c.tidy()
-	if err != nil {
-		return exitInfrastructure.wrap(fmt.Errorf("%w\nRun `create cluster` again to resume, or `destroy cluster` to remove what was made", err))
-	}
-	if err := c.record(made); err != nil {
+	wasDown := c.store.Finished() && !c.answers(ctx)
+	if err := c.provision(ctx, provisioner, cluster); err != nil {
 		return err
 	}
-	if err := c.awaitBootstrap(ctx); err != nil {
-		return err
+	if cluster.BootstrapGone {
+		if err := c.finishChange(ctx, provisioner, cluster, wasDown); err != nil {
+			return exitCluster.wrap(err)
+		}
 	}
 	if err := c.store.Advance(asset.Bootstrapped); err != nil {
 		return err
@@ -160,4 +172,18 @@ func (c *creation) bringUp(ctx context.Context, provisioner platform.Provisioner
 		}
 	}
 	return c.awaitInstall(ctx)
+}
+
+// provision returns when the cluster's API answers, and does without the bootstrap machine.
+func (c *creation) provision(ctx context.Context, provisioner platform.Provisioner, cluster platform.Cluster) error {
+	c.log.Infof("Creating infrastructure resources for %s...", cluster.Metadata.InfraID)
+	made, err := provisioner.Provision(ctx, cluster)
+	c.tidy()
+	if err != nil {
+		return exitInfrastructure.wrap(fmt.Errorf("%w\nRun `create cluster` again to resume, or `destroy cluster` to remove what was made", err))
+	}
+	if err := c.record(made); err != nil {
+		return err
+	}
+	return c.awaitBootstrap(ctx)
 }

@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strings"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/installconfig"
-	"github.com/installer/installer/pkg/platform"
 )
 
 // Format is a form of output for programs. The empty one is for people.
@@ -32,15 +30,11 @@ func (i *Installer) Validate(w io.Writer, format Format) error {
 	if err != nil {
 		return exitConfig.wrap(err)
 	}
-	config, err := i.parseConfig(text)
+	config, _, err := i.parseConfig(text)
 	if err != nil {
 		return exitConfig.wrap(err)
 	}
-	if _, err := i.supported(config); err != nil {
-		i.log.Warnf("The config is valid, but `create` will refuse it:\n%v", err)
-	} else {
-		i.log.Infof("%s is valid", installconfig.FileName)
-	}
+	i.log.Infof("%s is valid", installconfig.FileName)
 	if format == "" {
 		return nil
 	}
@@ -59,8 +53,13 @@ func encode[T any](w io.Writer, format Format, value T) error {
 	return err
 }
 
-func (i *Installer) parseConfig(text []byte) (*installconfig.Config, error) {
-	config, notices, err := installconfig.Parse(text)
+// parseConfig also reads the snippets that the config names.
+func (i *Installer) parseConfig(text []byte) (*installconfig.Config, snippets, error) {
+	found := snippets{}
+	config, notices, err := installconfig.ParseWith(text, func(name string) (err error) {
+		found[name], err = i.readSnippet(name)
+		return err
+	})
 	for _, notice := range notices {
 		if notice.Level == installconfig.Warning {
 			i.log.Warn(notice.Finding)
@@ -68,17 +67,7 @@ func (i *Installer) parseConfig(text []byte) (*installconfig.Config, error) {
 			i.log.Info(notice.Finding)
 		}
 	}
-	return config, err
-}
-
-// supported returns the config's platform, if this binary can act on all that the config asks for.
-func (i *Installer) supported(config *installconfig.Config) (platform.Platform, error) {
-	p, err := i.platform(config.Platform.Name())
-	if fields := config.Unsupported(); len(fields) > 0 {
-		err = errors.Join(err, fmt.Errorf("this installer cannot act on %s; remove that from %s",
-			strings.Join(fields, ", "), installconfig.FileName))
-	}
-	return p, err
+	return config, found, err
 }
 
 func (c *creation) loadConfig(ctx context.Context) error {
@@ -89,11 +78,12 @@ func (c *creation) loadConfig(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config, err := c.parseConfig(text)
+	config, found, err := c.parseConfig(text)
 	if err != nil {
 		return err
 	}
-	c.outside.configText, c.outside.config = text, *config
+	c.outside.configText, c.outside.config, c.outside.snippets = text, *config, found
+	c.outside.release.options.Addons = config.Addons
 	return nil
 }
 

@@ -29,6 +29,8 @@ type creation struct {
 	*Installer
 	*assets
 	store *asset.Store
+	// before is set if the run is to change a running cluster: it is the config that the cluster has.
+	before *installconfig.Config
 }
 
 // Create runs a stage. Running it again, after a success or a failure, is always safe.
@@ -83,7 +85,7 @@ func (c *creation) prepare(ctx context.Context, stage Stage) error {
 		return err
 	}
 	var err error
-	if c.outside.platform, err = c.supported(&c.outside.config); err != nil {
+	if c.outside.platform, err = c.platform(c.outside.config.Platform.Name()); err != nil {
 		return exitConfig.wrap(err)
 	}
 	// An image is one of the settings of machines.
@@ -105,7 +107,7 @@ func (c *creation) run(ctx context.Context, stage Stage) error {
 		}
 		return c.write(ctx, "Manifest templates", []string{templatesFolder}, nodes...)
 	case Manifests:
-		return c.write(ctx, "Manifests", []string{manifestsFolder, openshiftFolder}, c.machineFiles, c.manifests, c.objects)
+		return c.write(ctx, "Manifests", []string{manifestsFolder, openshiftFolder}, c.machineFiles, c.manifests, c.objects, c.roles)
 	case IgnitionConfigs:
 		if err := c.write(ctx, "Ignition-Configs", []string{".", "auth"}, c.bootstrap, c.pointers, c.auth, c.metadataFile, c.network); err != nil {
 			return err

@@ -165,7 +165,6 @@ func TestChangesOnceMachinesExist(t *testing.T) {
 		{"a removed manifest", func(r *rig) { r.remove(dnsFile) }, dnsFile, 1},
 		{"an added manifest", func(r *rig) { r.write("openshift/x.yaml", configMap("x")) }, "openshift/x.yaml", 1},
 		{"an added template", func(r *rig) { r.write("templates/x.yaml", configMap("x")) }, "templates/x.yaml", 1},
-		{"a MachineSet", func(r *rig) { r.replace(setFile, "replicas: 2", "replicas: 3") }, setFile, 1},
 		{"an Ignition config", func(r *rig) { r.touch(bootstrapFile) }, bootstrapFile, 1},
 		{name: "a comment in the config", change: func(r *rig) { r.write(configFile, "# ours\n"+testConfig) }},
 		{name: "the kubeconfig", change: func(r *rig) { r.touch(kubeconfigFile) }},

@@ -54,7 +54,7 @@ func (c *creation) checkEdits(stage Stage) error {
 		}
 	}
 	if c.store.Sealed() {
-		return c.refuseEdits(entries)
+		return c.checkLateEdits(stage, entries)
 	}
 	if stage == InstallConfig || stage == ManifestTemplates {
 		return nil
@@ -136,34 +136,6 @@ func (c *creation) checkIgnition(name string) error {
 		return fmt.Errorf("%s: %w\nCorrect it, or remove it and run `create ignition-configs`", name, err)
 	}
 	return nil
-}
-
-// refuseEdits names all that changed since machines were made from the files.
-func (c *creation) refuseEdits(entries []asset.Entry) error {
-	text, err := asset.Recall[[]byte](c.store, configID)
-	if err != nil {
-		return err
-	}
-	before, _, err := installconfig.Parse(text)
-	if err != nil {
-		return fmt.Errorf("this installer cannot read the config that the cluster was made from; use the one that made it: %w", err)
-	}
-	code := exitOther
-	var edits []string
-	for _, field := range installconfig.Diff(before, &c.outside.config) {
-		code, edits = exitConfig, append(edits, installconfig.FileName+": "+field)
-	}
-	for _, entry := range entries {
-		// No machine reads these two, and clients write to a kubeconfig in daily use.
-		if entry.Changed && entry.Path != kubeconfigFile && entry.Path != kubectlFile {
-			edits = append(edits, entry.Path)
-		}
-	}
-	if edits == nil {
-		return nil
-	}
-	return code.wrap(fmt.Errorf("the cluster's machines exist, and these changes cannot be applied to them:\n  %s\n"+
-		"Undo the changes, or run `destroy cluster` and create the cluster again", strings.Join(edits, "\n  ")))
 }
 
 // summarize lists names, or the first few of many.

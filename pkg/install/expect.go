@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"slices"
 
 	"github.com/sirupsen/logrus"
 
@@ -55,7 +54,7 @@ func (i *Installer) expect() (cluster watch.Cluster, err error) {
 		return cluster, nil
 	}
 	cluster.ConfigServer.Private = true
-	made, err := i.madeMachines(store, config)
+	made, err := madeMachines(store, config)
 	cluster.Machines = func() []api.Expected { return made }
 	return cluster, err
 }
@@ -71,20 +70,8 @@ func configServerOf(store *asset.Store, config *installconfig.Config) (watch.Con
 }
 
 // madeMachines reads the machines from the manifests that they were made from.
-func (i *Installer) madeMachines(store *asset.Store, config *installconfig.Config) ([]api.Expected, error) {
-	names, err := i.dir.List(manifestsFolder, openshiftFolder)
-	if err != nil {
-		return nil, err
-	}
-	var files []api.File
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !manifestLayout(true).Owns(name) }) {
-		data, err := os.ReadFile(i.dir.Join(name))
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, api.File{Path: name, Data: data})
-	}
-	objects, err := parseAll(files)
+func madeMachines(store *asset.Store, config *installconfig.Config) ([]api.Expected, error) {
+	objects, err := parseAll(store.LastFiles(machinesID))
 	if err != nil {
 		return nil, err
 	}

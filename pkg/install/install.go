@@ -16,6 +16,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/watch"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/platform"
@@ -57,6 +58,7 @@ type Installer struct {
 	started time.Time
 
 	watchBootstrap, watchInstall watcher
+	dial                         func(kubeconfig []byte) (runningCluster, error)
 }
 
 type watcher func(ctx context.Context, log logrus.FieldLogger, terminal *os.File, kubeconfig []byte) error
@@ -72,6 +74,7 @@ func New(o Options) (*Installer, error) {
 	}
 	i := &Installer{options: o, dir: asset.Dir{Path: path, Owner: sudoUser(o.Getenv)}, log: o.Log, started: time.Now()}
 	i.watchBootstrap, i.watchInstall = i.informed(watch.Bootstrap), i.informed(watch.Install)
+	i.dial = func(kubeconfig []byte) (runningCluster, error) { return live.Connect(i.log, kubeconfig) }
 	return i, nil
 }
 

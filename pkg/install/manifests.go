@@ -8,16 +8,18 @@ import (
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/machines"
 	"github.com/installer/installer/pkg/manifests"
+	"github.com/installer/installer/pkg/pki"
 	"github.com/installer/installer/pkg/platform"
 )
 
 // workerPool has an Ignition config even in a cluster without it: scripts expect worker.ign.
 const workerPool = "worker"
 
-// fleet is the machines that a cluster starts with.
+// fleet is a cluster's machines.
 type fleet struct {
 	// Pools has the masters first.
 	Pools []installconfig.Pool
@@ -74,7 +76,7 @@ func manifestLayout(ofMachines bool) asset.Layout {
 }
 
 func (a *assets) defineMachines() {
-	a.machineFiles = asset.Files(a.Graph, "machine-manifests", manifestLayout(true), func(in *asset.Inputs) asset.Generate[[]api.File] {
+	a.machineFiles = asset.Files(a.Graph, machinesID, manifestLayout(true), func(in *asset.Inputs) asset.Generate[[]api.File] {
 		config, id, site := a.config.In(in), a.identity.In(in), a.site.In(in)
 		return func() ([]api.File, error) {
 			if _, ok := a.provisioner(); !ok {
@@ -85,22 +87,24 @@ func (a *assets) defineMachines() {
 	})
 	a.fleet = asset.Derive(a.Graph, "machines", func(in *asset.Inputs) asset.Generate[fleet] {
 		config, id, files := a.config.In(in), a.identity.In(in), a.machineFiles.In(in)
-		return func() (fleet, error) {
-			f := fleet{Pools: pools(config)}
-			if _, ok := a.provisioner(); !ok {
-				return f, nil
-			}
-			objects, err := parseAll(*files)
-			if err != nil {
-				return f, err
-			}
-			f.Machines, f.Sets, err = machines.Read(objects, config, id.InfraID, a.specCheck(config))
-			for n, pool := range f.Pools {
-				f.Pools[n].Replicas = machines.Count(f.Machines, pool.Name)
-			}
-			return f, err
-		}
+		return func() (fleet, error) { return a.readFleet(config, id.InfraID, *files) }
 	})
+}
+
+func (a *assets) readFleet(config *installconfig.Config, infraID string, files []api.File) (fleet, error) {
+	f := fleet{Pools: pools(config)}
+	if _, ok := a.provisioner(); !ok {
+		return f, nil
+	}
+	objects, err := parseAll(files)
+	if err != nil {
+		return f, err
+	}
+	f.Machines, f.Sets, err = machines.Read(objects, config, infraID, a.specCheck(config))
+	for n, pool := range f.Pools {
+		f.Pools[n].Replicas = machines.Count(f.Machines, pool.Name)
+	}
+	return f, err
 }
 
 func (a *assets) defineManifests() {
@@ -110,12 +114,13 @@ func (a *assets) defineManifests() {
 	})
 	a.manifests = asset.Files(a.Graph, manifestsID, manifestLayout(false), func(in *asset.Inputs) asset.Generate[[]api.File] {
 		templates, config, site, release := a.templates.In(in), a.config.In(in), a.site.In(in), a.release.In(in)
-		id, password, invoker, fleet := a.identity.In(in), a.password.In(in), a.invoker.In(in), a.fleet.In(in)
+		id, password, keys, invoker, fleet := a.identity.In(in), a.password.In(in), a.keys.In(in), a.invoker.In(in), a.fleet.In(in)
 		return func() ([]api.File, error) {
 			return manifests.Render(*templates, manifests.Values{
 				Config: config, Site: site.Site, Release: *release,
 				ClusterID: id.ClusterID, InfraID: id.InfraID, KubeadminPassword: *password,
 				Invoker: *invoker, Masters: fleet.Pools[0].Replicas, Workers: fleet.workers(),
+				APIServingCA: keys.Authorities[pki.APIServing].Cert, KubeletCA: keys.Authorities[pki.KubeletSigner].Cert,
 			})
 		}
 	})
@@ -125,13 +130,14 @@ func (a *assets) defineManifests() {
 	})
 }
 
-// clusterObjects returns what goes into the cluster: all but the machines, none of which may go unread.
+// clusterObjects returns what goes into the cluster: all but the machines and MachineConfigs, none of which may go unread.
 func (a *assets) clusterObjects(files []api.File) ([]api.Manifest, error) {
 	objects, err := parseAll(files)
 	_, provisions := a.provisioner()
 	var kept []api.Manifest
 	for _, object := range objects {
 		switch {
+		case ignition.Configures(object) && !machines.IsFile(object.Source):
 		case !machines.Describes(object):
 			kept = append(kept, object)
 		case !provisions:

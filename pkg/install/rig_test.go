@@ -24,6 +24,7 @@ import (
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/machines"
 	"github.com/installer/installer/pkg/platform"
@@ -79,6 +80,10 @@ type ledger struct {
 	watched string
 	// during runs in the middle of Provision.
 	during func()
+	// events are what was done to the running cluster, and shape what it was last told.
+	events []string
+	shape  live.Shape
+	nodes  []live.Node
 }
 
 func (l *ledger) step(name string) error {
@@ -160,6 +165,35 @@ func (l *ledger) watcher(step string) watcher {
 	}
 }
 
+func (l *ledger) Nodes(context.Context) ([]live.Node, error) {
+	return slices.Clone(l.nodes), l.step("nodes")
+}
+
+func (l *ledger) Publish(_ context.Context, shape live.Shape, objects []api.Manifest) error {
+	l.shape = shape
+	for _, object := range objects {
+		l.events = append(l.events, "apply "+object.Source)
+	}
+	return l.step("publish")
+}
+
+func (l *ledger) Drain(_ context.Context, nodes []live.Node) error {
+	for _, node := range nodes {
+		l.events = append(l.events, "drain "+node.Name)
+	}
+	return l.step("drain")
+}
+
+func (l *ledger) Settle(_ context.Context, shape live.Shape, _ func(live.Node) (bool, error)) error {
+	l.shape = shape
+	return nil
+}
+
+func (l *ledger) Recheck(context.Context) error {
+	l.events = append(l.events, "recheck")
+	return nil
+}
+
 // tester is what *testing.T, *testing.B and *rapid.T have in common.
 type tester interface {
 	require.TestingT
@@ -194,6 +228,7 @@ func (r *rig) run(command func(*Installer) error) error {
 	})
 	require.NoError(r.t, err)
 	i.watchBootstrap, i.watchInstall = r.platform.watcher("bootstrap"), r.platform.watcher("install")
+	i.dial = func([]byte) (runningCluster, error) { return &r.platform, nil }
 	return command(i)
 }
 

@@ -54,13 +54,15 @@ type Config struct {
 	// Machines trust the bundle under either policy.
 	AdditionalTrustBundlePolicy string `json:"additionalTrustBundlePolicy,omitempty" enum:"Proxyonly,Always"`
 
-	// Mirrors to pull images from.
+	// Mirrors to pull images from, by tag as well as by digest. The source is
+	// tried last.
 	ImageDigestSources []ImageSource `json:"imageDigestSources,omitempty"`
 
 	// Settings of the Kubernetes components.
 	Kubernetes Kubernetes `json:"kubernetes,omitzero"`
 
-	// Optional components to install. An empty list installs none.
+	// Optional components to install. An empty list installs none. The default
+	// is `[ingress]`, but none on local and libvirt.
 	Addons []string `json:"addons,omitzero" enum:"ingress,metrics"`
 }
 

@@ -2,6 +2,7 @@ package installconfig
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,10 +62,24 @@ func TestDiff(t *testing.T) {
 	}
 }
 
-func TestUnsupported(t *testing.T) {
-	assert.Equal(t, []string{
-		"controlPlane.kubelet", "compute[1].labels", "compute[1].taints", "compute[1].snippets",
-		"imageDigestSources", "kubernetes.apiServer", "kubernetes.featureGates", "addons",
-	}, sample(t, "none").Unsupported())
-	assert.Empty(t, mustParse(t, onLocal+"addons: []\nkubernetes: {apiServer: {}}\ncontrolPlane: {labels: {}, kubelet: {}}").Unsupported())
+func TestUnfollowed(t *testing.T) {
+	before := mustParse(t, onLocal+"compute: [{name: worker}, {name: gpu, labels: {a: b}}]")
+	for name, c := range map[string]struct {
+		after string
+		want  []string
+	}{
+		"sizes and keys":   {"compute: [{name: gpu, replicas: 4, labels: {a: b}}, {name: worker}]\nsshKey: " + publicKey, nil},
+		"one pool for two": {"compute: [{name: batch, labels: {a: c}}]", nil},
+		"a pool's labels":  {"compute: [{name: gpu}]", []string{"compute[0].labels"}},
+		"the masters":      {"controlPlane: {replicas: 3}", []string{"controlPlane.replicas"}},
+	} {
+		assert.Equal(t, c.want, Unfollowed(before, mustParse(t, onLocal+c.after)), name)
+	}
+}
+
+func TestAddonsDefaultByPlatform(t *testing.T) {
+	assert.Empty(t, mustParse(t, onLocal).Addons)
+	onNone := strings.Replace(onLocal, "local", "none", 1)
+	assert.Equal(t, []string{"ingress"}, mustParse(t, onNone).Addons)
+	assert.Empty(t, mustParse(t, onNone+"addons: []").Addons)
 }

@@ -32,10 +32,8 @@ func (d decoder) value(path string, node *yamltree.Node, f *schema.Field, v refl
 	case schema.Map:
 		d.entries(path, node, f, v)
 	case schema.Fragment:
-		if fragment, err := node.JSON(); err != nil {
-			d.reject(path, node.Line, "%v", err)
-		} else if len(node.Children) > 0 {
-			v.SetBytes(fragment)
+		if len(node.Children) > 0 {
+			v.SetBytes(d.kubelet(path, node))
 		}
 	default:
 		if err := setScalar(v, f, node.Text); err != nil {

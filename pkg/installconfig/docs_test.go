@@ -69,14 +69,11 @@ func TestDocsExamples(t *testing.T) {
 func TestEveryFieldIsDocumented(t *testing.T) {
 	root := newSchema()
 	require.NoError(t, root.Document(source))
-	var paths []string
 	for field := range root.All() {
-		paths = append(paths, field.Path)
 		if field != root {
 			assert.NotEmpty(t, field.Doc, "%s needs a comment, in a file that explain.go embeds", field.Path)
 		}
 	}
-	assert.Subset(t, paths, unsupported)
 }
 
 func TestExplain(t *testing.T) {
@@ -84,7 +81,6 @@ func TestExplain(t *testing.T) {
 		"the root":         {path: "installconfig", want: "\n  baseDomain <string>\n    Required. The DNS domain"},
 		"any letter case":  {path: "InstallConfig.NETWORKING.mtu", want: "RESOURCE: installconfig.networking.mtu <integer>\n  The MTU"},
 		"through a list":   {path: "installconfig.compute[0].taints.effect", want: "`NoSchedule`"},
-		"not acted on":     {path: "installconfig.addons", want: "refuses"},
 		"a misspelt field": {path: "installconfig.platfrom", wantErr: "did you mean platform?"},
 		"an old name":      {path: "installconfig.networking.serviceCIDR", wantErr: "it is now serviceNetwork[0]"},
 		"no root":          {path: "networking", wantErr: "starts with installconfig"},

@@ -47,10 +47,5 @@ func documentedSchema() (*schema.Field, error) {
 		return nil, err
 	}
 	root.Doc = "The " + FileName + " that describes a cluster."
-	for field := range root.All() {
-		if isUnsupported(field.Path) {
-			field.Doc += " Checked, but `create` refuses it in this release."
-		}
-	}
 	return root, nil
 }

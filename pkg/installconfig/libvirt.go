@@ -52,7 +52,7 @@ var (
 
 func (*Libvirt) traits() platformTraits {
 	// The network and broadcast addresses, the host and the bootstrap machine.
-	return platformTraits{replicas: 1, machineNetwork: netip.MustParsePrefix("192.168.126.0/24"), reservedAddresses: 4}
+	return platformTraits{replicas: 1, machineNetwork: netip.MustParsePrefix("192.168.126.0/24"), reservedAddresses: 4, bare: true}
 }
 
 func (l *Libvirt) complete(r *report, c *Config) {

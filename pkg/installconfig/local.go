@@ -5,7 +5,7 @@ type Local struct{}
 
 func (*Local) traits() platformTraits {
 	// The first nine addresses and the broadcast address are the platform's own.
-	return platformTraits{replicas: 1, reservedAddresses: 10}
+	return platformTraits{replicas: 1, reservedAddresses: 10, bare: true}
 }
 
 func (*Local) complete(*report, *Config) {}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig/internal/schema"
 	"github.com/installer/installer/pkg/installconfig/internal/yamltree"
 )
@@ -19,6 +20,11 @@ func newSchema() *schema.Field {
 // Parse reads a config from YAML or JSON, applies its defaults and checks it.
 // The error is an *Error that lists everything that is wrong.
 func Parse(data []byte) (*Config, []Notice, error) {
+	return ParseWith(data, func(string) error { return nil })
+}
+
+// ParseWith is Parse, and also reports what checkSnippet says of each snippet's path.
+func ParseWith(data []byte, checkSnippet func(path string) error) (*Config, []Notice, error) {
 	if len(data) > maxFileSize {
 		return nil, nil, fileError(tooLarge)
 	}
@@ -33,6 +39,7 @@ func Parse(data []byte) (*Config, []Notice, error) {
 	c, r := &Config{}, newReport()
 	decoder{r}.object("", root, configSchema(), reflect.ValueOf(c).Elem())
 	c.complete(r)
+	c.checkSnippets(r, checkSnippet)
 	if err := r.err(); err != nil {
 		return nil, nil, err
 	}
@@ -54,6 +61,9 @@ func (c *Config) complete(r *report) {
 	c.completeTrustBundle(r)
 	c.checkImageSources(r)
 	c.Kubernetes.complete(r)
+	if c.Addons == nil && !traits.bare {
+		c.Addons = []string{api.IngressAddon}
+	}
 	checkUnique(r, "addons", c.Addons)
 }
 

@@ -60,6 +60,8 @@ type platformTraits struct {
 	// reservedAddresses counts those of a network that no master or worker gets.
 	reservedAddresses int
 	publishInternal   bool
+	// bare is set where no add-on is on by default.
+	bare bool
 }
 
 var defaultMachineNetwork = netip.MustParsePrefix("10.0.0.0/16")

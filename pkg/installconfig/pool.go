@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig/internal/schema"
 )
 
@@ -26,7 +28,7 @@ const (
 type Pool struct {
 	// The pool's name, which is part of its machines' names: up to 30 lower-case
 	// letters, digits and `-`. For a compute pool the default is `worker`, and
-	// `master`, `bootstrap` and `edge` are refused.
+	// `master`, `control-plane`, `bootstrap` and `edge` are refused.
 	Name string `json:"name"`
 
 	// The number of machines. The default is 3, or 1 on local and libvirt.
@@ -41,11 +43,12 @@ type Pool struct {
 	// Taints for the pool's Nodes.
 	Taints []Taint `json:"taints,omitempty"`
 
-	// Ignition configs to merge into the pool's, as paths relative to the install
-	// directory.
+	// Ignition configs of version 3.0 to 3.3, in JSON or YAML, to merge into the
+	// pool's, as paths relative to the install directory.
 	Snippets []string `json:"snippets,omitempty"`
 
-	// Fields of a KubeletConfiguration, such as `maxPods`.
+	// Fields of a KubeletConfiguration, such as `maxPods`. Those on which the
+	// cluster's trust and wiring rest are refused.
 	Kubelet json.RawMessage `json:"kubelet,omitempty"`
 }
 
@@ -108,7 +111,7 @@ func (c *Config) completeCompute(r *report, traits platformTraits) {
 		switch name := pool.Name; {
 		case taken[name]:
 			r.errorf(path+".name", "another pool is called %s; give each its own name", showKey(name))
-		case name == "master" || name == "bootstrap":
+		case name == "master" || name == "control-plane" || name == "bootstrap":
 			r.errorf(path+".name", "%s is reserved for other machines; choose another name", name)
 		case name == "edge":
 			r.errorf(path+".name", "an edge pool asks for AWS Local Zones, which are not supported; remove it, or rename it to get ordinary workers")
@@ -127,25 +130,46 @@ func (p *Pool) complete(r *report, path string, traits platformTraits) {
 		label := entryPath(path+".labels", key)
 		checkLabelKey(r, label, key)
 		checkLabelValue(r, label, p.Labels[key])
+		if ownLabels.MatchString(key) {
+			r.errorf(label, "a pool cannot set this label; choose another key")
+		}
 	}
 	seen := map[Taint]bool{}
 	for i, taint := range p.Taints {
 		taintPath := schema.Index(path+".taints", i)
 		checkLabelKey(r, taintPath+".key", taint.Key)
 		checkLabelValue(r, taintPath+".value", taint.Value)
+		if taint.Key == "node-role.kubernetes.io/master" {
+			r.errorf(taintPath+".key", "the masters have this taint unless mastersSchedulable is set; remove it")
+		}
 		identity := Taint{Key: taint.Key, Effect: taint.Effect}
 		if seen[identity] {
 			r.errorf(taintPath, "another taint has this key and effect; keep one")
 		}
 		seen[identity] = true
 	}
-	for i, snippet := range p.Snippets {
-		if filepath.IsAbs(snippet) || strings.Contains(snippet, "\n") {
-			r.errorf(schema.Index(path+".snippets", i), "must be the path of a file, relative to the install directory")
-		}
-	}
-	checkUnique(r, path+".snippets", p.Snippets)
 }
+
+func (c *Config) checkSnippets(r *report, check func(path string) error) {
+	for n, pool := range append([]Pool{c.ControlPlane}, c.Compute...) {
+		path := "controlPlane.snippets"
+		if n > 0 {
+			path = schema.Index("compute", n-1) + ".snippets"
+		}
+		for i, snippet := range pool.Snippets {
+			if filepath.IsAbs(snippet) || strings.Contains(snippet, "\n") {
+				r.errorf(schema.Index(path, i), "must be the path of a file, relative to the install directory")
+			} else if err := check(snippet); err != nil {
+				r.errorf(schema.Index(path, i), "%v", err)
+			}
+		}
+		checkUnique(r, path, pool.Snippets)
+	}
+}
+
+// ownLabels matches the keys that say what a Node is, and those that promise that no kubelet had a hand in them.
+var ownLabels = regexp.MustCompile(`^(node-role\.kubernetes\.io/(master|control-plane|worker)|kubernetes\.io/(hostname|os|arch)|` +
+	regexp.QuoteMeta(api.PoolLabel) + `|(.*\.)?node-restriction\.kubernetes\.io/.*)$`)
 
 func checkLabelKey(r *report, path, key string) {
 	if len(validation.IsQualifiedName(key)) > 0 {

@@ -1,6 +1,10 @@
 package installconfig
 
-import "github.com/installer/installer/pkg/api"
+import (
+	"slices"
+
+	"github.com/installer/installer/pkg/api"
+)
 
 // Network gives the address ranges of a valid config, as placed on a site.
 func (c *Config) Network(site api.Site) api.Network {
@@ -12,4 +16,9 @@ func (c *Config) Network(site api.Site) api.Network {
 		BuiltIn:   c.Networking.BuiltIn(),
 		MTU:       c.Networking.MTU,
 	}
+}
+
+// Access gives the settings that running nodes follow.
+func (c *Config) Access() api.Access {
+	return api.Access{SSHKeys: slices.Compact(slices.Sorted(slices.Values(c.SSHKeys()))), PullSecret: c.PullSecret}
 }

@@ -14,6 +14,8 @@ var purposes = map[string]Purpose{
 	"manifests/config-crds.yaml":                     {Needed: true},
 	"manifests/cluster-agent-rbac.yaml":              {Needed: true},
 	"manifests/coredns.yaml":                         {Needed: true},
+	"manifests/addon-ingress.yaml":                   {Needed: true},
+	"manifests/addon-metrics.yaml":                   {Needed: true},
 	"manifests/cluster-config.yaml":                  {Record: true},
 	"manifests/cluster-dns-02-config.yml":            {Record: true},
 	"manifests/cluster-ingress-02-config.yml":        {Record: true},

@@ -3,6 +3,7 @@ package manifests
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -28,6 +29,8 @@ type Values struct {
 	Invoker           string
 	// Masters and Workers count the machines as their manifests have them.
 	Masters, Workers int
+	// APIServingCA and KubeletCA are PEM certificates.
+	APIServingCA, KubeletCA []byte
 }
 
 // view is what a template sees. Users edit templates, so a field is never renamed.
@@ -40,6 +43,10 @@ type view struct {
 	HostPrefix                        int
 	CoreDNSImage                      string
 	KubeadminID, KubeadminSecret      string
+	// IngressImage and MetricsImage are empty while their add-ons are off.
+	IngressImage, MetricsImage string
+	// APIServingCA and KubeletCA are in base64.
+	APIServingCA, KubeletCA string
 	// InstallConfig is the config as YAML, without secrets.
 	InstallConfig string
 }
@@ -70,13 +77,14 @@ func Templates() []api.File {
 }
 
 // Render turns templates into files of the same names: in openshift/ if the name starts with "99_", else in manifests/.
+// A template that renders to nothing gives no file.
 func Render(templates []api.File, v Values) ([]api.File, error) {
 	view, err := newView(v)
 	if err != nil {
 		return nil, err
 	}
-	files := make([]api.File, len(templates))
-	for i, file := range templates {
+	var files []api.File
+	for _, file := range templates {
 		parsed, err := template.New(file.Path).Funcs(functions).Parse(string(file.Data))
 		if err != nil {
 			return nil, err
@@ -85,7 +93,9 @@ func Render(templates []api.File, v Values) ([]api.File, error) {
 		if err := parsed.Execute(&out, view); err != nil {
 			return nil, err
 		}
-		files[i] = api.File{Path: renderedPath(file.Path), Data: out.Bytes()}
+		if len(bytes.TrimSpace(out.Bytes())) > 0 {
+			files = append(files, api.File{Path: renderedPath(file.Path), Data: out.Bytes()})
+		}
 	}
 	return files, nil
 }
@@ -107,6 +117,9 @@ func newView(v Values) (view, error) {
 	if !ok {
 		return view{}, fmt.Errorf("release %s has no coredns", v.Release.Version)
 	}
+	// The release has only the components of the add-ons that are on.
+	ingress, _ := v.Release.Component("traefik")
+	metrics, _ := v.Release.Component("metrics-server")
 	id, secret, _ := strings.Cut(v.KubeadminPassword, ".")
 	return view{
 		ClusterID:       v.ClusterID,
@@ -124,5 +137,9 @@ func newView(v Values) (view, error) {
 		KubeadminID:     id,
 		KubeadminSecret: secret,
 		InstallConfig:   string(config),
+		IngressImage:    ingress.Image,
+		MetricsImage:    metrics.Image,
+		APIServingCA:    base64.StdEncoding.EncodeToString(v.APIServingCA),
+		KubeletCA:       base64.StdEncoding.EncodeToString(v.KubeletCA),
 	}, nil
 }

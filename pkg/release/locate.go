@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sirupsen/logrus"
@@ -60,14 +61,14 @@ func openOwn(ctx context.Context, executable string, o Options) (*Release, error
 	switch {
 	case errors.Is(err, zip.ErrFormat):
 		o.Agent = cmp.Or(o.Agent, filepath.Join(filepath.Dir(executable), api.AgentComponent))
-		return openCache(ctx, o)
+		return openCache(ctx, o, func(pin lock.Pin) bool { return o.wants(pin.Addon) })
 	case err != nil:
 		return nil, fmt.Errorf("reading the release in %s: %w; %s", executable, err, packedRemedy)
 	}
 	return bundle{files: archive, closer: archive, path: executable, remedy: packedRemedy}.release(o)
 }
 
-func openCache(ctx context.Context, o Options) (*Release, error) {
+func openCache(ctx context.Context, o Options, wanted func(lock.Pin) bool) (*Release, error) {
 	dir, err := cacheDirOrDefault(o.CacheDir)
 	if err != nil {
 		return nil, err
@@ -77,7 +78,9 @@ func openCache(ctx context.Context, o Options) (*Release, error) {
 		silent.SetOutput(io.Discard)
 		o.Log = silent
 	}
-	cache, err := assemble.Open(ctx, o.Log, filepath.Join(dir, "release"), lock.Embedded(), o.Agent)
+	pins := lock.Embedded()
+	pins.Components = slices.DeleteFunc(pins.Components, func(pin lock.Pin) bool { return !wanted(pin) })
+	cache, err := assemble.Open(ctx, o.Log, filepath.Join(dir, "release"), pins, o.Agent)
 	if err != nil {
 		return nil, err
 	}

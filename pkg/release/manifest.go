@@ -30,7 +30,7 @@ func readManifest(files fs.FS) (api.Release, error) {
 		return m, fmt.Errorf("%s: %w", ManifestFile, err)
 	}
 	for _, needed := range append(Versions(), api.Component{Name: api.AgentComponent}) {
-		if _, ok := m.Component(needed.Name); !ok {
+		if _, ok := m.Component(needed.Name); !ok && needed.Addon == "" {
 			return m, fmt.Errorf("%s lacks the component %s", ManifestFile, needed.Name)
 		}
 	}

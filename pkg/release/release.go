@@ -4,6 +4,7 @@ package release
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -28,6 +29,8 @@ type Options struct {
 	// Agent is the path of cluster-agent, for an installer that carries no
 	// release. It defaults to the file beside the executable.
 	Agent string
+	// Addons are those whose components the release is to have.
+	Addons []string
 }
 
 // Release is an open release. It is safe for concurrent use.
@@ -70,6 +73,17 @@ func describe(pins []lock.Pin) []api.Component {
 // Open opens the override, else the archive appended to the executable, else
 // the cache, into which it first assembles whatever is missing.
 func Open(ctx context.Context, o Options) (*Release, error) {
+	r, err := openAny(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.fit(ctx, o); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+func openAny(ctx context.Context, o Options) (*Release, error) {
 	if o.Override != "" {
 		return openOverride(o)
 	}

@@ -39,7 +39,7 @@ func zipped(t *testing.T, dir string) string {
 
 func open(t *testing.T, override string) *release.Release {
 	t.Helper()
-	r, err := release.Open(t.Context(), release.Options{Override: override, CacheDir: t.TempDir()})
+	r, err := release.Open(t.Context(), release.Options{Override: override, CacheDir: t.TempDir(), Addons: []string{api.IngressAddon, api.MetricsAddon}})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, r.Close()) })
 	return r
@@ -233,4 +233,13 @@ func TestPlainInstallerNeedsTheAgentBesideIt(t *testing.T) {
 	_, err = release.Open(t.Context(), release.Options{CacheDir: t.TempDir()})
 	require.ErrorContains(t, err, "no usable cluster-agent at "+filepath.Join(filepath.Dir(executable), "cluster-agent"))
 	assert.ErrorContains(t, err, "make build")
+}
+
+func TestAnAddonThatIsOffIsLeftOut(t *testing.T) {
+	r, err := release.Open(t.Context(), release.Options{Override: newFolder(t), Addons: []string{api.MetricsAddon}})
+	require.NoError(t, err)
+	dir := t.TempDir()
+	require.NoError(t, r.Export(t.Context(), dir))
+	assert.FileExists(t, filepath.Join(dir, "metrics-server.zst"))
+	assert.NoFileExists(t, filepath.Join(dir, "traefik.zst"))
 }

@@ -39,3 +39,18 @@ func median(times []time.Duration) float64 {
 	slices.Sort(times)
 	return times[len(times)/2].Seconds()
 }
+
+// BenchmarkOneMoreWorker times a whole `create cluster`, which ends when the worker is Ready.
+func BenchmarkOneMoreWorker(b *testing.B) {
+	d := harness.NewDir(b, harness.LocalConfig("bench", 1, 1))
+	d.Create()
+	var times []time.Duration
+	for b.Loop() {
+		d.Write("install-config.yaml", harness.LocalConfig("bench", 1, 2+len(times)))
+		start := time.Now()
+		d.Create()
+		times = append(times, time.Since(start))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(times), "create-s")
+}

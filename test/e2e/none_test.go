@@ -18,7 +18,7 @@ import (
 // A local cluster of the same name stands in for the user's machines, DNS and balancer.
 func TestPlatformNone(t *testing.T) {
 	config := harness.LocalConfig("metal", 1, 1)
-	d := harness.NewDir(t, strings.Replace(config, "local", "none", 1))
+	d := harness.NewDir(t, strings.Replace(config, "local", "none", 1)+"addons: []\n")
 	d.Install("create", "ignition-configs").OK(t)
 
 	// Its network is not the config's, so nodes find their addresses by their route to the API.

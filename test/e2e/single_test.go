@@ -19,9 +19,8 @@ import (
 func TestSingleMaster(t *testing.T) {
 	outside := startOutside(t)
 	before := harness.Host(t)
-	key := filepath.Join(t.TempDir(), "key")
-	public := harness.Shell(`ssh-keygen -q -t ed25519 -N '' -f "$1" && cat "$1.pub"`, key).OK(t)
-	d := harness.NewDir(t, harness.LocalConfig("solo", 1, 0)+"sshKey: "+public+startRegistry(t))
+	key, public := harness.NewSSHKey(t)
+	d := harness.NewDir(t, harness.LocalConfig("solo", 1, 0)+"sshKey: "+public)
 	require.NoError(t, os.Chown(d.Join("install-config.yaml"), 1234, 1234))
 	d.Env = []string{"SUDO_UID=1234", "SUDO_GID=1234"}
 	d.Create()
@@ -39,14 +38,8 @@ func TestSingleMaster(t *testing.T) {
 	t.Run("pods reach out through NAT, past a firewall that drops", func(t *testing.T) {
 		assert.Contains(t, d.GetFrom("web", outside).OK(t), "was called by "+hostAddress+":")
 	})
-	t.Run("nodes pull with the proxy, the trust bundle and the pull secret", func(t *testing.T) {
-		d.Kubectl("run", "pulled", "--image", privateImage).OK(t)
-		d.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "pod/pulled").OK(t)
-	})
 	t.Run("core logs in with the SSH key", func(t *testing.T) {
-		ssh := exec.Command("ssh", "-F", "none", "-i", key, "-o", "BatchMode=yes", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null",
-			"core@"+nodeAddress(t, d, "master-0"), "sudo", "id")
-		assert.Contains(t, harness.Run(ssh).OK(t), "uid=0(root)")
+		assert.Contains(t, harness.SSH(key, d.In(t).NodeAddress("master-0"), "sudo", "id").OK(t), "uid=0(root)")
 	})
 	t.Run("the aggregation layer vouches for users", func(t *testing.T) { aggregationLayer(t, d.In(t)) })
 	t.Run("a second cluster of the same name comes and goes", func(t *testing.T) {

@@ -144,7 +144,7 @@ func portsAreClosed(t *testing.T, d *harness.Dir) {
 	assert.Contains(t, curl("https://"+master+":6443/api/v1/pods").OK(t), "Forbidden")
 	for _, port := range []string{"2379", "2380"} {
 		url := "https://" + master + ":" + port + "/version"
-		member := d.Machine("master-1").Exec("curl", "-sS", "--cacert", "/etc/cluster/pki/etcd-ca.crt", "--cert", "/etc/cluster/pki/etcd.pem", url)
+		member := d.Machine("master-1").Exec("curl", "-sS", "--http1.1", "--cacert", "/etc/cluster/pki/etcd-ca.crt", "--cert", "/etc/cluster/pki/etcd.pem", url)
 		assert.Contains(t, member.OK(t), "etcdserver", port)
 		assert.NotContains(t, curl(url).Output, "etcdserver", port)
 		assert.NotContains(t, curl("http://"+master+":"+port+"/version").Output, "etcdserver", port)

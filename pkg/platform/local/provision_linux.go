@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,12 +19,6 @@ import (
 
 // ignitionTimeout ends the wait for what takes seconds, and what Ignition would retry for ever.
 const ignitionTimeout = 5 * time.Minute
-
-// placed is a machine with its place in the machine network.
-type placed struct {
-	api.Machine
-	index int
-}
 
 // Provision implements platform.Provisioner. It returns when Ignition has configured every machine.
 func (p *Platform) Provision(ctx context.Context, spec platform.Cluster) (platform.Provisioned, error) {
@@ -47,9 +42,14 @@ func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 	if !exists(c.bootstrapGone()) {
 		machines = append(machines, placed{api.Machine{Name: c.bootstrap().Name, Pool: api.BootstrapPool}, bootstrapIndex})
 	}
-	for i, m := range spec.Machines {
-		machines = append(machines, placed{m, firstNodeIndex + i})
+	if err := p.removeOthers(ctx, c, spec.Machines); err != nil {
+		return err
 	}
+	nodes, err := c.place(spec.Machines)
+	if err != nil {
+		return err
+	}
+	machines = append(machines, nodes...)
 	if err := p.startGateway(ctx, c, n, spec.Config.ClusterDomain(), machines); err != nil {
 		return fmt.Errorf("starting the gateway: %w", err)
 	}
@@ -79,6 +79,24 @@ func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 	return nil
 }
 
+// removeOthers deletes the workers that the cluster no longer has.
+func (p *Platform) removeOthers(ctx context.Context, c cluster, wanted []api.Machine) error {
+	existing, err := c.group().Machines()
+	if err != nil {
+		return err
+	}
+	for _, m := range existing {
+		if m == c.gateway() || m == c.bootstrap() || slices.ContainsFunc(wanted, func(w api.Machine) bool { return w.Name == m.Name }) {
+			continue
+		}
+		if err := m.Delete(ctx); err != nil {
+			return fmt.Errorf("deleting %s: %w", m.Name, err)
+		}
+		p.log.Infof("Deleted machine %s", m.Name)
+	}
+	return nil
+}
+
 // prepareHost fills the cluster's folder with what all its machines share.
 func (p *Platform) prepareHost(ctx context.Context, c cluster, spec platform.Cluster) error {
 	if err := c.group().Prepare(ctx, p.log); err != nil {
@@ -103,7 +121,11 @@ func (p *Platform) startGateway(ctx context.Context, c cluster, n network, domai
 		return container.WriteFile(root, api.GatewayConfigFile, text, 0o600)
 	}
 	m := c.gateway()
-	return m.Start(ctx, m.GatewaySpec(c.path("release")), prepare, func(pid int) error { return n.attach(pid, gatewayIndex) })
+	if err := m.Start(ctx, m.GatewaySpec(c.path("release")), prepare, func(pid int) error { return n.attach(pid, gatewayIndex) }); err != nil {
+		return err
+	}
+	// One that was running already reads the file again.
+	return container.WriteFile(m.Root(), api.GatewayConfigFile, text, 0o600)
 }
 
 func startNode(ctx context.Context, m container.Machine, n network, index int, ignitionFile string) error {

@@ -1,11 +1,14 @@
 package harness
 
 import (
+	"net/netip"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // LocalRoot holds the local platform's clusters.
@@ -51,4 +54,31 @@ func Host(t testing.TB) string {
 func AssertNoTrace(t testing.TB, before string) {
 	t.Helper()
 	assert.Equal(t, before, Host(t))
+}
+
+// Gateway is the address that a local cluster's kubeconfig dials.
+func (d *Dir) Gateway() netip.Addr {
+	d.t.Helper()
+	match := regexp.MustCompile(`https://([0-9.]+):6443`).FindStringSubmatch(d.Read("auth/kubeconfig"))
+	require.NotNil(d.t, match)
+	return netip.MustParseAddr(match[1])
+}
+
+// NodeAddress finds a Node's by the end of its name.
+func (d *Dir) NodeAddress(suffix string) string {
+	d.t.Helper()
+	return d.Kubectl("get", "node", d.Machine(suffix).Name(), "-o", `jsonpath={.status.addresses[?(@.type=="InternalIP")].address}`).OK(d.t)
+}
+
+// NewSSHKey returns the path of a private key, and its public key.
+func NewSSHKey(t testing.TB) (path, public string) {
+	path = filepath.Join(t.TempDir(), "key")
+	return path, Shell(`ssh-keygen -q -t ed25519 -N '' -f "$1" && cat "$1.pub"`, path).OK(t)
+}
+
+// SSH runs a command on a machine as core.
+func SSH(key, address string, command ...string) Result {
+	return Run(exec.Command("ssh", append([]string{
+		"-F", "none", "-i", key, "-o", "BatchMode=yes", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null", "core@" + address,
+	}, command...)...))
 }

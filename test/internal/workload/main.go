@@ -1,7 +1,7 @@
 // Command workload is the only program in the tests' pods.
 //
-//	workload serve    answers HTTP on port 8080 with the pod's name and the caller's address
-//	workload get URL  prints the answer of a server
+//	workload serve [FILE TEXT]  writes the file, and answers HTTP on port 8080 with the pod's name and the caller's address
+//	workload get URL            prints the answer of a server, or a file
 package main
 
 import (
@@ -15,11 +15,20 @@ import (
 
 func main() {
 	if os.Args[1] == "serve" {
+		if len(os.Args) > 2 {
+			if err := os.WriteFile(os.Args[2], []byte(os.Args[3]), 0o644); err != nil {
+				log.Fatal(err)
+			}
+		}
 		name, _ := os.Hostname()
 		fmt.Println(name, "is serving")
 		log.Fatal(http.ListenAndServe(":8080", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			fmt.Fprintln(w, name, "was called by", r.RemoteAddr)
 		})))
+	}
+	if text, err := os.ReadFile(os.Args[2]); err == nil {
+		fmt.Print(string(text))
+		return
 	}
 	response, err := (&http.Client{Timeout: 3 * time.Second}).Get(os.Args[2])
 	if err != nil {

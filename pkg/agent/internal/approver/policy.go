@@ -118,6 +118,7 @@ func (p policy) mayHold(name string, address netip.Addr) bool {
 		return p.masters[i].Name == name
 	}
 	return address.IsGlobalUnicast() &&
+		!slices.Contains(p.config.ExtraSANs, address.String()) &&
 		!p.config.Network.Services.Contains(address) &&
 		!p.config.Network.Pods.Contains(address) &&
 		!slices.ContainsFunc(p.balancers, func(a netip.Addr) bool { return a.Unmap() == address }) &&

@@ -14,12 +14,16 @@ import (
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/probe"
 	"github.com/installer/installer/pkg/api"
 )
 
-// Run serves until ctx ends or a server fails. Nodes is nil for a gateway whose config lists every machine.
-func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig, nodes NodeWatcher) error {
+// rereadEvery is how soon a gateway learns of a change to the machines in its config.
+const rereadEvery = time.Second
+
+// Run serves until ctx ends or a server fails. It follows nodes if that is set, and otherwise the machines that reread lists.
+func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig, nodes NodeWatcher, reread func() (api.GatewayConfig, error)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	serve := func(port uint16, serve func(net.Listener) error) {
 		group.Go(func() error {
@@ -52,7 +56,15 @@ func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig, 
 		serve(b.port, func(l net.Listener) error { return b.serve(ctx, l) })
 	}
 	if nodes == nil {
-		g.set(ctx, fixedRoutes(config))
+		group.Go(func() error {
+			return loop.Keep(ctx, log, "Reading the machines", rereadEvery, nil, func(ctx context.Context) error {
+				config, err := reread()
+				if err == nil {
+					g.set(ctx, fixedRoutes(config))
+				}
+				return err
+			})
+		})
 	} else {
 		group.Go(func() error { return g.follow(ctx, config, nodes) })
 	}

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,12 +12,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/installer/installer/pkg/api"
-)
-
-// After bootstrap, role configs, token hashes and expected counts live in this Secret of kube-system.
-const (
-	poolsSecret = "machine-pools"
-	poolsKey    = "pools.json"
 )
 
 // Owned is how the agent applies what it owns.
@@ -28,22 +23,43 @@ func (c Client) PublishPools(ctx context.Context, pools []api.Pool) error {
 	if err != nil {
 		return err
 	}
-	secret := applycore.Secret(poolsSecret, metav1.NamespaceSystem).WithData(map[string][]byte{poolsKey: text})
+	secret := applycore.Secret(api.PoolsSecret, metav1.NamespaceSystem).WithData(map[string][]byte{api.PoolsKey: text})
 	_, err = c.CoreV1().Secrets(metav1.NamespaceSystem).Apply(ctx, secret, Owned)
 	return err
 }
 
 // WatchPools returns a function that gives the published pools, or nil while there are none.
-func (c Client) WatchPools(ctx context.Context) (func() []api.Pool, error) {
-	source := cache.NewListWatchFromClient(c.CoreV1().RESTClient(), "secrets", metav1.NamespaceSystem, fields.OneTermEqualSelector("metadata.name", poolsSecret))
-	secrets, err := NewWatch(ctx, source, &corev1.Secret{})
-	return func() []api.Pool {
-		var pools []api.Pool
-		for _, secret := range secrets.List() {
-			if json.Unmarshal(secret.Data[poolsKey], &pools) != nil {
-				return nil
+func (c Client) WatchPools(ctx context.Context, changed ...chan struct{}) (func() []api.Pool, error) {
+	return watchSecret[[]api.Pool](ctx, c, api.PoolsSecret, api.PoolsKey, changed)
+}
+
+// WatchAccess returns a function that gives the published access, or nil while the install-config's first one holds.
+func (c Client) WatchAccess(ctx context.Context, changed ...chan struct{}) (func() *api.Access, error) {
+	return watchSecret[*api.Access](ctx, c, api.AccessSecret, api.AccessKey, changed)
+}
+
+func watchSecret[T []api.Pool | *api.Access](ctx context.Context, c Client, name, key string, changed []chan struct{}) (func() T, error) {
+	source := cache.NewListWatchFromClient(c.CoreV1().RESTClient(), "secrets", metav1.NamespaceSystem, fields.OneTermEqualSelector("metadata.name", name))
+	secrets, err := NewWatch(ctx, source, &corev1.Secret{}, changed...)
+	// Every request to a config server asks, and the pools can be a megabyte.
+	var (
+		mu      sync.Mutex
+		version string
+		value   T
+	)
+	return func() T {
+		mu.Lock()
+		defer mu.Unlock()
+		found := secrets.List()
+		if len(found) == 0 {
+			return nil
+		}
+		if found[0].ResourceVersion != version {
+			version, value = found[0].ResourceVersion, nil
+			if json.Unmarshal(found[0].Data[key], &value) != nil {
+				value = nil
 			}
 		}
-		return pools
+		return value
 	}, err
 }

@@ -45,17 +45,16 @@ func (o Operator) checks() []check {
 			return finding{available: len(o.Masters)-len(failures) >= needed, failures: failures}
 		}
 	}
-	kubeProxy := probe.NewEndpoint(api.ProxyHealthPort, "/livez", nil)
-	return []check{
+	return append([]check{
 		{"etcd", onMasters(o.Endpoints.Etcd, len(o.Masters)/2+1)},
 		{"kube-apiserver", onMasters(o.Endpoints.API, 1)},
 		{"kube-controller-manager", onMasters(o.Endpoints.ControllerManager, 1)},
 		{"kube-scheduler", onMasters(o.Endpoints.Scheduler, 1)},
 		{"machine-config", onMasters(o.Endpoints.ConfigServer, 1)},
 		{"nodes", o.checkNodes},
-		{"network", func(ctx context.Context, nodes []*corev1.Node) finding { return o.checkNetwork(ctx, kubeProxy, nodes) }},
+		{"network", o.checkNetwork},
 		{"dns", o.checkDNS},
-	}
+	}, o.addonChecks()...)
 }
 
 func examine(ctx context.Context, checks []check, nodes []*corev1.Node) []finding {
@@ -72,41 +71,40 @@ func examine(ctx context.Context, checks []check, nodes []*corev1.Node) []findin
 	return findings
 }
 
-// checkNodes wants every master, and at least the expected workers, Ready and serving logs and exec.
+// checkNodes wants the expected nodes of each pool Ready and serving logs and exec.
+// It does not mind further ones, such as the Node of a machine that a cloud has replaced.
 func (o Operator) checkNodes(ctx context.Context, nodes []*corev1.Node) finding {
 	pools := o.Pools()
 	if pools == nil {
 		return finding{failures: []error{errors.New("the bootstrap machine has not said how many nodes to expect")}}
 	}
-	expected := 0
-	for _, pool := range pools {
-		if pool.Name != api.MasterPool {
-			expected += pool.Replicas
-		}
-	}
-	var masters, workers []*corev1.Node
-	for _, node := range nodes {
-		if o.Masters.Has(node.Name) {
-			masters = append(masters, node)
-		} else {
-			workers = append(workers, node)
-		}
-	}
-
 	var result finding
-	count := func(role string, nodes []*corev1.Node, expected int) {
-		failures := probe.Each(nodes, func(node *corev1.Node) error { return o.checkKubelet(ctx, node) })
-		ready := len(nodes) - len(failures)
+	for _, pool := range pools {
+		members := slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return o.poolOf(node) != pool.Name })
+		failures := probe.Each(members, func(node *corev1.Node) error { return o.checkKubelet(ctx, node) })
+		ready := len(members) - len(failures)
 		result.available = result.available || ready > 0
-		if ready < expected {
-			result.failures = append(result.failures, fmt.Errorf("%d of %d %s are Ready", ready, expected, role))
+		if ready < pool.Replicas {
+			result.failures = append(result.failures, fmt.Errorf("%d of %d %s are Ready", ready, pool.Replicas, plural(pool.Name)))
 			result.failures = append(result.failures, failures...)
 		}
+		for _, node := range members {
+			if pool.Access != "" && isReady(node) && node.Annotations[api.AccessAnnotation] != pool.Access {
+				result.failures = append(result.failures, fmt.Errorf("%s has not taken the new SSH keys and pull secret", node.Name))
+			}
+		}
 	}
-	count("masters", masters, len(o.Masters))
-	count("workers", workers, expected)
 	return result
 }
+
+func plural(pool string) string {
+	if pool == api.MasterPool || pool == "worker" {
+		return pool + "s"
+	}
+	return "nodes of pool " + pool
+}
+
+func isReady(node *corev1.Node) bool { return kube.Readiness(node).Status == corev1.ConditionTrue }
 
 func (o Operator) checkKubelet(ctx context.Context, node *corev1.Node) error {
 	if ready := kube.Readiness(node); ready.Status != corev1.ConditionTrue {
@@ -121,12 +119,21 @@ func (o Operator) checkKubelet(ctx context.Context, node *corev1.Node) error {
 	return nil
 }
 
-// checkNetwork asks each Ready node's kube-proxy. On our pod network it asks
+var (
+	kubeProxy    = probe.NewEndpoint(api.ProxyHealthPort, "/livez", nil)
+	policyEngine = probe.NewEndpoint(api.PolicyHealthPort, "/healthz", nil)
+)
+
+// checkNetwork asks each Ready node's kube-proxy and policy engine. On our pod network it asks
 // at the node's end of the tunnel, which proves the mesh as well.
-func (o Operator) checkNetwork(ctx context.Context, kubeProxy probe.Endpoint, nodes []*corev1.Node) finding {
-	ready := slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool { return kube.Readiness(n).Status != corev1.ConditionTrue })
+func (o Operator) checkNetwork(ctx context.Context, nodes []*corev1.Node) finding {
+	ready := slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool { return !isReady(n) })
 	if len(ready) == 0 {
 		return finding{failures: []error{errors.New("no node has a pod network")}}
+	}
+	policies, err := o.Client.NetworkingV1().NetworkPolicies("").List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return finding{failures: []error{err}}
 	}
 	failures := probe.Each(ready, func(node *corev1.Node) error {
 		address := kube.Address(node)
@@ -135,6 +142,11 @@ func (o Operator) checkNetwork(ctx context.Context, kubeProxy probe.Endpoint, no
 		}
 		if err := kubeProxy.Check(ctx, address); err != nil {
 			return fmt.Errorf("%s: %w", node.Name, err)
+		}
+		if o.Config.Network.BuiltIn && len(policies.Items) > 0 {
+			if err := policyEngine.Check(ctx, address); err != nil {
+				return fmt.Errorf("%s does not enforce NetworkPolicies: %w", node.Name, err)
+			}
 		}
 		return nil
 	})

@@ -31,6 +31,8 @@ type Operator struct {
 	Masters   members.List
 	Pools     func() []api.Pool
 	Endpoints probe.Endpoints
+	// PoolsChanged ends the pause between reports.
+	PoolsChanged <-chan struct{}
 	// Kubelets verifies kubelets' serving certificates.
 	Kubelets *tls.Config
 }
@@ -76,6 +78,10 @@ func (o Operator) lead(ctx context.Context) error {
 			return o.setRoles(ctx, nodes.List())
 		})
 	})
+	group.Go(func() error {
+		return loop.Keep(ctx, o.Log, "Issuing add-ons' certificates", time.Minute, nil, o.issueCertificates)
+	})
+	group.Go(func() error { return loop.Keep(ctx, o.Log, "Listing metrics endpoints", time.Hour, nil, o.listMetrics) })
 	group.Go(func() error { return o.keepReporting(ctx, nodes) })
 	return group.Wait()
 }
@@ -84,20 +90,28 @@ func (o Operator) lead(ctx context.Context) error {
 func (o Operator) keepReporting(ctx context.Context, nodes kube.Watch[*corev1.Node]) error {
 	checks := o.checks()
 	for start := time.Now(); ; {
-		var complete bool
-		err := loop.Until(ctx, o.Log, "Reporting", func(ctx context.Context) (err error) {
-			complete, err = o.report(ctx, examine(ctx, checks, nodes.List()))
+		var settled bool
+		err := loop.Until(ctx, o.Log, "Reporting", func(ctx context.Context) error {
+			// The aim is read first, so that every probe is later than the change it vouches for.
+			aim, err := o.readAim(ctx)
+			if err == nil {
+				settled, err = o.report(ctx, examine(ctx, checks, nodes.List()), aim)
+			}
 			return err
 		})
 		if err != nil {
 			return err
 		}
 		pause := 2 * loop.Pause(start)
-		if complete {
+		if settled {
 			pause = 5*time.Second + time.Duration(len(nodes.List()))*10*time.Millisecond
+			start = time.Now().Add(pause)
 		}
-		if !loop.Sleep(ctx, pause) {
+		select {
+		case <-ctx.Done():
 			return context.Cause(ctx)
+		case <-o.PoolsChanged:
+		case <-time.After(pause):
 		}
 	}
 }

@@ -28,22 +28,29 @@ func holding(report api.Report) string {
 func TestReportsOverAClustersLife(t *testing.T) {
 	fault := []error{errors.New("master-2 is down")}
 	var operator, version api.Report
+	change := aim{generation: 2, pending: true}
 	for _, step := range []struct {
 		name              string
+		aim               aim
 		seen              finding
 		operator, version string
 	}{
-		{"starting", finding{failures: fault}, "Progressing", "Progressing"},
-		{"working, but not whole yet", finding{available: true, failures: fault}, "Available Progressing", "Progressing"},
-		{"whole", finding{available: true}, "Available", "Available"},
-		{"a part fails", finding{available: true, failures: fault}, "Available Degraded", "Available Failing"},
-		{"all of it fails", finding{failures: fault}, "Degraded", "Failing"},
-		{"mended", finding{available: true}, "Available", "Available"},
+		{"starting", aim{}, finding{failures: fault}, "Progressing", "Progressing"},
+		{"working, but not whole yet", aim{}, finding{available: true, failures: fault}, "Available Progressing", "Progressing"},
+		{"whole", aim{}, finding{available: true}, "Available", "Available"},
+		{"a part fails", aim{}, finding{available: true, failures: fault}, "Available Degraded", "Available Failing"},
+		{"all of it fails", aim{}, finding{failures: fault}, "Degraded", "Failing"},
+		{"a change does not hide it", change, finding{failures: fault}, "Degraded", "Progressing Failing"},
+		{"mended", aim{}, finding{available: true}, "Available", "Available"},
+		{"the new pools have not arrived", aim{generation: 2, pending: true, unknown: true}, finding{available: true}, "Available", "Available Progressing"},
+		{"a new node is on its way", change, finding{available: true, failures: fault}, "Available Progressing", "Available Progressing"},
+		{"it is there", change, finding{available: true}, "Available", "Available"},
 	} {
-		operator = operatorReport(operator, step.seen, "1.34.3")
-		version = versionReport(version, []finding{{name: "dns", available: true}, step.seen}, "1.34.3", time.Now())
+		operator = operatorReport(operator, step.seen, "1.34.3", step.aim)
+		version = versionReport(version, []finding{{name: "dns", available: true}, step.seen}, "1.34.3", step.aim, time.Now())
 		assert.Equal(t, step.operator, holding(operator), step.name)
 		assert.Equal(t, step.version, holding(version), step.name)
+		assert.Equal(t, step.name == "it is there", version.ObservedGeneration == 2, step.name)
 	}
 }
 

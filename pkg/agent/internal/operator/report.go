@@ -17,36 +17,59 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
-// report publishes the findings, and says whether the install has ever been complete.
-func (o Operator) report(ctx context.Context, findings []finding) (complete bool, err error) {
+// aim is what the ClusterVersion's spec asks for.
+type aim struct {
+	generation int64
+	// pending is set until the cluster has once been whole at that generation.
+	pending bool
+	// unknown is set while this master does not have the pools that the spec names.
+	unknown bool
+}
+
+func (o Operator) readAim(ctx context.Context) (aim, error) {
+	object, err := o.Client.Dynamic.Resource(api.ConfigResource("clusterversions")).Get(ctx, api.ClusterVersionName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return aim{pending: true, unknown: true}, nil
+	} else if err != nil {
+		return aim{}, err
+	}
+	report, err := api.ReportOf(object)
+	pools, _, _ := unstructured.NestedString(object.Object, "spec", api.PoolsField)
+	pending := report.ObservedGeneration < object.GetGeneration()
+	return aim{generation: object.GetGeneration(), pending: pending, unknown: pending && pools != "" && pools != api.Revision(o.Pools())}, err
+}
+
+// report publishes the findings, and says whether the cluster has reached its aim.
+func (o Operator) report(ctx context.Context, findings []finding, aim aim) (settled bool, err error) {
 	version := o.Config.Release.Version
 	for _, f := range findings {
-		if err := o.publish(ctx, "ClusterOperator", f.name, func(old api.Report) api.Report { return operatorReport(old, f, version) }); err != nil {
+		if err := o.publish(ctx, "ClusterOperator", f.name, func(old api.Report) api.Report { return operatorReport(old, f, version, aim) }); err != nil {
 			return false, err
 		}
 	}
 	err = o.publish(ctx, "ClusterVersion", api.ClusterVersionName, func(old api.Report) api.Report {
-		report := versionReport(old, findings, version, time.Now())
-		complete = meta.IsStatusConditionFalse(report.Conditions, api.Progressing)
+		report := versionReport(old, findings, version, aim, time.Now())
+		settled = meta.IsStatusConditionFalse(report.Conditions, api.Progressing)
 		return report
 	})
-	return complete, err
+	return settled, err
 }
 
-// operatorReport calls a fault Progressing until the component has once been whole, and Degraded from then on.
-func operatorReport(old api.Report, f finding, version string) api.Report {
+// operatorReport calls a fault Progressing until the component has once been whole, or if it came with a change, and otherwise Degraded.
+func operatorReport(old api.Report, f finding, version string, aim aim) api.Report {
 	report := api.Report{Conditions: slices.Clone(old.Conditions), Versions: old.Versions}
 	if f.healthy() {
 		report.Versions = []api.Version{{Name: "operator", Version: version}}
 	}
-	wasWhole, message := len(report.Versions) > 0, probe.Summary(f.failures)
+	expected := len(report.Versions) == 0 || aim.pending && !meta.IsStatusConditionTrue(old.Conditions, api.Degraded)
+	message := probe.Summary(f.failures)
 	set(&report, api.Available, f.available, message)
-	set(&report, api.Progressing, !wasWhole, message)
-	set(&report, api.Degraded, wasWhole && !f.healthy(), message)
+	set(&report, api.Progressing, !f.healthy() && expected, message)
+	set(&report, api.Degraded, !f.healthy() && !expected, message)
 	return report
 }
 
-func versionReport(old api.Report, findings []finding, version string, now time.Time) api.Report {
+func versionReport(old api.Report, findings []finding, version string, aim aim, now time.Time) api.Report {
 	var faulty []string
 	available := true
 	for _, f := range findings {
@@ -63,17 +86,28 @@ func versionReport(old api.Report, findings []finding, version string, now time.
 		update.State, update.CompletionTime = "Completed", &metav1.Time{Time: now}
 	}
 
-	complete, message := update.CompletionTime != nil, "Cluster version is "+version
+	report := api.Report{
+		Conditions: slices.Clone(old.Conditions), ObservedGeneration: old.ObservedGeneration,
+		Desired: api.Version{Version: version}, History: []api.Update{update},
+	}
+	if aim.unknown {
+		faulty = append(faulty, "the new machine pools")
+	} else if len(faulty) == 0 {
+		report.ObservedGeneration = aim.generation
+	}
+	complete, changing, message := update.CompletionTime != nil, aim.pending && len(faulty) > 0, "Cluster version is "+version
 	switch {
 	case !complete:
 		message = "Working towards " + version + ": waiting for " + strings.Join(faulty, ", ")
+	case changing:
+		message += "; waiting for " + strings.Join(faulty, ", ")
 	case len(faulty) > 0:
 		message += "; degraded: " + strings.Join(faulty, ", ")
 	}
-	report := api.Report{Conditions: slices.Clone(old.Conditions), Desired: api.Version{Version: version}, History: []api.Update{update}}
+	wasFailing := meta.IsStatusConditionTrue(old.Conditions, api.Failing)
 	set(&report, api.Available, complete && available, message)
-	set(&report, api.Progressing, !complete, message)
-	set(&report, api.Failing, complete && len(faulty) > 0, message)
+	set(&report, api.Progressing, !complete || changing, message)
+	set(&report, api.Failing, complete && len(faulty) > 0 && (!changing || wasFailing), message)
 	return report
 }
 

@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,19 +16,38 @@ import (
 )
 
 const (
-	masterRole       = "node-role.kubernetes.io/master"
-	controlPlaneRole = "node-role.kubernetes.io/control-plane"
-	workerRole       = "node-role.kubernetes.io/worker"
+	rolePrefix       = "node-role.kubernetes.io/"
+	masterRole       = rolePrefix + "master"
+	controlPlaneRole = rolePrefix + "control-plane"
+	workerRole       = rolePrefix + "worker"
 )
+
+// poolOf takes a Node's word for its pool, except that only the member list makes a master.
+func (o Operator) poolOf(node *corev1.Node) string {
+	switch claimed := node.Labels[api.PoolLabel]; {
+	case o.Masters.Has(node.Name):
+		return api.MasterPool
+	case claimed == api.MasterPool:
+		return ""
+	default:
+		return claimed
+	}
+}
 
 func (o Operator) setRoles(ctx context.Context, nodes []*corev1.Node) error {
 	schedulable, err := o.mastersSchedulable(ctx)
 	if err != nil {
 		return err
 	}
+	pools := o.Pools()
 	var errs []error
 	for _, node := range nodes {
 		wanted := withRoles(node, o.Masters.Has(node.Name), schedulable)
+		if i := slices.IndexFunc(pools, func(p api.Pool) bool { return p.Name == o.poolOf(node) }); i >= 0 {
+			// kubelet may not give itself a role, nor most labels under kubernetes.io.
+			metav1.SetMetaDataLabel(&wanted.ObjectMeta, rolePrefix+pools[i].Name, "")
+			maps.Copy(wanted.Labels, pools[i].Labels)
+		}
 		if equality.Semantic.DeepEqual(wanted, node) {
 			continue
 		}

@@ -55,6 +55,9 @@ func judgeInstall(objects []unstructured.Unstructured) ([]api.Condition, error) 
 	for _, object := range objects {
 		if object.GetKind() == "ClusterVersion" {
 			version = settled(version.Name, &object, api.Failing)
+			if report, _ := api.ReportOf(&object); version.Met && report.ObservedGeneration < object.GetGeneration() {
+				version.Met, version.Detail = false, "no master has reported since the last change"
+			}
 		} else {
 			conditions = append(conditions, settled(operatorAvailable(object.GetName()), &object, api.Degraded))
 		}

@@ -198,6 +198,9 @@ type apiClient struct {
 	config *rest.Config
 }
 
+// Connect returns a client that reaches the API as the waits do, and sends no request.
+func Connect(kubeconfig []byte) (dynamic.Interface, error) { return connect(kubeconfig) }
+
 func connect(kubeconfig []byte) (apiClient, error) {
 	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
 	if err != nil {

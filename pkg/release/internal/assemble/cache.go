@@ -44,18 +44,23 @@ type job struct {
 	tofu string
 }
 
-// Open assembles into dir whatever it lacks of the pins. The agent is served
-// from where it is, so that each new build of it does not leave a copy behind.
+// Open assembles into dir whatever it lacks of the pins. The agent, if it is asked for, is
+// served from where it is, so that each new build of it does not leave a copy behind.
 func Open(ctx context.Context, log logrus.FieldLogger, dir string, pins lock.File, agentPath string) (*Cache, error) {
 	if err := makeCache(dir); err != nil {
 		return nil, err
 	}
-	agent, agentEntry, err := recordAgent(dir, agentPath)
-	if err != nil {
-		return nil, err
+	cache := &Cache{manifest: api.Release{Version: pins.Version}, entries: map[string]entry{}}
+	if agentPath != "" {
+		agent, agentEntry, err := recordAgent(dir, agentPath)
+		if err != nil {
+			return nil, err
+		}
+		cache.add(agent, agentEntry)
 	}
 	jobs := make([]job, len(pins.Components))
 	for i, pin := range pins.Components {
+		var err error
 		if jobs[i], err = newJob(dir, pin); err != nil {
 			return nil, err
 		}
@@ -63,9 +68,6 @@ func Open(ctx context.Context, log logrus.FieldLogger, dir string, pins lock.Fil
 	if err := assemble(ctx, log, dir, jobs); err != nil {
 		return nil, err
 	}
-
-	cache := &Cache{manifest: api.Release{Version: pins.Version}, entries: map[string]entry{}}
-	cache.add(agent, agentEntry)
 	for _, j := range jobs {
 		c, ok := j.load()
 		if !ok {

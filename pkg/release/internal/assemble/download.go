@@ -1,6 +1,9 @@
 package assemble
 
 import (
+	"archive/tar"
+	"cmp"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/installer/installer/pkg/release/internal/lock"
 )
 
 // downloadTimeout allows the largest program about 50 kB/s, and ends a stall.
@@ -19,23 +24,65 @@ const downloadTimeout = 30 * time.Minute
 func download(ctx context.Context, jobs []job, scratch string) error {
 	for _, j := range jobs {
 		published, path := j.Downloads[platformOf(j.Pin)], j.programPath(scratch)
-		zipped := strings.HasSuffix(published.URL, ".zip")
-		if zipped {
-			path += ".zip"
+		unpack := map[string]func(path, scratch string) error{".zip": j.unzip, ".gz": j.untar}[filepath.Ext(published.URL)]
+		if unpack != nil {
+			path += ".archive"
 		}
-		if err := fetchURL(ctx, published.URL, path); err != nil {
+		sum, err := publishedSum(ctx, published, path+".sums")
+		if err == nil {
+			err = fetchURL(ctx, published.URL, path)
+		}
+		if err != nil {
 			return fmt.Errorf("downloading %s: %w; check the network, or put micromamba on PATH to use conda-forge", published.URL, err)
 		}
-		if err := checkPinned(path, published.SHA256); err != nil {
+		if err := checkPinned(path, sum); err != nil {
 			return fmt.Errorf("%s: %w; check for a proxy that alters downloads, and try again", published.URL, err)
 		}
-		if zipped {
-			if err := j.unzip(path, scratch); err != nil {
+		if unpack != nil {
+			if err := unpack(path, scratch); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func publishedSum(ctx context.Context, published lock.Download, scratchFile string) (string, error) {
+	if published.Sums == "" {
+		return published.SHA256, nil
+	}
+	if err := fetchURL(ctx, published.Sums, scratchFile); err != nil {
+		return "", err
+	}
+	sums, err := os.ReadFile(scratchFile)
+	for line := range strings.Lines(string(sums)) {
+		if fields := strings.Fields(line); len(fields) == 2 && strings.HasSuffix(published.URL, "/"+fields[1]) {
+			return fields[0], nil
+		}
+	}
+	return "", cmp.Or(err, fmt.Errorf("%s has no digest for it", published.Sums))
+}
+
+// untar takes the job's program out of a compressed tar archive.
+func (j job) untar(path, scratch string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	plain, err := gzip.NewReader(file)
+	if err != nil {
+		return err
+	}
+	for archive := tar.NewReader(plain); ; {
+		header, err := archive.Next()
+		if err != nil {
+			return fmt.Errorf("looking for %s in its archive: %w", j.Name, err)
+		}
+		if header.Name == j.Name {
+			return save(j.programPath(scratch), archive)
+		}
+	}
 }
 
 func fetchURL(ctx context.Context, url, path string) error {

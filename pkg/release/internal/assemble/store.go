@@ -20,6 +20,11 @@ func (j job) store(ctx context.Context, scratch string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if j.Strip {
+		if err := strip(j.programPath(scratch)); err != nil {
+			return err
+		}
+	}
 	if j.Kind == api.KindTool {
 		return j.storeTool(scratch)
 	}

@@ -34,6 +34,10 @@ type Pin struct {
 	Version string       `json:"version"`
 	Kind    api.Kind     `json:"kind"`
 	For     api.Audience `json:"for"`
+	// Addon is set on a component that only this add-on needs.
+	Addon string `json:"addon,omitempty"`
+	// Strip leaves out the symbols of a program that comes with them.
+	Strip bool `json:"strip,omitempty"`
 	// User is the "uid:gid" that an image runs as.
 	User  string `json:"user,omitempty"`
 	Go    *Go    `json:"go,omitempty"`
@@ -63,10 +67,12 @@ type Conda struct {
 	SHA256 string `json:"sha256"`
 }
 
-// Download is a program, or a zip archive of it, as its makers publish it.
+// Download is a program, or a .zip or .tar.gz archive of it, as its makers publish it.
 type Download struct {
 	URL    string `json:"url"`
-	SHA256 string `json:"sha256"`
+	SHA256 string `json:"sha256,omitempty"`
+	// Sums, in place of SHA256, is the URL of the makers' list of digests.
+	Sums string `json:"sums,omitempty"`
 }
 
 // Embedded returns the lock file that this binary was built with.
@@ -80,7 +86,7 @@ func Embedded() File {
 
 // Component describes what the pin assembles to, but for its size and digest.
 func (p Pin) Component() api.Component {
-	c := api.Component{Name: p.Name, Version: p.Version, Kind: p.Kind, For: p.For, File: p.Name + ".zst"}
+	c := api.Component{Name: p.Name, Version: p.Version, Kind: p.Kind, For: p.For, Addon: p.Addon, File: p.Name + ".zst"}
 	if p.Kind == api.KindImage {
 		c.Image = "localhost/openshift-install/" + p.Name + ":" + p.Version
 	}

@@ -22,11 +22,16 @@ func TestFetchedProgramsArePinned(t *testing.T) {
 			continue
 		}
 		t.Run(pin.Name, func(t *testing.T) {
-			assert.Equal(t, f.Version, pin.Version)
 			require.NotNil(t, pin.Conda)
 			assert.Regexp(t, digest, pin.Conda.SHA256)
 			assert.Contains(t, pin.Downloads, "linux/amd64")
 			for platform, d := range pin.Downloads {
+				if pin.Addon != "" {
+					assert.Contains(t, d.URL, "/v"+pin.Version+"/")
+					assert.Equal(t, path.Dir(d.URL), path.Dir(d.Sums))
+					continue
+				}
+				assert.Equal(t, f.Version, pin.Version)
 				assert.Regexp(t, digest, d.SHA256)
 				assert.Regexp(t, "^https://.*/v"+pin.Version+"/bin/"+platform+"/"+pin.Name+"$", d.URL)
 			}
@@ -60,9 +65,10 @@ func TestBuiltProgramsAgreeWithTheirModules(t *testing.T) {
 		return "go" + string(regexp.MustCompile(`(?m)^go (\S+)`).FindSubmatch(goMod)[1])
 	}
 	upstream := map[string]string{
-		"cni":     "github.com/containernetworking/plugins",
-		"coredns": "github.com/coredns/coredns",
-		"etcd":    "go.etcd.io/etcd/server/v3",
+		"cni":            "github.com/containernetworking/plugins",
+		"coredns":        "github.com/coredns/coredns",
+		"metrics-server": "sigs.k8s.io/metrics-server",
+		"etcd":           "go.etcd.io/etcd/server/v3",
 	}
 	for _, pin := range Embedded().Components {
 		if pin.Go == nil {

@@ -1,0 +1,58 @@
+package operator
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applycore "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/pki"
+)
+
+// certificate is one that a pod serves with, from a Secret.
+type certificate struct {
+	namespace, secret string
+	signer            pki.Authority
+	host              string
+}
+
+func (o Operator) issueCertificates(ctx context.Context) error {
+	var errs []error
+	for _, a := range o.addons() {
+		errs = append(errs, o.issue(ctx, a.certificate))
+	}
+	return errors.Join(errs...)
+}
+
+// issue makes the Secret, and renews it for as long as it holds a certificate of ours.
+func (o Operator) issue(ctx context.Context, c certificate) error {
+	leaf := pki.Leaf{Name: c.secret, Hosts: []string{c.host}, Lifetime: pki.OneYear}
+	secrets := o.Client.CoreV1().Secrets(c.namespace)
+	old, err := secrets.Get(ctx, c.secret, metav1.GetOptions{})
+	if err == nil {
+		pair, err := tls.X509KeyPair(old.Data[corev1.TLSCertKey], old.Data[corev1.TLSPrivateKeyKey])
+		if err != nil || pair.Leaf.Issuer.CommonName != string(c.signer) || leaf.Fresh(pair.Leaf, time.Now()) {
+			return err
+		}
+	} else if !apierrors.IsNotFound(err) {
+		return err
+	}
+	signer, err := c.signer.Load(api.PKIDir)
+	if err != nil {
+		return err
+	}
+	pair, err := signer.Issue(leaf, time.Now())
+	if err != nil {
+		return err
+	}
+	_, err = secrets.Apply(ctx, applycore.Secret(c.secret, c.namespace).WithType(corev1.SecretTypeTLS).
+		WithData(map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key}), kube.Owned)
+	return err
+}

@@ -1,0 +1,105 @@
+// Package policy enforces NetworkPolicies on a node, with kube-router's controller.
+package policy
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cloudnativelabs/kube-router/v2/pkg/controllers/netpol"
+	"github.com/cloudnativelabs/kube-router/v2/pkg/healthcheck"
+	"github.com/cloudnativelabs/kube-router/v2/pkg/options"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	networkinginformers "k8s.io/client-go/informers/networking/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/api"
+)
+
+// repairEvery is how often the rules are written again although nothing has changed.
+const repairEvery = 5 * time.Minute
+
+// AwaitFirst returns once the cluster has a NetworkPolicy. Until then the engine would only cost time and memory.
+func AwaitFirst(ctx context.Context, client kube.Client) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	found := make(chan struct{}, 1)
+	source := cache.NewListWatchFromClient(client.NetworkingV1().RESTClient(), "networkpolicies", "", fields.Everything())
+	if _, err := kube.NewWatch(ctx, source, &networkingv1.NetworkPolicy{}, found); err != nil {
+		return err
+	}
+	select {
+	case <-found:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Run keeps the node's rules, and serves a health check, until ctx ends. The rules outlast it.
+func Run(ctx context.Context, client kube.Client, node string, network api.Network) error {
+	config := options.NewKubeRouterConfig()
+	config.EnableIPv4, config.HostnameOverride, config.IPTablesSyncPeriod = true, node, repairEvery
+	config.ClusterIPCIDRs = []string{network.Services.String()}
+	tables, sets, err := netpol.NewIPTablesHandlers(config)
+	if err != nil {
+		return err
+	}
+	indexers := func() cache.Indexers { return cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc} }
+	pods := coreinformers.NewPodInformer(client, "", 0, indexers())
+	policies := networkinginformers.NewNetworkPolicyInformer(client, "", 0, indexers())
+	namespaces := coreinformers.NewNamespaceInformer(client, 0, indexers())
+	engine, err := netpol.NewNetworkPolicyController(client, config, pods, policies, namespaces, &sync.Mutex{}, tables, sets)
+	if err != nil {
+		return err
+	}
+	for informer, handler := range map[cache.SharedIndexInformer]cache.ResourceEventHandler{
+		pods: engine.PodEventHandler, policies: engine.NetworkPolicyEventHandler, namespaces: engine.NamespaceEventHandler,
+	} {
+		if _, err := informer.AddEventHandler(handler); err != nil {
+			return err
+		}
+		go informer.RunWithContext(ctx)
+	}
+	if !cache.WaitForCacheSync(ctx.Done(), pods.HasSynced, policies.HasSynced, namespaces.HasSynced) {
+		return context.Cause(ctx)
+	}
+
+	var running sync.WaitGroup
+	running.Add(1)
+	beats := make(chan *healthcheck.ControllerHeartbeat)
+	go engine.Run(beats, ctx.Done(), &running)
+	return serveHealth(ctx, beats)
+}
+
+// serveHealth fails once the engine has missed two rounds.
+func serveHealth(ctx context.Context, beats <-chan *healthcheck.ControllerHeartbeat) error {
+	var last atomic.Int64
+	server := &http.Server{
+		Addr:              fmt.Sprintf(":%d", api.PolicyHealthPort),
+		ReadHeaderTimeout: 10 * time.Second,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if time.Since(time.Unix(last.Load(), 0)) > 2*repairEvery {
+				http.Error(w, "the rules are not being kept", http.StatusServiceUnavailable)
+			}
+		}),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.ListenAndServe() }()
+	for {
+		select {
+		case beat := <-beats:
+			last.Store(beat.LastHeartBeat.Unix())
+		case err := <-failed:
+			return err
+		case <-ctx.Done():
+			return server.Close()
+		}
+	}
+}

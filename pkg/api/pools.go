@@ -1,0 +1,64 @@
+package api
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+)
+
+// After bootstrap, the installer changes a cluster through these Secrets of kube-system.
+const (
+	// PoolsSecret holds a JSON list of Pool under PoolsKey.
+	PoolsSecret = "machine-pools"
+	PoolsKey    = "pools.json"
+	// AccessSecret holds an Access under AccessKey. Nodes can read it.
+	AccessSecret = "node-access"
+	AccessKey    = "access.json"
+)
+
+const (
+	// PoolLabel names a Node's pool. Machine manifests have the same label.
+	PoolLabel = "machine.openshift.io/cluster-api-machine-role"
+	// AccessAnnotation holds the Revision of the Access that a Node has taken.
+	AccessAnnotation = "machine.openshift.io/access"
+	// LeavingAnnotation marks a Node that the installer cordoned in order to remove it.
+	LeavingAnnotation = "machine.openshift.io/leaving"
+)
+
+// Pool is what a cluster knows about one role.
+type Pool struct {
+	Name string `json:"name"`
+	// Replicas is the number of machines that the cluster waits for.
+	Replicas int `json:"replicas"`
+	// Labels are for the pool's Nodes.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Access is the Revision of the Access that the pool's Nodes must have taken, if it ever changed.
+	Access string `json:"access,omitempty"`
+	// TokenHash and Config are empty once the pool takes no more machines.
+	TokenHash string          `json:"tokenHash,omitempty"`
+	Config    json.RawMessage `json:"config,omitempty"`
+}
+
+// Spent returns the pool as one that takes no more machines.
+func (p Pool) Spent() Pool {
+	p.TokenHash, p.Config = "", nil
+	return p
+}
+
+// Access is who may log in to nodes, and with what they pull images. Running nodes follow a change of it.
+type Access struct {
+	SSHKeys    []string `json:"sshKeys,omitempty"`
+	PullSecret string   `json:"pullSecret,omitempty"`
+}
+
+// Revision tells one content from another.
+func Revision[T Access | []Pool](value T) string {
+	text, _ := json.Marshal(value) // both types were read from JSON or YAML
+	return HashToken(string(text))[:16]
+}
+
+// HashToken gives the form in which config servers hold a role token.
+func HashToken(token string) string {
+	sum := sha256.Sum256([]byte(token))
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,179 @@
+package install
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/platform"
+)
+
+// checkLateEdits sorts all that changed since machines were made: into what the cluster can follow, and what is refused.
+func (c *creation) checkLateEdits(stage Stage, entries []asset.Entry) error {
+	text, err := asset.Recall[[]byte](c.store, configID)
+	if err != nil {
+		return err
+	}
+	before, _, err := installconfig.Parse(text)
+	if err != nil {
+		return fmt.Errorf("this installer cannot read the config that the cluster was made from; use the one that made it: %w", err)
+	}
+	refused, err := c.editedSnippets(before)
+	if err != nil {
+		return err
+	}
+	code := exitOther
+	var changed []string
+	for _, field := range installconfig.Diff(before, &c.outside.config) {
+		changed = append(changed, installconfig.FileName+": "+field)
+	}
+	for _, field := range installconfig.Unfollowed(before, &c.outside.config) {
+		code, refused = exitConfig, append(refused, installconfig.FileName+": "+field)
+	}
+	for _, entry := range entries {
+		switch {
+		// No machine reads these two, and clients write to a kubeconfig in daily use.
+		case !entry.Changed || entry.Path == kubeconfigFile || entry.Path == kubectlFile:
+		case machines.IsFile(entry.Path):
+			changed = append(changed, entry.Path)
+		default:
+			refused = append(refused, entry.Path)
+		}
+	}
+	switch {
+	case refused != nil:
+		return code.wrap(refusal(refused))
+	case changed == nil:
+		return nil
+	case !c.store.Reached(asset.Bootstrapped):
+		return exitConfig.wrap(fmt.Errorf("the cluster's machines exist, and can follow these changes only once it has bootstrapped: %s\n"+
+			"Undo them until then, or run `destroy cluster` and create the cluster again", summarize(changed)))
+	case stage != Cluster:
+		return exitConfig.wrap(fmt.Errorf("the cluster's machines exist, so only `create cluster` can apply these changes: %s\n"+
+			"Run that, with --dry-run to see its plan", summarize(changed)))
+	}
+	c.before = before
+	c.Thaw(c.text, c.snippets, c.tokens, c.machineFiles, c.manifests, c.pointers)
+	return nil
+}
+
+func refusal(edits []string) error {
+	return fmt.Errorf("the cluster's machines exist, and these changes cannot be applied to them:\n  %s\n"+
+		"Undo the changes, or run `destroy cluster` and create the cluster again. To change a compute pool, add one with another name and remove the old",
+		strings.Join(edits, "\n  "))
+}
+
+// editedSnippets names those that machines of a pool that stays were made from.
+func (c *creation) editedSnippets(before *installconfig.Config) ([]string, error) {
+	used, err := asset.Recall[snippets](c.store, snippetsID)
+	var edited []string
+	for _, pool := range pools(&c.outside.config) {
+		if !slices.ContainsFunc(pools(before), func(old installconfig.Pool) bool { return old.Name == pool.Name }) {
+			continue
+		}
+		for _, name := range pool.Snippets {
+			if old, ok := used[name]; ok && !reflect.DeepEqual(old, c.outside.snippets[name]) && !slices.Contains(edited, name) {
+				edited = append(edited, name)
+			}
+		}
+	}
+	return edited, err
+}
+
+// fleetBefore is the machines as the last run left them.
+func (c *creation) fleetBefore() (fleet, error) {
+	return c.readFleet(c.before, c.metadata.Value().InfraID, c.store.LastFiles(machinesID))
+}
+
+// checkFleet lets workers come and go, and no machine or set change.
+func (c *creation) checkFleet() error {
+	before, err := c.fleetBefore()
+	if err != nil {
+		return err
+	}
+	after := c.fleet.Value()
+	var refused []string
+	for _, m := range slices.Concat(lacking(before.Machines, after.Machines), lacking(after.Machines, before.Machines)) {
+		if m.Pool == api.MasterPool {
+			refused = append(refused, "the master "+m.Name)
+		}
+	}
+	old := map[string]api.Machine{}
+	for _, m := range before.Machines {
+		old[m.Name] = m
+	}
+	for _, m := range after.Machines {
+		if was, ok := old[m.Name]; ok && (m.Set == "" || was.Set != m.Set) && !reflect.DeepEqual(was, m) {
+			refused = append(refused, "the Machine "+m.Name)
+		}
+	}
+	for _, set := range after.Sets {
+		differs := func(was api.MachineSet) bool {
+			return was.Name == set.Name && (was.Pool != set.Pool || !bytes.Equal(was.Spec, set.Spec))
+		}
+		if slices.ContainsFunc(before.Sets, differs) {
+			refused = append(refused, "the MachineSet "+set.Name+", but for its replicas")
+		}
+	}
+	if refused != nil {
+		return refusal(refused)
+	}
+	return nil
+}
+
+// lacking returns the machines whose names are not among the others'.
+func lacking(machines, others []api.Machine) []api.Machine {
+	names := map[string]bool{}
+	for _, m := range others {
+		names[m.Name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(machines), func(m api.Machine) bool { return names[m.Name] })
+}
+
+// plan says what the change does, a line for each thing.
+func (c *creation) plan(before fleet) []string {
+	var lines []string
+	after := c.fleet.Value()
+	for _, step := range []struct {
+		verb     string
+		machines []api.Machine
+	}{{"add", lacking(after.Machines, before.Machines)}, {"drain and delete", lacking(before.Machines, after.Machines)}} {
+		for _, m := range step.machines {
+			name := m.Name
+			if _, anonymous := c.outside.platform.(platform.Grouper); anonymous && m.Set != "" {
+				name = "a machine of " + m.Set
+			}
+			lines = append(lines, fmt.Sprintf("%s %s (pool %s)", step.verb, name, m.Pool))
+		}
+	}
+	was, is := c.before.Access(), c.outside.config.Access()
+	if !slices.Equal(was.SSHKeys, is.SSHKeys) {
+		lines = append(lines, "give every node the new sshKey")
+	}
+	if was.PullSecret != is.PullSecret {
+		lines = append(lines, "give every node the new pullSecret")
+	}
+	return lines
+}
+
+func (c *creation) planChange(w io.Writer) error {
+	before, err := c.fleetBefore()
+	if err != nil {
+		return err
+	}
+	lines := c.plan(before)
+	for _, line := range lines {
+		if _, err := fmt.Fprintln(w, line); err != nil {
+			return err
+		}
+	}
+	c.log.Infof("Dry run: nothing was changed, of %d planned", len(lines))
+	return nil
+}
