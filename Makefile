@@ -17,7 +17,7 @@ ISOLATED := go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -time
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build cluster destroy image disk-image test unit e2e-local e2e-none e2e-shape e2e-aws e2e-openstack e2e-libvirt bench bench-clouds lint clean need-go need-root
+.PHONY: help build cluster destroy image disk-image test unit e2e-local e2e-faults soak e2e-none e2e-shape e2e-aws e2e-openstack e2e-libvirt bench bench-clouds lint clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -62,6 +62,17 @@ e2e-local: ADDONS :=
 e2e-local: need-root build image ## Run real clusters in a network namespace (root; RUN=regexp picks tests)
 	@hack/setup.sh e2e
 	$(ISOLATED) -p 1 -v -run '$(RUN)' ./test/e2e ./test/internal/rehearsal
+	$(if $(RUN),,$(ISOLATED) -v -run Soak ./test/survive)
+
+e2e-faults: ADDONS :=
+e2e-faults: need-root build image ## Break local installs, and see them recover or name the cause, likewise (root; RUN=regexp)
+	@hack/setup.sh e2e
+	$(ISOLATED) -v -run '$(RUN)' -skip Soak ./test/survive
+
+soak: ADDONS :=
+soak: need-root build image ## Kill the installer hundreds of times, and look for losses and leaks (root; SEED=number)
+	@hack/setup.sh e2e
+	$(ISOLATED) -timeout 1h -v -run 'Soak.*$(RUN)' ./test/survive -soak -seed $(or $(SEED),1)
 
 e2e-none: need-root build image disk-image ## Install on platform none, with HAProxy, dnsmasq and a PC that boots by iPXE (root; RUN=regexp)
 	@hack/setup.sh none

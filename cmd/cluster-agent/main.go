@@ -16,6 +16,7 @@ var roles = map[string]func(context.Context, logrus.FieldLogger) error{
 	"bootstrap": agent.Bootstrap,
 	"node":      agent.Node,
 	"gateway":   agent.Gateway,
+	"journal":   agent.Journal,
 	"mirror":    agent.Mirror,
 	"policy":    agent.Policy,
 }
@@ -23,7 +24,7 @@ var roles = map[string]func(context.Context, logrus.FieldLogger) error{
 func main() {
 	log := logrus.New()
 	if len(os.Args) != 2 || roles[os.Args[1]] == nil {
-		log.Fatal("usage: cluster-agent bootstrap|node|gateway|mirror|policy")
+		log.Fatal("usage: cluster-agent bootstrap|node|gateway|journal|mirror|policy")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()

@@ -30,15 +30,15 @@ func createCommand(options *install.Options) *cobra.Command {
 		stage(install.ManifestTemplates, "Write the templates from which the manifests are rendered"),
 		stage(install.Manifests, "Write the manifests of the cluster and of its machines"),
 		stage(install.IgnitionConfigs, "Write the Ignition configs, metadata.json and auth/"),
-		withTimeout(options, "30m for bootstrap, then 40m", cluster),
+		withTimeout(options, "30m with no progress in bootstrap, then 40m", cluster),
 	)
 }
 
 func waitCommand(options *install.Options) *cobra.Command {
 	return group("wait-for", "Wait for a step of an install",
-		withTimeout(options, "30m", useCase(options, "bootstrap-complete",
+		withTimeout(options, "30m with no progress", useCase(options, "bootstrap-complete",
 			"Wait until the bootstrap machine can be removed", (*install.Installer).WaitForBootstrap)),
-		withTimeout(options, "40m", useCase(options, "install-complete",
+		withTimeout(options, "40m with no progress", useCase(options, "install-complete",
 			"Wait until the cluster is ready for use", (*install.Installer).WaitForInstall)),
 	)
 }

@@ -48,6 +48,9 @@ func run() int {
 		return 0
 	}
 	log.Error(err)
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EROFS) {
+		log.Error("Nothing is lost. Make room on that disk, or make it writable, and run the command again")
+	}
 	if ctx.Err() != nil || errors.Is(err, wizard.ErrInterrupted) {
 		err = install.ErrInterrupted
 		log.Errorf("Interrupted. To resume, run: %s", shellquote.Join(os.Args...))

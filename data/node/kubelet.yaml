@@ -13,6 +13,9 @@ containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 clusterDNS: [{{ .Network.DNSService }}]
 clusterDomain: {{ quote .Network.DNSDomain }}
 volumePluginDir: /var/lib/kubelet/volumeplugins
+# For `gather cluster`.
+enableSystemLogQuery: true
+featureGates: {NodeLogQuery: true}
 # Pods get no swap, but a machine may have some.
 failSwapOn: false
 {{- with .Taints }}

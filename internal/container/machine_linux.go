@@ -49,11 +49,19 @@ func (m Machine) state(ctx context.Context) (specs.State, error) {
 // Start boots the machine unless it is running, with whatever an earlier run left on its disk.
 // prepare gets the mounted root, and connect the ID of a process in the new network namespace.
 func (m Machine) Start(ctx context.Context, spec *specs.Spec, prepare func(root string) error, connect func(pid int) error) error {
+	if err := os.MkdirAll(m.Dir(), 0o755); err != nil {
+		return err
+	}
+	hold, err := m.hold()
+	if err != nil {
+		return err
+	}
+	defer hold.Close()
 	if state, err := m.state(ctx); err != nil || state.Status == specs.StateRunning {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := m.stop(ctx); err != nil {
+	if err := m.stop(ctx, hold); err != nil {
 		return err
 	}
 	if err := m.mountRoot(); err != nil {
@@ -62,7 +70,7 @@ func (m Machine) Start(ctx context.Context, spec *specs.Spec, prepare func(root 
 	if err := prepare(m.path("rootfs")); err != nil {
 		return err
 	}
-	if err := m.create(ctx, spec); err != nil {
+	if err := m.create(ctx, spec, hold); err != nil {
 		return err
 	}
 	state, err := m.state(ctx)
@@ -72,7 +80,26 @@ func (m Machine) Start(ctx context.Context, spec *specs.Spec, prepare func(root 
 	if err := connect(state.Pid); err != nil {
 		return err
 	}
-	return run(m.group.runc(ctx, "start", m.Name))
+	return run(m.change(ctx, hold, "start", m.Name))
+}
+
+// hold locks the machine until the file is closed. A runc that outlives a killed installer has the lock too, so the next one waits for it.
+func (m Machine) hold() (*os.File, error) {
+	dir, err := os.Open(m.Dir())
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(dir.Fd()), unix.LOCK_EX); err != nil {
+		return nil, errors.Join(err, dir.Close())
+	}
+	return dir, nil
+}
+
+// change prepares a run of runc that shares the hold. The machine does not inherit it.
+func (m Machine) change(ctx context.Context, hold *os.File, args ...string) *exec.Cmd {
+	cmd := m.group.runc(context.WithoutCancel(ctx), args...)
+	cmd.ExtraFiles = []*os.File{hold}
+	return cmd
 }
 
 func (m Machine) mountRoot() error {
@@ -96,7 +123,7 @@ func (m Machine) mountRoot() error {
 	return nil
 }
 
-func (m Machine) create(ctx context.Context, spec *specs.Spec) error {
+func (m Machine) create(ctx context.Context, spec *specs.Spec, hold *os.File) error {
 	text, err := json.MarshalIndent(spec, "", "  ")
 	if err != nil {
 		return err
@@ -110,7 +137,7 @@ func (m Machine) create(ctx context.Context, spec *specs.Spec) error {
 		return err
 	}
 	defer console.Close()
-	create := m.group.runc(ctx, "create", "--bundle", m.Dir(), m.Name)
+	create := m.change(ctx, hold, "create", "--bundle", m.Dir(), m.Name)
 	create.Stdout, create.Stderr = console, console
 	if err := create.Run(); err != nil {
 		return fmt.Errorf("runc create: %w: %s", err, m.Console())
@@ -130,16 +157,23 @@ func (m Machine) Command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 // stop pulls the plug: a graceful halt would wait 90 seconds for the pods.
-func (m Machine) stop(ctx context.Context) error {
+func (m Machine) stop(ctx context.Context, hold *os.File) error {
 	if !exists(m.group.path("runc", m.Name)) {
 		return nil
 	}
-	return run(m.group.runc(context.WithoutCancel(ctx), "delete", "--force", m.Name))
+	return run(m.change(ctx, hold, "delete", "--force", m.Name))
 }
 
 // Delete removes the machine and its disk.
 func (m Machine) Delete(ctx context.Context) error {
-	if err := m.stop(ctx); err != nil {
+	hold, err := m.hold()
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer hold.Close()
+	if err := m.stop(ctx, hold); err != nil {
 		return err
 	}
 	// EINVAL: it is not mounted.

@@ -15,12 +15,17 @@ import (
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/loop"
+	"github.com/installer/installer/pkg/agent/internal/members"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/pki"
 )
 
-// membersFile is the frozen member list, on the bootstrap machine and on each master.
-const membersFile = api.ConfigDir + "/members.json"
+const (
+	// membersFile is the frozen member list, on the bootstrap machine and on each master.
+	membersFile = api.ConfigDir + "/members.json"
+	// registeredFile has the masters that the bootstrap machine has heard from.
+	registeredFile = membersFile + members.SoFar
+)
 
 // machine is what the agent knows of the machine that it runs on.
 type machine struct {

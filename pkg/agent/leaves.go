@@ -1,14 +1,29 @@
 package agent
 
 import (
+	"cmp"
+	"context"
 	"crypto/tls"
+	"encoding/json"
+	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/google/renameio/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applycore "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/agent/internal/loop"
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/pki"
 )
+
+// leafLifetime can be shortened in the agent's environment, to see renewals.
+var leafLifetime = func() time.Duration {
+	given, _ := time.ParseDuration(os.Getenv("CLUSTER_AGENT_LEAF_LIFETIME"))
+	return cmp.Or(given, pki.OneYear)
+}()
 
 // leaf is a certificate that a machine issues for itself. It shares <file>.pem with its key,
 // and whatever uses it reads the file again, so renewing needs no restart.
@@ -21,7 +36,7 @@ type leaf struct {
 func (l leaf) path(dir string) string { return filepath.Join(dir, l.file+".pem") }
 
 func clientLeaf(file string, signer pki.Authority, name string, groups ...string) leaf {
-	return leaf{file, signer, pki.Leaf{Name: name, Groups: groups, Client: true, Lifetime: pki.OneYear}}
+	return leaf{file, signer, pki.Leaf{Name: name, Groups: groups, Client: true, Lifetime: leafLifetime}}
 }
 
 // The bootstrap machine needs these two as well.
@@ -39,9 +54,9 @@ func (m machine) masterLeaves() []leaf {
 	return []leaf{
 		agentClient,
 		etcdClient,
-		{"etcd", pki.Etcd, pki.Leaf{Name: m.self.Name, Hosts: own, Client: true, Lifetime: pki.OneYear}},
-		{"kube-apiserver", pki.APIServing, pki.Leaf{Name: "kube-apiserver", Hosts: apiHosts, Lifetime: pki.OneYear}},
-		{controlPlanePair, pki.APIServing, pki.Leaf{Name: m.self.Name, Hosts: own, Lifetime: pki.OneYear}},
+		{"etcd", pki.Etcd, pki.Leaf{Name: m.self.Name, Hosts: own, Client: true, Lifetime: leafLifetime}},
+		{"kube-apiserver", pki.APIServing, pki.Leaf{Name: "kube-apiserver", Hosts: apiHosts, Lifetime: leafLifetime}},
+		{controlPlanePair, pki.APIServing, pki.Leaf{Name: m.self.Name, Hosts: own, Lifetime: leafLifetime}},
 		clientLeaf("kube-controller-manager", pki.APIClients, "system:kube-controller-manager"),
 		clientLeaf("kube-scheduler", pki.APIClients, "system:kube-scheduler"),
 		clientLeaf("kubelet-client", pki.APIClients, "kube-apiserver-kubelet-client"),
@@ -68,4 +83,29 @@ func renewLeaves(dir string, leaves []leaf, now time.Time) error {
 		}
 	}
 	return nil
+}
+
+// keepLeaves renews a master's leaves, and tells the cluster when they end.
+func (m machine) keepLeaves(ctx context.Context, client kube.Client) error {
+	return loop.Keep(ctx, m.log, "Renewing certificates", min(time.Hour, leafLifetime/20), nil, func(ctx context.Context) error {
+		if err := renewLeaves(api.PKIDir, m.masterLeaves(), time.Now()); err != nil {
+			return err
+		}
+		var expiries []api.Expiry
+		for _, l := range m.masterLeaves() {
+			pair, err := tls.LoadX509KeyPair(l.path(api.PKIDir), l.path(api.PKIDir))
+			if err != nil {
+				return err
+			}
+			expiries = append(expiries, api.Expiry{Name: l.file, NotAfter: pair.Leaf.NotAfter, Renewed: true})
+		}
+		text, err := json.Marshal(expiries)
+		if err != nil {
+			return err
+		}
+		// Each master owns one key.
+		own := applycore.ConfigMap(api.CertificatesConfigMap, metav1.NamespaceSystem).WithData(map[string]string{m.self.Name: string(text)})
+		_, err = client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Apply(ctx, own, metav1.ApplyOptions{FieldManager: "cluster-agent-" + m.self.MachineID, Force: true})
+		return err
+	})
 }

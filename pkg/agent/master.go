@@ -26,8 +26,7 @@ import (
 
 // runControlPlane starts etcd and the control plane, closes apiReady, and does a master's share of the cluster's work.
 func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) error {
-	renew := func(context.Context) error { return renewLeaves(api.PKIDir, m.masterLeaves(), time.Now()) }
-	if err := renew(ctx); err != nil {
+	if err := renewLeaves(api.PKIDir, m.masterLeaves(), time.Now()); err != nil {
 		return err
 	}
 	endpoints, err := probe.NewEndpoints(m.config, api.PKIDir, etcdClient.path(api.PKIDir))
@@ -63,7 +62,7 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return server.Serve(ctx, listener) })
 	group.Go(func() error { return serveEtcdMetrics(ctx, client) })
-	group.Go(func() error { return loop.Keep(ctx, m.log, "Renewing certificates", time.Hour, nil, renew) })
+	group.Go(func() error { return m.keepLeaves(ctx, client) })
 	group.Go(func() error {
 		return operator.Operator{
 			Log: m.log, Client: client, Config: m.config, Self: m.self.Name, Masters: masters,

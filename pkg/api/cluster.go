@@ -17,6 +17,7 @@ const (
 	KubeletPort           = 10250
 	ProxyHealthPort       = 10256
 	VXLANPort             = 4789
+	JournalPort           = 19531
 	EtcdMetricsPort       = 9979
 	PolicyHealthPort      = 9256
 	// MirrorPort is on the loopback address only.

@@ -23,6 +23,7 @@ type Cluster struct {
 	Release      api.Release
 	Keys         pki.Keys
 	ConfigServer pki.Pair
+	Journal      pki.Pair
 	// Pools has the masters first.
 	Pools     []Pool
 	Manifests []api.Manifest

@@ -41,7 +41,7 @@ func cluster(t *testing.T, more string) Cluster {
 		ConfigServer: pki.Pair{Cert: []byte("config server\n"), Key: []byte("SECRET config server\n")},
 		Pools:        []Pool{{Name: "master", Token: "MASTERTOKEN", Replicas: 3}, {Name: "worker", Token: "WORKERTOKEN", Replicas: 2}},
 	}
-	for _, name := range []pki.Authority{pki.Root, pki.APIServing, pki.APIClients, pki.KubeletSigner, pki.Aggregator, pki.Etcd, pki.Ingress} {
+	for _, name := range []pki.Authority{pki.Root, pki.APIServing, pki.APIClients, pki.KubeletSigner, pki.Aggregator, pki.Etcd, pki.Ingress, pki.Journal} {
 		c.Keys.Authorities[name] = pki.Pair{Cert: []byte(name + "\n"), Key: []byte("SECRET " + name + "\n")}
 	}
 	return c

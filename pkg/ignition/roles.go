@@ -66,7 +66,10 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		b.configFile("fetch-agent.curl", secret)
 	}
 	b.units("cluster-agent.service")
-	certificates(b, c, pki.Root, pki.APIServing)
+	certificates(b, c, pki.Root, pki.APIServing, pki.Journal)
+	b.file(api.JournalPairFile, secret, c.Journal.PEM())
+	b.configFile("report.sh", public)
+	b.units("cluster-journal.socket", "cluster-journal.service")
 	egress(b, c)
 	upkeep(b, c.Config.SSHKeys())
 	return b

@@ -15,15 +15,19 @@ import (
 
 // The IDs of the assets that are looked up in the state. Like every ID, they never change.
 const (
-	configID    = installconfig.FileName
-	identityID  = "identity"
-	passwordID  = "kubeadmin-password"
-	snippetsID  = "snippets"
-	machinesID  = "machine-manifests"
-	templatesID = "templates"
-	manifestsID = "manifests"
-	authID      = "auth"
-	metadataID  = metadataFile
+	configID       = installconfig.FileName
+	identityID     = "identity"
+	keysID         = "keys"
+	tokensID       = "tokens"
+	adminID        = "admin-certificate"
+	configServerID = "config-server-certificate"
+	passwordID     = "kubeadmin-password"
+	snippetsID     = "snippets"
+	machinesID     = "machine-manifests"
+	templatesID    = "templates"
+	manifestsID    = "manifests"
+	authID         = "auth"
+	metadataID     = metadataFile
 )
 
 // outside is all that enters the graph. It is read only while assets are resolved.
@@ -57,6 +61,7 @@ type assets struct {
 	tokens       *asset.Asset[tokens]
 	admin        *asset.Asset[pki.Pair]
 	configServer *asset.Asset[pki.Pair]
+	journal      *asset.Asset[pki.Pair]
 
 	machineFiles *files
 	fleet        *asset.Asset[fleet]

@@ -35,11 +35,7 @@ type runningCluster interface {
 
 func (c *creation) connect() (runningCluster, error) {
 	// The file may be lost, or hold a user with fewer rights by now.
-	kubeconfig := c.store.LastUsed(authID, kubeconfigFile)
-	endpoint, err := c.endpoint()
-	if err == nil && endpoint != "" {
-		kubeconfig, err = dialing(kubeconfig, endpoint)
-	}
+	kubeconfig, err := c.reaching(c.store.LastUsed(authID, kubeconfigFile))
 	if err != nil {
 		return nil, err
 	}
@@ -58,13 +54,13 @@ func (c *creation) answers(ctx context.Context) bool {
 
 // shape is what the cluster must know of the files as they are now.
 func (c *creation) shape(ctx context.Context) (live.Shape, error) {
-	if err := c.Resolve(ctx, c.roles, c.configServer); err != nil {
+	if err := c.Resolve(ctx, c.roles, c.configServer, c.journal); err != nil {
 		return live.Shape{}, err
 	}
 	shape := live.Shape{Access: c.outside.config.Access()}
 	pools, err := ignition.Pools(ignition.Cluster{
 		Config: &c.outside.config, Site: c.site.Value().Site, Release: c.release.Value(),
-		Keys: c.keys.Value(), ConfigServer: c.configServer.Value(), Pools: c.roles.Value(),
+		Keys: c.keys.Value(), ConfigServer: c.configServer.Value(), Journal: c.journal.Value(), Pools: c.roles.Value(),
 	})
 	for _, pool := range pools {
 		if pool.Access = api.Revision(shape.Access); pool.Name == api.MasterPool {

@@ -35,7 +35,7 @@ type creation struct {
 
 // Create runs a stage. Running it again, after a success or a failure, is always safe.
 func (i *Installer) Create(ctx context.Context, stage Stage) error {
-	return i.create(ctx, stage, func(c *creation) error { return c.run(ctx, stage) })
+	return i.create(ctx, stage, func(c *creation) error { return i.investigate(ctx, c.run(ctx, stage)) })
 }
 
 // PlanCluster lists what the stage Cluster would make. It writes the files of the stages before, and makes nothing else.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"time"
 
 	"github.com/sirupsen/logrus"
 
@@ -18,12 +19,12 @@ import (
 
 // informed gives a wait what the directory knows of its cluster.
 func (i *Installer) informed(wait func(context.Context, logrus.FieldLogger, *os.File, watch.Cluster) error) watcher {
-	return func(ctx context.Context, log logrus.FieldLogger, terminal *os.File, kubeconfig []byte) error {
+	return func(ctx context.Context, log logrus.FieldLogger, terminal *os.File, kubeconfig []byte, patience time.Duration) error {
 		cluster, err := i.expect()
 		if err != nil {
 			log.Debugf("The wait will not name missing machines: %v", err)
 		}
-		cluster.Kubeconfig = kubeconfig
+		cluster.Kubeconfig, cluster.Patience = kubeconfig, patience
 		return wait(ctx, log, terminal, cluster)
 	}
 }
@@ -60,12 +61,12 @@ func (i *Installer) expect() (cluster watch.Cluster, err error) {
 }
 
 func configServerOf(store *asset.Store, config *installconfig.Config) (watch.ConfigServer, error) {
-	keys, err := asset.Recall[pki.Keys](store, "keys")
+	keys, err := asset.Recall[pki.Keys](store, keysID)
 	if err != nil {
 		return watch.ConfigServer{}, err
 	}
 	// Unlike the masters' token, this one is never spent.
-	roles, err := asset.Recall[tokens](store, "tokens")
+	roles, err := asset.Recall[tokens](store, tokensID)
 	return watch.ConfigServer{Name: "api-int." + config.ClusterDomain(), CA: keys.Authorities[pki.Root].Cert, Token: roles[workerPool]}, err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/manifests"
@@ -63,21 +64,27 @@ func (a *assets) defineIdentity() {
 	a.password = asset.Keep(a.Graph, passwordID, func(*asset.Inputs) asset.Generate[string] {
 		return func() (string, error) { return manifests.NewKubeadminPassword(rand.Reader) }
 	})
-	a.keys = asset.Keep(a.Graph, "keys", func(*asset.Inputs) asset.Generate[pki.Keys] {
+	a.keys = asset.Keep(a.Graph, keysID, func(*asset.Inputs) asset.Generate[pki.Keys] {
 		return func() (pki.Keys, error) { return pki.Generate(time.Now()) }
 	})
-	a.tokens = asset.Observe(a.Graph, "tokens", func(in *asset.Inputs) asset.Look[tokens] {
+	a.tokens = asset.Observe(a.Graph, tokensID, func(in *asset.Inputs) asset.Look[tokens] {
 		config := a.config.In(in)
 		return func(_ context.Context, earlier tokens) (tokens, error) { return earlier.covering(config), nil }
 	})
-	a.admin = asset.Keep(a.Graph, "admin-certificate", func(in *asset.Inputs) asset.Generate[pki.Pair] {
+	a.admin = asset.Keep(a.Graph, adminID, func(in *asset.Inputs) asset.Generate[pki.Pair] {
 		keys := a.keys.In(in)
 		return func() (pki.Pair, error) { return keys.Authorities[pki.APIClients].Issue(pki.Admin(), time.Now()) }
 	})
-	a.configServer = asset.Keep(a.Graph, "config-server-certificate", func(in *asset.Inputs) asset.Generate[pki.Pair] {
+	a.configServer = asset.Keep(a.Graph, configServerID, func(in *asset.Inputs) asset.Generate[pki.Pair] {
 		keys, domain := a.keys.In(in), a.domain.In(in)
 		return func() (pki.Pair, error) {
 			return keys.Authorities[pki.Root].Issue(pki.ConfigServer(*domain), time.Now())
+		}
+	})
+	a.journal = asset.Keep(a.Graph, "journal-certificate", func(in *asset.Inputs) asset.Generate[pki.Pair] {
+		keys := a.keys.In(in)
+		return func() (pki.Pair, error) {
+			return keys.Authorities[pki.Journal].Issue(pki.JournalServer(api.JournalName), time.Now())
 		}
 	})
 }

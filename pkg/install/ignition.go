@@ -35,7 +35,7 @@ func (a *assets) defineIgnition() {
 	})
 	a.bootstrap = asset.Stream(a.Graph, bootstrapFile, 0o600, func(in *asset.Inputs) asset.Write {
 		config, site, release, keys := a.config.In(in), a.site.In(in), a.release.In(in), a.keys.In(in)
-		configServer, roles, objects := a.configServer.In(in), a.roles.In(in), a.objects.In(in)
+		configServer, journal, roles, objects := a.configServer.In(in), a.journal.In(in), a.roles.In(in), a.objects.In(in)
 		return func(ctx context.Context, w io.Writer) error {
 			opened, err := a.outside.release.openAs(ctx, *release)
 			if err != nil {
@@ -43,7 +43,7 @@ func (a *assets) defineIgnition() {
 			}
 			return ignition.Bootstrap(w, ignition.Cluster{
 				Config: config, Site: site.Site, Release: *release,
-				Keys: *keys, ConfigServer: *configServer, Pools: *roles, Manifests: *objects,
+				Keys: *keys, ConfigServer: *configServer, Journal: *journal, Pools: *roles, Manifests: *objects,
 			}, opened.Open)
 		}
 	})

@@ -58,10 +58,12 @@ type Installer struct {
 	started time.Time
 
 	watchBootstrap, watchInstall watcher
-	dial                         func(kubeconfig []byte) (runningCluster, error)
+	// gatherBootstrap returns the last lines of the units that have failed.
+	gatherBootstrap func(context.Context, GatherOptions) (string, error)
+	dial            func(kubeconfig []byte) (runningCluster, error)
 }
 
-type watcher func(ctx context.Context, log logrus.FieldLogger, terminal *os.File, kubeconfig []byte) error
+type watcher func(ctx context.Context, log logrus.FieldLogger, terminal *os.File, kubeconfig []byte, patience time.Duration) error
 
 // New returns an Installer, and touches nothing.
 func New(o Options) (*Installer, error) {
@@ -75,6 +77,7 @@ func New(o Options) (*Installer, error) {
 	i := &Installer{options: o, dir: asset.Dir{Path: path, Owner: sudoUser(o.Getenv)}, log: o.Log, started: time.Now()}
 	i.watchBootstrap, i.watchInstall = i.informed(watch.Bootstrap), i.informed(watch.Install)
 	i.dial = func(kubeconfig []byte) (runningCluster, error) { return live.Connect(i.log, kubeconfig) }
+	i.gatherBootstrap = i.bundleBootstrap
 	return i, nil
 }
 

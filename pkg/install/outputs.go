@@ -22,8 +22,9 @@ import (
 
 const (
 	outputsFile = "outputs.json"
-	// endpointKey, in outputs.json, is ours. The other keys are the platform's.
-	endpointKey = "apiEndpoint"
+	// These keys of outputs.json are ours. The others are the platform's.
+	endpointKey  = "apiEndpoint"
+	bootstrapKey = "bootstrapAddress"
 )
 
 // record keeps what provisioning learned, for the user and for later waits.
@@ -34,8 +35,10 @@ func (c *creation) record(made platform.Provisioned) error {
 			return err
 		}
 	}
-	if made.Endpoint != "" {
-		outputs[endpointKey] = json.RawMessage(strconv.Quote(made.Endpoint))
+	for key, address := range map[string]string{endpointKey: made.Endpoint, bootstrapKey: made.Bootstrap} {
+		if address != "" {
+			outputs[key] = json.RawMessage(strconv.Quote(address))
+		}
 	}
 	if len(outputs) == 0 {
 		return nil
@@ -54,21 +57,32 @@ func (c *creation) record(made platform.Provisioned) error {
 	return c.store.Amend(authID, kubeconfigFile, kubeconfig)
 }
 
-// endpoint returns the one on record, if any.
-func (i *Installer) endpoint() (string, error) {
+// addresses are our keys of outputs.json. Either may be empty.
+type addresses struct {
+	Endpoint  string `json:"apiEndpoint"`
+	Bootstrap string `json:"bootstrapAddress"`
+}
+
+func (i *Installer) addresses() (found addresses, err error) {
 	data, err := os.ReadFile(i.dir.Join(outputsFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
+		return found, nil
 	} else if err != nil {
-		return "", err
+		return found, err
 	}
-	var outputs struct {
-		Endpoint string `json:"apiEndpoint"`
+	if err := json.Unmarshal(data, &found); err != nil {
+		return found, fmt.Errorf("%s: %w; remove it, and `create cluster` writes it again", outputsFile, err)
 	}
-	if err := json.Unmarshal(data, &outputs); err != nil {
-		return "", fmt.Errorf("%s: %w; remove it, and `create cluster` writes it again", outputsFile, err)
+	return found, nil
+}
+
+// reaching has a kubeconfig dial the endpoint on record, so that nothing of ours depends on the user's DNS.
+func (i *Installer) reaching(kubeconfig []byte) ([]byte, error) {
+	known, err := i.addresses()
+	if err != nil || known.Endpoint == "" {
+		return kubeconfig, err
 	}
-	return outputs.Endpoint, nil
+	return dialing(kubeconfig, known.Endpoint)
 }
 
 // dialing points a kubeconfig at an endpoint in place of the API's name. A server that the user has changed stays.

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 	"github.com/sirupsen/logrus"
@@ -159,7 +160,7 @@ func (l *ledger) Resources(_ context.Context, metadata api.Metadata) ([]platform
 }
 
 func (l *ledger) watcher(step string) watcher {
-	return func(_ context.Context, _ logrus.FieldLogger, _ *os.File, kubeconfig []byte) error {
+	return func(_ context.Context, _ logrus.FieldLogger, _ *os.File, kubeconfig []byte, _ time.Duration) error {
 		l.watched = string(kubeconfig)
 		return l.step(step)
 	}
@@ -229,6 +230,7 @@ func (r *rig) run(command func(*Installer) error) error {
 	require.NoError(r.t, err)
 	i.watchBootstrap, i.watchInstall = r.platform.watcher("bootstrap"), r.platform.watcher("install")
 	i.dial = func([]byte) (runningCluster, error) { return &r.platform, nil }
+	i.gatherBootstrap = func(context.Context, GatherOptions) (string, error) { return "", nil }
 	return command(i)
 }
 

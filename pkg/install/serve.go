@@ -17,7 +17,7 @@ func (i *Installer) Serve(ctx context.Context, address string) error {
 	if err != nil {
 		return exitConfig.wrap(err)
 	}
-	config, err := i.parseConfig(text)
+	config, _, err := i.parseConfig(text)
 	if err != nil {
 		return exitConfig.wrap(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -11,20 +12,23 @@ import (
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/watch"
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/pki"
 )
 
 const statusTimeout = 5 * time.Second
 
 // status is the output of `status -o json`. Its lists are never null.
 type status struct {
-	ClusterName string          `json:"clusterName,omitempty"`
-	ClusterID   string          `json:"clusterID,omitempty"`
-	InfraID     string          `json:"infraID,omitempty"`
-	Stages      []stageStatus   `json:"stages"`
-	Files       []asset.Entry   `json:"files"`
-	Conditions  []api.Condition `json:"conditions"`
+	ClusterName  string          `json:"clusterName,omitempty"`
+	ClusterID    string          `json:"clusterID,omitempty"`
+	InfraID      string          `json:"infraID,omitempty"`
+	Stages       []stageStatus   `json:"stages"`
+	Files        []asset.Entry   `json:"files"`
+	Conditions   []api.Condition `json:"conditions"`
+	Certificates []api.Expiry    `json:"certificates"`
 }
 
 type stageStatus struct {
@@ -60,6 +64,9 @@ func (i *Installer) Status(ctx context.Context, w io.Writer, format Format) erro
 	if s.Files, err = i.changedFiles(store); err != nil {
 		return err
 	}
+	if s.Certificates, err = expiries(store); err != nil {
+		return err
+	}
 	// Until the installer has made machines there is no one to ask, unless someone else makes them.
 	if i.dir.Has(kubeconfigFile) && (store.Sealed() || !store.Exists() || t.platform == "") {
 		kubeconfig, err := i.kubeconfig()
@@ -69,11 +76,31 @@ func (i *Installer) Status(ctx context.Context, w io.Writer, format Format) erro
 		ctx, cancel := i.limit(ctx, statusTimeout)
 		defer cancel()
 		s.Conditions = append(s.Conditions, watch.Conditions(ctx, kubeconfig)...)
+		if cluster, err := live.Connect(i.log, kubeconfig); err == nil && s.Conditions[0].Met {
+			masters, _ := cluster.Expiries(ctx) // there are none until a master is up
+			s.Certificates = append(s.Certificates, masters...)
+		}
 	}
 	if format != "" {
 		return encode(w, format, s)
 	}
 	return s.write(w)
+}
+
+// expiries lists the certificates in the state, which nothing renews. The authorities are all made at once.
+func expiries(store *asset.Store) ([]api.Expiry, error) {
+	all := []api.Expiry{}
+	if !store.Has(metadataID) {
+		return all, nil
+	}
+	keys, err := asset.Recall[pki.Keys](store, keysID)
+	admin, adminErr := asset.Recall[pki.Pair](store, adminID)
+	server, serverErr := asset.Recall[pki.Pair](store, configServerID)
+	return append(all,
+		api.Expiry{Name: "the authorities", NotAfter: keys.Authorities[pki.Root].NotAfter()},
+		api.Expiry{Name: kubeconfigFile, NotAfter: admin.NotAfter()},
+		api.Expiry{Name: "the config server", NotAfter: server.NotAfter()},
+	), errors.Join(err, adminErr, serverErr)
 }
 
 func (i *Installer) changedFiles(store *asset.Store) ([]asset.Entry, error) {
@@ -114,6 +141,15 @@ func (s status) write(w io.Writer) error {
 	}
 	for _, condition := range s.Conditions {
 		fmt.Fprintf(&text, "  %s %s\n", box(condition.Met), strings.TrimSuffix(condition.Name+": "+condition.Detail, ": "))
+	}
+	if len(s.Certificates) > 0 {
+		text.WriteString("\nCertificates expire\n")
+	}
+	for _, c := range s.Certificates {
+		if c.Renewed {
+			c.Name += ", unless renewed"
+		}
+		fmt.Fprintf(&text, "  %s  %s\n", c.NotAfter.UTC().Format("2006-01-02 15:04"), c.Name)
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

@@ -11,6 +11,7 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
+// Without --timeout, a wait ends after this long with no progress.
 const (
 	bootstrapTimeout = 30 * time.Minute
 	installTimeout   = 40 * time.Minute
@@ -23,7 +24,7 @@ func (i *Installer) WaitForBootstrap(ctx context.Context) error {
 		return err
 	}
 	if err := i.awaitBootstrap(ctx); err != nil {
-		return err
+		return i.investigate(ctx, err)
 	}
 	i.log.Info("It is now safe to remove the bootstrap resources")
 	i.logElapsed()
@@ -56,7 +57,6 @@ func (i *Installer) beginWait() error {
 	return nil
 }
 
-// kubeconfig dials the endpoint on record, so that no wait depends on the user's DNS.
 func (i *Installer) kubeconfig() ([]byte, error) {
 	data, err := os.ReadFile(i.dir.Join(kubeconfigFile))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -64,11 +64,7 @@ func (i *Installer) kubeconfig() ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	endpoint, err := i.endpoint()
-	if err != nil || endpoint == "" {
-		return data, err
-	}
-	return dialing(data, endpoint)
+	return i.reaching(data)
 }
 
 func (i *Installer) awaitBootstrap(ctx context.Context) error {
@@ -84,11 +80,15 @@ func (i *Installer) await(ctx context.Context, what string, timeout time.Duratio
 	if err != nil {
 		return err
 	}
-	ctx, cancel := i.limit(ctx, timeout)
+	if i.options.Timeout == 0 {
+		i.log.Infof("Waiting up to %s for %s, and longer while there is progress...", timeout, what)
+		return watch(ctx, i.log, i.log.liveTerminal(), kubeconfig, timeout)
+	}
+	ctx, cancel := i.limit(ctx, 0)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
 	i.log.Infof("Waiting up to %s for %s...", time.Until(deadline).Round(time.Second), what)
-	return watch(ctx, i.log, i.log.liveTerminal(), kubeconfig)
+	return watch(ctx, i.log, i.log.liveTerminal(), kubeconfig, 0)
 }
 
 func (i *Installer) logInstalled() {

@@ -1,6 +1,12 @@
 package installconfig
 
-import "net/url"
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+)
 
 const mask = "REDACTED"
 
@@ -43,4 +49,27 @@ func redactURL(text string) string {
 		u.RawQuery = mask
 	}
 	return u.String()
+}
+
+// Secrets lists the credentials in the config, in the forms in which a log might repeat them.
+func (c *Config) Secrets() []string {
+	var pull struct {
+		Auths map[string]struct{ Auth, Password, IdentityToken string }
+	}
+	_ = json.Unmarshal([]byte(c.PullSecret), &pull) // it is empty, or was checked
+	var secrets []string
+	for _, entry := range pull.Auths {
+		login, _ := base64.StdEncoding.DecodeString(entry.Auth)
+		_, password, _ := strings.Cut(string(login), ":")
+		secrets = append(secrets, entry.Auth, entry.Password, entry.IdentityToken, password)
+	}
+	if c.Proxy != nil {
+		for _, proxy := range []string{c.Proxy.HTTPProxy, c.Proxy.HTTPSProxy} {
+			if u, err := url.Parse(proxy); err == nil {
+				password, _ := u.User.Password()
+				secrets = append(secrets, password)
+			}
+		}
+	}
+	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }

@@ -27,6 +27,15 @@ type Pair struct {
 // PEM joins certificate and key, so that one rename replaces both.
 func (p Pair) PEM() []byte { return slices.Concat(p.Cert, p.Key) }
 
+// NotAfter is zero for what is no certificate.
+func (p Pair) NotAfter() time.Time {
+	pair, err := tls.X509KeyPair(p.Cert, p.Key)
+	if err != nil {
+		return time.Time{}
+	}
+	return pair.Leaf.NotAfter
+}
+
 // Leaf describes a certificate to issue. It is a server's if it has Hosts.
 type Leaf struct {
 	Name   string
@@ -41,6 +50,14 @@ type Leaf struct {
 func ConfigServer(clusterDomain string) Leaf {
 	return Leaf{Name: "config-server", Hosts: []string{"api-int." + clusterDomain}, Lifetime: TenYears}
 }
+
+// JournalServer is the leaf with which every machine serves its journal. It reads no other's.
+func JournalServer(name string) Leaf {
+	return Leaf{Name: name, Hosts: []string{name}, Lifetime: TenYears}
+}
+
+// JournalReader is the leaf that one run of gather shows to machines.
+func JournalReader() Leaf { return Leaf{Name: "gather", Client: true, Lifetime: clockSkew} }
 
 // Admin is the leaf in auth/kubeconfig. The API clients' CA signs it.
 func Admin() Leaf {

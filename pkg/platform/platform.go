@@ -62,6 +62,8 @@ type Provisioned struct {
 	Endpoint string
 	// Unpublished means that no DNS serves the API's name, so the kubeconfig dials Endpoint too.
 	Unpublished bool
+	// Bootstrap is the address of the bootstrap machine, where the API's does not lead to its api.JournalPort.
+	Bootstrap string
 	// Outputs is a JSON object without secrets, for outputs.json.
 	Outputs json.RawMessage
 }

@@ -1,4 +1,4 @@
-// Package approver decides on nodes' certificate requests.
+// Package approver decides on nodes' certificate requests, and signs those that are approved.
 package approver
 
 import (
@@ -20,6 +20,7 @@ import (
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/members"
 	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/pki"
 )
 
 // Approver answers certificate requests. One runs in a cluster at a time.
@@ -28,6 +29,7 @@ type Approver struct {
 	Client  kube.Client
 	Config  api.AgentConfig
 	Masters members.List
+	Signer  pki.Pair
 	Nodes   kube.Watch[*corev1.Node]
 	// Changed is signalled when a Node changes.
 	Changed chan struct{}
@@ -41,16 +43,19 @@ func (a Approver) Run(ctx context.Context) error {
 		return err
 	}
 	return loop.Keep(ctx, a.Log, "Approving certificates", time.Minute, a.Changed, func(ctx context.Context) error {
+		var errs []error
+		for _, csr := range requests.List() {
+			errs = append(errs, a.sign(ctx, csr))
+		}
 		pending := slices.DeleteFunc(requests.List(), func(csr *certificatesv1.CertificateSigningRequest) bool { return len(csr.Status.Conditions) > 0 })
 		if len(pending) == 0 {
-			return nil
+			return errors.Join(errs...)
 		}
 		balancers, err := net.DefaultResolver.LookupNetIP(ctx, "ip4", a.Config.InternalName())
 		if err != nil {
 			return err
 		}
 		policy := policy{config: a.Config, masters: a.Masters, nodes: a.Nodes.List(), balancers: balancers}
-		var errs []error
 		for _, csr := range pending {
 			errs = append(errs, a.answer(ctx, csr, policy.judge(csr)))
 		}

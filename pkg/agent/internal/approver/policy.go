@@ -30,7 +30,7 @@ func approve(reason string) verdict { return verdict{certificatesv1.CertificateA
 func deny(reason string) verdict    { return verdict{certificatesv1.CertificateDenied, reason} }
 
 // policy keeps a worker's token from becoming another node.
-// The signer checks key usages, so they are not checked here.
+// The signer sets key usages, so they are not checked here.
 type policy struct {
 	config  api.AgentConfig
 	masters members.List

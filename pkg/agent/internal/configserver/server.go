@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
+	"golang.org/x/net/netutil"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/pki"
@@ -58,11 +59,14 @@ func (s *Server) Drain() { s.draining.Store(true) }
 
 // Serve serves until ctx ends, and then lets the requests under way finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	lobby := &lobby{seats: lobbySeats}
 	server := &http.Server{
+		ConnContext:       lobby.enter,
+		ConnState:         lobby.follow,
 		Handler:           s.routes(),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
-		WriteTimeout:      30 * time.Minute,
+		WriteTimeout:      stallTime,
 		IdleTimeout:       30 * time.Second,
 		MaxHeaderBytes:    8 << 10,
 		ErrorLog:          log.New(errorLog{s.Log, &s.visits}, "", 0),
@@ -72,7 +76,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, s.Masters
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(tls.NewListener(listener, config)) }()
+	go func() {
+		failed <- server.Serve(tls.NewListener(netutil.LimitListener(listener, mostConnections), config))
+	}()
 	select {
 	case err := <-failed:
 		return err
@@ -127,7 +133,8 @@ func (s *Server) withToken(next func(http.ResponseWriter, *http.Request, api.Poo
 			http.Error(w, "the token is spent, or belongs to another cluster", http.StatusForbidden)
 			return
 		}
-		next(w, r, pools[i])
+		admit(r.Context())
+		next(patientWriter{w}, r, pools[i])
 	})
 }
 

@@ -52,7 +52,7 @@ func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig, 
 		serve(api.ReleasePort, release.Serve)
 	}
 
-	for _, b := range []*balancer{g.api, g.configs, g.http, g.https} {
+	for _, b := range []*balancer{g.api, g.configs, g.http, g.https, g.journal} {
 		serve(b.port, func(l net.Listener) error { return b.serve(ctx, l) })
 	}
 	if nodes == nil {
@@ -72,8 +72,8 @@ func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig, 
 }
 
 type gateway struct {
-	names                     *resolver
-	api, configs, http, https *balancer
+	names                              *resolver
+	api, configs, http, https, journal *balancer
 }
 
 func newGateway(log logrus.FieldLogger, config api.GatewayConfig) gateway {
@@ -85,6 +85,8 @@ func newGateway(log logrus.FieldLogger, config api.GatewayConfig) gateway {
 		configs: newBalancer(log, api.ConfigPort, probe.NewEndpoint(api.ConfigPort, "/healthz", unverified).Check),
 		http:    newBalancer(log, 80, accepts(80)),
 		https:   newBalancer(log, 443, accepts(443)),
+		// With one backend a check would gain nothing, and it would start the server.
+		journal: newBalancer(log, api.JournalPort, func(context.Context, netip.Addr) error { return nil }),
 	}
 }
 
@@ -94,6 +96,7 @@ func (g gateway) set(ctx context.Context, r routes) {
 	g.configs.set(ctx, r.configServers)
 	g.http.set(ctx, r.ingress)
 	g.https.set(ctx, r.ingress)
+	g.journal.set(ctx, r.bootstrap)
 }
 
 // follow starts from the config's machines, since the API is reached through them.

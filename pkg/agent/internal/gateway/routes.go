@@ -21,7 +21,7 @@ type NodeWatcher func(ctx context.Context, changed chan struct{}) (kube.Watch[*c
 
 // routes says which machines have a DNS record, and which stand behind each port.
 type routes struct {
-	named, masters, configServers, ingress []api.GatewayMachine
+	named, masters, configServers, ingress, bootstrap []api.GatewayMachine
 }
 
 // fixedRoutes knows no roles but the pools, so any node may serve 80 and 443.
@@ -61,6 +61,9 @@ func (r *routes) add(m api.GatewayMachine, ingress bool) {
 	}
 	if m.Pool == api.MasterPool || m.Pool == api.BootstrapPool {
 		r.configServers = append(r.configServers, m)
+	}
+	if m.Pool == api.BootstrapPool {
+		r.bootstrap = append(r.bootstrap, m)
 	}
 	if ingress {
 		r.ingress = append(r.ingress, m)

@@ -15,8 +15,11 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
+// SoFar ends the name of a registry's second file, which lists the masters as they come, for gather.
+const SoFar = ".so-far"
+
 // Registry collects masters on the bootstrap machine. They register again and
-// again until the list is frozen, so only the frozen list needs to be on disk.
+// again until the list is frozen, so it reads back only the frozen list.
 type Registry struct {
 	log  logrus.FieldLogger
 	path string
@@ -98,6 +101,9 @@ func (r *Registry) add(master host.Identity) error {
 	}
 	r.waiting = append(others, master)
 	r.log.Infof("Registered master %s at %s (%d of %d)", master.Name, master.Address, len(r.waiting), r.size)
+	if err := r.waiting.Save(r.path + SoFar); err != nil {
+		r.log.Warn(err)
+	}
 	return nil
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/installer/installer/pkg/agent/internal/members"
 	"github.com/installer/installer/pkg/agent/internal/probe"
 	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/pki"
 )
 
 // Operator is one master's candidate for that work.
@@ -69,9 +70,13 @@ func (o Operator) lead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	signer, err := pki.KubeletSigner.Load(api.PKIDir)
+	if err != nil {
+		return err
+	}
 	var group errgroup.Group
 	group.Go(func() error {
-		return approver.Approver{Log: o.Log, Client: o.Client, Config: o.Config, Masters: o.Masters, Nodes: nodes, Changed: forApprover}.Run(ctx)
+		return approver.Approver{Log: o.Log, Client: o.Client, Config: o.Config, Masters: o.Masters, Signer: signer, Nodes: nodes, Changed: forApprover}.Run(ctx)
 	})
 	group.Go(func() error {
 		return loop.Keep(ctx, o.Log, "Setting roles", 2*time.Second, forRoles, func(ctx context.Context) error {

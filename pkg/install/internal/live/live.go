@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -31,7 +33,11 @@ type Cluster struct {
 
 // Connect sends no request.
 func Connect(log logrus.FieldLogger, kubeconfig []byte) (*Cluster, error) {
-	client, err := watch.Connect(kubeconfig)
+	config, err := watch.Config(kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	client, err := dynamic.NewForConfig(config)
 	return &Cluster{log, client}, err
 }
 
@@ -118,4 +124,23 @@ func (c *Cluster) apply(ctx context.Context, text []byte) error {
 	_, err := c.client.Resource(resource).Namespace(object.GetNamespace()).
 		Apply(ctx, object.GetName(), &object, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
 	return err
+}
+
+// Expiries returns, for each master, the first of its certificates to end.
+func (c *Cluster) Expiries(ctx context.Context) ([]api.Expiry, error) {
+	published, err := c.client.Resource(core("configmaps")).Namespace(metav1.NamespaceSystem).Get(ctx, api.CertificatesConfigMap, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	masters, _, err := unstructured.NestedStringMap(published.Object, "data")
+	var firsts []api.Expiry
+	for _, master := range slices.Sorted(maps.Keys(masters)) {
+		var leaves []api.Expiry
+		if json.Unmarshal([]byte(masters[master]), &leaves) == nil && len(leaves) > 0 {
+			first := slices.MinFunc(leaves, func(a, b api.Expiry) int { return a.NotAfter.Compare(b.NotAfter) })
+			first.Name = "the leaves of " + master
+			firsts = append(firsts, first)
+		}
+	}
+	return firsts, err
 }

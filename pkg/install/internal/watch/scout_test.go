@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/http"
@@ -69,7 +70,9 @@ func TestScout(t *testing.T) {
 			require.True(t, known)
 			s.found.Store(&found)
 			conditions := s.explain(t.Context(), unreachable("why").conditions)
-			assert.Regexp(t, "^timed out while waiting until "+c.want, gaveUp(errors.New("timed out"), unmet(conditions)))
+			ended, end := context.WithCancelCause(t.Context())
+			end(errors.New("timed out"))
+			assert.Regexp(t, "^timed out while waiting until "+c.want, gaveUp(ended, apiClient{}, unmet(conditions)))
 
 			reported := []api.Condition{{Name: apiAnswers, Met: true}, {Name: "manifests are applied"}}
 			assert.Equal(t, reported, s.explain(t.Context(), reported), "what the cluster reports is newer")

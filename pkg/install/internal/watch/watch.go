@@ -36,7 +36,8 @@ type goal struct {
 	// judge gets the objects of all the sources. Its error means that the goal is out of reach.
 	judge func([]unstructured.Unstructured) ([]api.Condition, error)
 	// explain adds what the API's objects do not tell.
-	explain func(context.Context, []api.Condition) []api.Condition
+	explain  func(context.Context, []api.Condition) []api.Condition
+	patience time.Duration
 }
 
 type source struct {
@@ -50,6 +51,8 @@ type Cluster struct {
 	// Machines is asked again and again, since its hints change.
 	Machines     func() []api.Expected
 	ConfigServer ConfigServer
+	// Patience, unless it is zero, ends a wait that has seen no progress for that long.
+	Patience time.Duration
 }
 
 func (c Cluster) machines() []api.Expected {
@@ -68,7 +71,7 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger, terminal *os.File, c
 	scout := &scout{cluster: cluster}
 	defer scout.start(ctx, client.config)()
 	g := bootstrapGoal
-	g.explain = scout.explain
+	g.explain, g.patience = scout.explain, cluster.Patience
 	return wait(ctx, newDisplay(log, terminal), client, g)
 }
 
@@ -81,7 +84,7 @@ func Install(ctx context.Context, log logrus.FieldLogger, terminal *os.File, clu
 	display := newDisplay(log, terminal)
 	display.met[apiAnswers] = true // not news after bootstrap
 	g := installGoal
-	g.explain = (&roll{client: client, cluster: cluster}).explain
+	g.explain, g.patience = (&roll{client: client, cluster: cluster}).explain, cluster.Patience
 	return wait(ctx, display, client, g)
 }
 
@@ -100,6 +103,8 @@ func Conditions(ctx context.Context, kubeconfig []byte) []api.Condition {
 
 func wait(ctx context.Context, display *display, client apiClient, g goal) error {
 	defer display.start()()
+	ctx, progress := withPatience(ctx, g.patience)
+	defer progress.stop()
 	var last sight
 	for {
 		seen := look(ctx, client, g)
@@ -109,27 +114,17 @@ func wait(ctx context.Context, display *display, client apiClient, g goal) error
 		}
 		conditions := g.explain(ctx, last.conditions)
 		display.update(conditions)
+		progress.note(conditions)
 		switch {
 		case last.hopeless != nil:
 			return last.hopeless
 		case conditions[len(conditions)-1].Met:
 			return nil
 		case ctx.Err() != nil:
-			return gaveUp(context.Cause(ctx), unmet(conditions))
+			return gaveUp(ctx, client, unmet(conditions))
 		}
 		awaitChange(ctx, client, g, seen)
 	}
-}
-
-// gaveUp names the first unmet condition. A silent API may have a cause of its own, so it is named too.
-func gaveUp(cause error, unmet []api.Condition) error {
-	err := fmt.Errorf("%w while waiting until %s", cause, describe(unmet[0]))
-	for _, c := range unmet[1:] {
-		if c.Name == apiAnswers {
-			return fmt.Errorf("%w\nNor does the API answer: %s", err, c.Detail)
-		}
-	}
-	return err
 }
 
 // sight is what one look saw. Its first condition is that the API answers.
@@ -198,8 +193,11 @@ type apiClient struct {
 	config *rest.Config
 }
 
-// Connect returns a client that reaches the API as the waits do, and sends no request.
-func Connect(kubeconfig []byte) (dynamic.Interface, error) { return connect(kubeconfig) }
+// Config says how to reach the API as the waits do.
+func Config(kubeconfig []byte) (*rest.Config, error) {
+	client, err := connect(kubeconfig)
+	return client.config, err
+}
 
 func connect(kubeconfig []byte) (apiClient, error) {
 	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)

@@ -1,0 +1,65 @@
+package configserver
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	mostConnections = 2048
+	// lobbySeats is how many of them may be without a token.
+	lobbySeats = 1024
+	// stallTime is how long a client may leave a part of an answer unread.
+	stallTime = 30 * time.Second
+)
+
+// lobby holds the connections that have shown no token. When it is full the oldest is closed, so that
+// strangers cannot keep machines out. A balancer hides addresses, so those cannot be counted.
+type lobby struct {
+	seats int
+
+	mu      sync.Mutex
+	waiting []net.Conn
+}
+
+type leaveKey struct{}
+
+func (l *lobby) enter(ctx context.Context, conn net.Conn) context.Context {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.waiting) == l.seats {
+		// Beneath TLS, whose goodbye could block.
+		_ = l.waiting[0].(*tls.Conn).NetConn().Close()
+		l.waiting = l.waiting[1:]
+	}
+	l.waiting = append(l.waiting, conn)
+	return context.WithValue(ctx, leaveKey{}, func() { l.follow(conn, http.StateClosed) })
+}
+
+func (l *lobby) follow(conn net.Conn, state http.ConnState) {
+	if state == http.StateClosed {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.waiting = slices.DeleteFunc(l.waiting, func(c net.Conn) bool { return c == conn })
+	}
+}
+
+// admit takes a request's connection out of the lobby.
+func admit(ctx context.Context) {
+	if leave, ok := ctx.Value(leaveKey{}).(func()); ok {
+		leave()
+	}
+}
+
+// patientWriter lets a download take any time, for as long as it moves.
+type patientWriter struct{ http.ResponseWriter }
+
+func (w patientWriter) Write(p []byte) (int, error) {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(stallTime))
+	return w.ResponseWriter.Write(p)
+}

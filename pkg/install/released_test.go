@@ -1,0 +1,65 @@
+package install
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/stretchr/testify/require"
+
+	"github.com/installer/installer/pkg/asset"
+)
+
+var keep = flag.String("keep", "", "write a finished directory to testdata/released under this name")
+
+// Each fixture is the directory of a finished cluster as a release wrote it, and never changes. Its keys were never used.
+func TestDirectoriesOfEarlierReleasesOpen(t *testing.T) {
+	if *keep != "" {
+		r := newRig(t)
+		r.write("manifests/mine.yaml", configMap("mine"))
+		r.mustCreate(Cluster)
+		r.remove(bootstrapFile)
+		var archive txtar.Archive
+		for _, name := range r.names() {
+			// The archive ends each file with a newline, so each gets one to take off again.
+			archive.Files = append(archive.Files, txtar.File{Name: name, Data: []byte(r.read(name) + "\n")})
+		}
+		require.NoError(t, os.WriteFile("testdata/released/"+*keep+".txtar", txtar.Format(&archive), 0o644))
+	}
+
+	fixtures, err := filepath.Glob("testdata/released/*.txtar")
+	require.NoError(t, err)
+	require.NotEmpty(t, fixtures)
+	for _, fixture := range fixtures {
+		t.Run(filepath.Base(fixture), func(t *testing.T) {
+			archive, err := txtar.ParseFile(fixture)
+			require.NoError(t, err)
+			r := newRig(t)
+			for _, file := range archive.Files {
+				r.write(file.Name, strings.TrimSuffix(string(file.Data), "\n"))
+			}
+			r.platform.machines = []string{r.infraID() + "-master-0", r.infraID() + "-worker-0"}
+			r.useOtherRelease(t.TempDir())
+			before := r.snapshot()
+
+			require.NoError(t, r.run(func(i *Installer) error {
+				store, err := asset.Read(r.dir)
+				require.NoError(t, err)
+				require.True(t, store.Finished())
+				changed, err := i.changedFiles(store)
+				require.Equal(t, []asset.Entry{{Path: bootstrapFile, Status: asset.Lost}, {Path: "manifests/mine.yaml", Status: asset.Added}}, changed)
+				return err
+			}))
+			r.mustCreate(Manifests)
+			r.mustCreate(Cluster)
+			require.Equal(t, before, r.snapshot())
+
+			require.NoError(t, r.destroy(DestroyOptions{}))
+			require.Empty(t, r.platform.machines)
+			require.Equal(t, []string{configFile, "manifests/mine.yaml"}, r.names())
+		})
+	}
+}
