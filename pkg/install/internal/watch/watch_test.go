@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -19,7 +20,10 @@ func serve(t *testing.T, answer func(w http.ResponseWriter, n int32)) []byte {
 	var listings atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		if !r.URL.Query().Has("watch") {
+		if strings.HasSuffix(r.URL.Path, "/certificatesigningrequests") {
+			fmt.Fprint(w, `{"apiVersion": "certificates.k8s.io/v1", "kind": "CertificateSigningRequestList", "items": [
+				{"metadata": {"name": "signed"}, "status": {"certificate": "AAAA"}}, {"metadata": {"name": "csr-1"}, "spec": {"username": "system:node:a"}}]}`)
+		} else if !r.URL.Query().Has("watch") {
 			answer(w, listings.Add(1))
 		}
 	}))
@@ -65,5 +69,5 @@ func TestTimeoutNamesTheFirstUnmetCondition(t *testing.T) {
 	log, _ := test.NewNullLogger()
 	err := Bootstrap(ctx, log, nil, Cluster{Kubeconfig: kubeconfig})
 	assert.ErrorIs(t, err, timeout)
-	assert.EqualError(t, err, "timed out while waiting until etcd is healthy: master-2: refused")
+	assert.EqualError(t, err, "timed out while waiting until etcd is healthy: master-2: refused\nCertificate request csr-1 of system:node:a is pending")
 }
