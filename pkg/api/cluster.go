@@ -45,8 +45,10 @@ type Site struct {
 	ReleaseURL string `json:"releaseURL,omitempty"`
 	// StagesRelease means that the platform uploads the release for the bootstrap machine, in place of both.
 	StagesRelease bool `json:"stagesRelease,omitempty"`
-	// FilesOnly means that Ignition can write files, units and users there, but has no say over disks or the kernel.
-	FilesOnly bool `json:"filesOnly,omitempty"`
+	// FixedDisks means that Ignition cannot partition or format there.
+	FixedDisks bool `json:"fixedDisks,omitempty"`
+	// FixedKernel means that it cannot set kernel arguments, unless the user gives another OS image.
+	FixedKernel bool `json:"fixedKernel,omitempty"`
 	// Instance is set where the operating system learns from a cloud what its machine is.
 	Instance Instance `json:"instance,omitzero"`
 	// Choices are the platform's own, such as default zones, in a type of its own.

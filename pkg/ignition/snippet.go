@@ -55,11 +55,7 @@ func ParseSnippet(source string, text json.RawMessage) (Snippet, error) {
 func (b *builder) merge(snippets []Snippet, site api.Site) {
 	ours := b.config
 	for _, snippet := range snippets {
-		problems := clashes(ours, snippet.Config)
-		if site.FilesOnly {
-			problems = append(problems, beyondFiles(snippet.Config)...)
-		}
-		for _, problem := range problems {
+		for _, problem := range append(clashes(ours, snippet.Config), unhonoured(site, snippet.Config)...) {
 			b.err = errors.Join(b.err, fmt.Errorf("%s: %s", snippet.Source, problem))
 		}
 		b.config = v3_3.Merge(b.config, snippet.Config)
@@ -113,18 +109,19 @@ func paths(storage types.Storage) (names []string) {
 	return names
 }
 
-func beyondFiles(config types.Config) (problems []string) {
+func unhonoured(site api.Site, config types.Config) (problems []string) {
 	for _, field := range []struct {
-		name string
-		size int
+		name  string
+		size  int
+		fixed bool
 	}{
-		{"storage.disks", len(config.Storage.Disks)},
-		{"storage.raid", len(config.Storage.Raid)},
-		{"storage.luks", len(config.Storage.Luks)},
-		{"storage.filesystems", len(config.Storage.Filesystems)},
-		{"kernelArguments", len(config.KernelArguments.ShouldExist) + len(config.KernelArguments.ShouldNotExist)},
+		{"storage.disks", len(config.Storage.Disks), site.FixedDisks},
+		{"storage.raid", len(config.Storage.Raid), site.FixedDisks},
+		{"storage.luks", len(config.Storage.Luks), site.FixedDisks},
+		{"storage.filesystems", len(config.Storage.Filesystems), site.FixedDisks},
+		{"kernelArguments", len(config.KernelArguments.ShouldExist) + len(config.KernelArguments.ShouldNotExist), site.FixedKernel},
 	} {
-		if field.size > 0 {
+		if field.size > 0 && field.fixed {
 			problems = append(problems, field.name+" cannot be honoured on this platform's machines; remove it")
 		}
 	}

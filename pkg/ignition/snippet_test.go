@@ -26,7 +26,7 @@ func TestMachineConfigsMergeByName(t *testing.T) {
 	assert.Equal(t, "late", files(t, text)["/etc/motd"])
 	assert.Len(t, parse(t, text).KernelArguments.ShouldExist, 2)
 
-	c.Site.FilesOnly = true
+	c.Site.FixedKernel = true
 	_, err = role(c, worker)
 	assert.ErrorContains(t, err, "early.yaml: kernelArguments cannot be honoured")
 }

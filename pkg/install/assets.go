@@ -37,7 +37,9 @@ type outside struct {
 	snippets   snippets
 	platform   platform.Platform
 	invoker    string
-	release    lazyRelease
+	// ownImage is set if machines boot an image of the user's.
+	ownImage bool
+	release  lazyRelease
 }
 
 type files = asset.Asset[[]api.File]
@@ -124,6 +126,7 @@ func (a *assets) defineInputs() {
 				earlier = platformSite{}
 			}
 			site, err := a.outside.platform.Site(ctx, config, earlier.Site)
+			site.FixedKernel = site.FixedKernel && !a.outside.ownImage
 			return platformSite{config.Platform.Name(), site}, exitInfrastructure.wrap(err)
 		}
 	})

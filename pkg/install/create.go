@@ -90,7 +90,9 @@ func (c *creation) prepare(ctx context.Context, stage Stage) error {
 	}
 	// An image is one of the settings of machines.
 	_, serves := c.outside.platform.(platform.BootServer)
-	if _, boots := c.outside.platform.(platform.Specifier); !boots && !serves && c.setting("OS_IMAGE_OVERRIDE") != "" {
+	_, boots := c.outside.platform.(platform.Specifier)
+	overridden := c.setting("OS_IMAGE_OVERRIDE") != ""
+	if c.outside.ownImage = overridden && (boots || serves); overridden && !c.outside.ownImage {
 		c.log.Warnf("%sOS_IMAGE_OVERRIDE is ignored: platform %s has no use for it", settingPrefix, c.outside.platform.Name())
 	}
 	return nil

@@ -91,7 +91,7 @@ func (n *Networking) completeType(r *report) {
 	case n.NetworkType == "" || strings.EqualFold(n.NetworkType, builtInNetwork):
 		n.NetworkType = builtInNetwork
 	case strings.EqualFold(n.NetworkType, meant):
-		r.infof(path, "%s selects the built-in %s pod network, which does not enforce NetworkPolicy", n.NetworkType, builtInNetwork)
+		r.infof(path, "%s selects the built-in %s pod network", n.NetworkType, builtInNetwork)
 		n.NetworkType = builtInNetwork
 	case meant != "":
 		// Taken at its word, a slip would leave the cluster with no pod network.

@@ -55,7 +55,7 @@ func (*Platform) Name() string { return name }
 // Site implements platform.Platform. It needs no daemon.
 func (*Platform) Site(_ context.Context, config *installconfig.Config, _ api.Site) (api.Site, error) {
 	network := config.Networking.MachineNetwork[0].CIDR
-	return api.Site{MachineNetwork: []netip.Prefix{network}, APIAddress: api.Host(network, firstNodeIndex), StagesRelease: true}, nil
+	return api.Site{MachineNetwork: []netip.Prefix{network}, APIAddress: api.Host(network, firstNodeIndex), StagesRelease: true, FixedKernel: true}, nil
 }
 
 // Describe implements platform.Provisioner.

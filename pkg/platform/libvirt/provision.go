@@ -40,7 +40,7 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 		p.log.Infof("Machine %s is at %s", g.Name, g.address)
 	}
 	text, err := json.Marshal(outputs)
-	return platform.Provisioned{Outputs: text}, err
+	return platform.Provisioned{Bootstrap: api.Host(l.network, bootstrapIndex).String(), Outputs: text}, err
 }
 
 func (p *Platform) apply(ctx context.Context, l *layout) (outputs clusterOutputs, err error) {

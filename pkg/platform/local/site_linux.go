@@ -34,7 +34,8 @@ func (*Platform) Site(_ context.Context, config *installconfig.Config, earlier a
 		MachineNetwork: []netip.Prefix{network},
 		APIAddress:     api.Host(network, gatewayIndex),
 		ReleaseURL:     fmt.Sprintf("http://api-int.%s:%d", config.ClusterDomain(), api.ReleasePort),
-		FilesOnly:      true,
+		FixedDisks:     true,
+		FixedKernel:    true,
 	}, err
 }
 
