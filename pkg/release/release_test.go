@@ -205,6 +205,11 @@ func TestToolIsUnpackedOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "kubectl\n", string(output))
 
+	require.NoError(t, os.Truncate(path, 3))
+	_, err = r.Tool("kubectl")
+	require.NoError(t, err)
+	assert.Contains(t, string(read(t, path)), "kubectl", "one that was cut short is unpacked again")
+
 	require.NoError(t, os.Remove(filepath.Join(dir, "kubectl.zst")))
 	again, err := r.Tool("kubectl")
 	require.NoError(t, err)

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -27,13 +29,24 @@ func (r *Release) Tool(name string) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(cache, "tools", c.SHA256[:16], c.Name)
-	if _, err := os.Stat(path); err == nil {
+	if recorded, err := os.ReadFile(path + sizeSuffix); err == nil && string(recorded) == sizeOf(path) {
 		return path, nil
 	}
 	if err := r.unpack(c, path); err != nil {
 		return "", fmt.Errorf("unpacking %s: %w", name, err)
 	}
-	return path, nil
+	return path, writeFile(path+sizeSuffix, strings.NewReader(sizeOf(path)), 0o644)
+}
+
+// sizeSuffix ends the name of the record by which a tool that was cut short is known.
+const sizeSuffix = ".size"
+
+func sizeOf(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "missing"
+	}
+	return strconv.FormatInt(info.Size(), 10)
 }
 
 func (r *Release) unpack(c api.Component, path string) error {
