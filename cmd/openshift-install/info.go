@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/mod/module"
 
 	"github.com/installer/installer/pkg/install"
 	"github.com/installer/installer/pkg/installconfig"
@@ -45,7 +46,9 @@ func buildInfo() (version, commit string) {
 			return info.Main.Version, setting.Value
 		}
 	}
-	return info.Main.Version, ""
+	// A module that was fetched has no history, but its version ends in the commit unless that is tagged.
+	commit, _ = module.PseudoVersionRev(info.Main.Version)
+	return info.Main.Version, commit
 }
 
 func explainCommand() *cobra.Command {

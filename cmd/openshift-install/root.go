@@ -17,7 +17,7 @@ func newRoot(options *install.Options) *cobra.Command {
 	root := group("openshift-install", "Create Kubernetes clusters, and remove them again",
 		createCommand(options), waitCommand(options), destroyCommand(options), listCommand(options), loadCommand(options),
 		serveCommand(options), statusCommand(options), gatherCommand(options), validateCommand(options),
-		explainCommand(), graphCommand(), versionCommand(), completionCommand(),
+		cacheCommand(options), explainCommand(), graphCommand(), versionCommand(), completionCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().StringVar(&options.Dir, "dir", ".", "the install directory")

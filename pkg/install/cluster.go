@@ -41,10 +41,12 @@ func (c *creation) createCluster(ctx context.Context) error {
 		if err := c.beginChange(ctx, provisioner, cluster); err != nil {
 			return err
 		}
+		c.lap("drain")
 	}
 	if err := c.writeFiles(ctx); err != nil {
 		return err
 	}
+	c.lap("files")
 	if err := c.store.Advance(asset.Sealed); err != nil {
 		return err
 	}
@@ -171,6 +173,8 @@ func (c *creation) bringUp(ctx context.Context, provisioner platform.Provisioner
 			return err
 		}
 	}
+	c.lap("removing bootstrap")
+	defer c.lap("operators")
 	return c.awaitInstall(ctx)
 }
 
@@ -185,5 +189,7 @@ func (c *creation) provision(ctx context.Context, provisioner platform.Provision
 	if err := c.record(made); err != nil {
 		return err
 	}
+	c.lap("machines")
+	defer c.lap("bootstrap")
 	return c.awaitBootstrap(ctx)
 }

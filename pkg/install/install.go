@@ -56,6 +56,9 @@ type Installer struct {
 	dir     asset.Dir
 	log     *Log
 	started time.Time
+	// phases have ended, and the last of them at lapped.
+	phases []string
+	lapped time.Time
 
 	watchBootstrap, watchInstall watcher
 	// gatherBootstrap returns the last lines of the units that have failed.
@@ -117,7 +120,17 @@ func (i *Installer) limit(ctx context.Context, fallback time.Duration) (context.
 	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s", timeout))
 }
 
+// lap ends a phase of the command.
+func (i *Installer) lap(phase string) {
+	now := time.Now()
+	i.phases = append(i.phases, fmt.Sprintf("%s %s", phase, now.Sub(cmp.Or(i.lapped, i.started)).Round(100*time.Millisecond)))
+	i.lapped = now
+}
+
 func (i *Installer) logElapsed() {
+	if i.phases != nil {
+		i.log.Infof("Phases: %s", strings.Join(i.phases, ", "))
+	}
 	i.log.Infof("Time elapsed: %s", time.Since(i.started).Round(time.Second))
 }
 

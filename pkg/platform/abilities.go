@@ -92,3 +92,9 @@ type Question struct {
 type ImageLoader interface {
 	LoadImage(ctx context.Context, metadata api.Metadata, archive string) error
 }
+
+// CacheUser is a platform whose machines run from the cache.
+type CacheUser interface {
+	// CacheInUse lists paths, or links to them, that must stay while those machines exist.
+	CacheInUse() ([]string, error)
+}

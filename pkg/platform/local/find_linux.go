@@ -49,3 +49,8 @@ func checkLocation(at platform.Location) error {
 	}
 	return nil
 }
+
+// CacheInUse implements platform.CacheUser. Only root has clusters, and only root's cache has their images.
+func (*Platform) CacheInUse() ([]string, error) {
+	return filepath.Glob(filepath.Join(stateRoot, "*", "image"))
+}
