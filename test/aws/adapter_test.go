@@ -14,11 +14,8 @@ import (
 	"github.com/installer/installer/test/internal/rehearsal"
 )
 
-// A cluster has one public balancer and one public machine. They get addresses meant for documentation.
-var (
-	publicBalancer = netip.MustParseAddr("203.0.113.1")
-	publicMachine  = netip.MustParseAddr("203.0.113.2")
-)
+// publicBalancer is an address meant for documentation. A cluster has one such balancer, to which moto gives none.
+var publicBalancer = netip.MustParseAddr("203.0.113.1")
 
 // cloud translates an account with one cluster for the rehearsal.
 func (i inventory) cloud() (c rehearsal.Cloud) {
@@ -65,7 +62,7 @@ func (i inventory) machine(s server) rehearsal.Machine {
 		),
 	}
 	if s.PublicIpAddress != nil {
-		m.Public = publicMachine
+		m.Public = netip.MustParseAddr(*s.PublicIpAddress)
 	}
 	return m
 }

@@ -10,11 +10,9 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
@@ -78,12 +76,13 @@ func TestRehearsal(t *testing.T) {
 		name string
 		test func(*testing.T, stage)
 	}{
-		{"a worker joins when its group grows", groupGrows},
+		{"a pool grows, and another is added", poolsGrow},
 		{"nodes know their instances", nodesKnowTheirInstances},
 		{"the bootstrap resources are gone", bootstrapIsGone},
 		{"an application is reached by its public name", applicationIsPublic},
 		{"a master passes the balancers' health checks", healthChecksPass},
 		{"the config server and etcd are closed", portsAreClosed},
+		{"the pool shrinks, and the other is removed", poolsShrink},
 		{"no secret is in the log", logHoldsNoSecret},
 	} {
 		in := s
@@ -94,21 +93,11 @@ func TestRehearsal(t *testing.T) {
 	requireSame(t, before, s.endpoint.Census(t))
 }
 
-func groupGrows(t *testing.T, s stage) {
-	_, err := autoscaling.NewFromConfig(s.endpoint.Config()).UpdateAutoScalingGroup(t.Context(), &autoscaling.UpdateAutoScalingGroupInput{
-		AutoScalingGroupName: new(s.InfraID() + "-worker"), MinSize: new(int32(2)), MaxSize: new(int32(2)),
-	})
-	require.NoError(t, err)
-	harness.Eventually(t, func(t *assert.CollectT) {
-		assert.Equal(t, 5, strings.Count(s.Kubectl("get", "nodes").OK(t), " Ready "))
-	})
-}
-
 func nodesKnowTheirInstances(t *testing.T, s stage) {
 	const facts = `jsonpath={.spec.providerID} {.metadata.labels.topology\.kubernetes\.io/region} ` +
 		`{.metadata.labels.topology\.kubernetes\.io/zone} {.metadata.labels.node\.kubernetes\.io/instance-type}`
 	servers := s.inventory(t).servers
-	require.Len(t, servers, 5)
+	require.Len(t, servers, 6)
 	for _, server := range servers {
 		assert.Equal(t, fmt.Sprintf("aws:///%[1]s/%[2]s us-east-1 %[1]s m6i.large", *server.Placement.AvailabilityZone, *server.InstanceId),
 			s.Kubectl("get", "node", server.hostname(), "-o", facts).OK(t))
@@ -135,19 +124,20 @@ func bootstrapIsGone(t *testing.T, s stage) {
 }
 
 func applicationIsPublic(t *testing.T, s stage) {
-	archive := harness.WorkloadArchive(t)
+	archive, found := harness.WorkloadArchive(t), s.inventory(t)
 	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(rehearsal.Outside, 0)))
 	require.NoError(t, err)
 	defer listener.Close()
 	go func() {
 		_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, archive) }))
 	}()
-	for _, worker := range s.inventory(t).named("-worker") {
+	for _, worker := range slices.Concat(found.named("-worker"), found.named("-batch")) {
 		s.machines.Exec(worker.hostname(), "sh", "-ec", "curl -fsS http://"+listener.Addr().String()+" | ctr -n k8s.io images import -").OK(t)
 	}
 
 	// The pod listens on its node's port 80, as an ingress controller does.
 	s.StartPod("web", "")
+	defer s.Kubectl("delete", "pod", "web")
 	harness.Eventually(t, func(t *assert.CollectT) { harness.Shell("curl -fsS -m 5 http://web.apps.demo.example.com").OK(t) })
 	harness.Eventually(t, func(t *assert.CollectT) { s.GetFrom("web", "http://web.default.svc.cluster.local").OK(t) })
 }
@@ -219,7 +209,9 @@ func TestRehearsalFailsWithoutARecordOrARule(t *testing.T) {
 		assert.Regexp(t, `every etcd member is healthy: .*:2379`, result.Output)
 	})
 	t.Log(result.Output)
-	logInThroughBootstrap(t, key, before.named("-master-0")[0])
+	gathered := s.Install("gather", "bootstrap").OK(t)
+	assert.NotContains(t, gathered, "Could not gather", "the master's journal comes through the bootstrap machine")
+	logInThroughBootstrap(t, key, before.named("-bootstrap")[0], before.named("-master-0")[0])
 
 	// A new image must not cost a master, nor new URLs the bootstrap machine.
 	s.Env = append(s.Env, "OPENSHIFT_INSTALL_PRESERVE_BOOTSTRAP=1", "OPENSHIFT_INSTALL_OS_IMAGE_OVERRIDE=ami-0f1a0001")
@@ -232,9 +224,9 @@ func TestRehearsalFailsWithoutARecordOrARule(t *testing.T) {
 }
 
 // logInThroughBootstrap is how a user looks into a cluster that does not come up.
-func logInThroughBootstrap(t *testing.T, key ssh.Signer, node server) {
+func logInThroughBootstrap(t *testing.T, key ssh.Signer, door, node server) {
 	user := &ssh.ClientConfig{User: "core", Auth: []ssh.AuthMethod{ssh.PublicKeys(key)}, HostKeyCallback: ssh.InsecureIgnoreHostKey()}
-	bootstrap, err := ssh.Dial("tcp", publicMachine.String()+":22", user)
+	bootstrap, err := ssh.Dial("tcp", *door.PublicIpAddress+":22", user)
 	require.NoError(t, err)
 	defer bootstrap.Close()
 	tunnel, err := bootstrap.Dial("tcp", *node.PrivateIpAddress+":22")

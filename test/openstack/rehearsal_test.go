@@ -37,6 +37,11 @@ func TestRehearsal(t *testing.T) {
 	infraID := s.InfraID()
 	token, first := p.fetchToken(infraID), p.server("-bootstrap")
 	s.service, s.master, s.worker = infraID+"-service", infraID+"-master-0", infraID+"-worker-0"
+	t.Run("logs are gathered through the service machine", func(t *testing.T) {
+		harness.Eventually(t, func(t *assert.CollectT) {
+			assert.NotContains(t, s.Install("gather", "bootstrap").OK(t), "Could not gather")
+		})
+	})
 	output := s.Install("create", "cluster", "--timeout", "5m").OK(t)
 	t.Log(output)
 	require.Contains(t, output, "Install complete!")
@@ -56,6 +61,7 @@ func TestRehearsal(t *testing.T) {
 	})
 	t.Run("configs are served inside only", s.configsStayInside)
 	t.Run("the service machine can only read Nodes", s.serviceReadsOnlyNodes)
+	t.Run("pools grow and shrink", s.poolsGrowAndShrink)
 	t.Run("a lost service machine is made again", s.serviceIsMadeAgain)
 	t.Run("port 80 follows the workers", s.ingressFollowsWorkers)
 

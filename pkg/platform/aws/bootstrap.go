@@ -1,11 +1,14 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/installer/installer/pkg/ignition"
@@ -66,6 +69,15 @@ func (p *Platform) startBootstrap(ctx context.Context, a *account.Account, clust
 	}
 	_, err = module.Apply(ctx, variables)
 	return err
+}
+
+// bootstrapAddress asks EC2, since after a kill the state may not know the machine.
+func bootstrapAddress(ctx context.Context, a *account.Account, infraID string, bootstrap machine) (string, error) {
+	instances, err := ownInstances(ctx, a, infraID)
+	if i := slices.IndexFunc(instances, bootstrap.is); i >= 0 {
+		return sdk.ToString(cmp.Or(instances[i].PublicIpAddress, instances[i].PrivateIpAddress)), nil
+	}
+	return "", err
 }
 
 // planBootstrap plans from no state, with stand-ins for what only an apply of the cluster module tells.

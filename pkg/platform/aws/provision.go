@@ -74,13 +74,17 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 	if err := p.resize(ctx, a, cluster.Metadata.InfraID, l.Groups); err != nil {
 		return platform.Provisioned{}, err
 	}
+	result := platform.Provisioned{Endpoint: made.APIHost, Unpublished: !l.published()}
 	if !cluster.BootstrapGone {
 		if err := p.startBootstrap(ctx, a, cluster, l, made); err != nil {
-			return platform.Provisioned{}, err
+			return result, err
+		}
+		if result.Bootstrap, err = bootstrapAddress(ctx, a, cluster.Metadata.InfraID, l.Bootstrap); err != nil {
+			return result, err
 		}
 	}
-	outputs, err := json.Marshal(made)
-	return platform.Provisioned{Endpoint: made.APIHost, Unpublished: !l.published(), Outputs: outputs}, err
+	result.Outputs, err = json.Marshal(made)
+	return result, err
 }
 
 // Plan implements platform.Planner.

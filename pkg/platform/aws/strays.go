@@ -51,16 +51,19 @@ func (p *Platform) clearStrays(ctx context.Context, a *account.Account, cluster 
 
 func (l layout) unrecordedMasters(instances []ec2types.Instance, known terraform.Records) (strays []string) {
 	for _, master := range l.Masters {
-		named := func(tag ec2types.Tag) bool {
-			return sdk.ToString(tag.Key) == "Name" && sdk.ToString(tag.Value) == master.Name
-		}
 		for _, instance := range instances {
-			if slices.ContainsFunc(instance.Tags, named) && known.Lack(*instance.InstanceId) {
+			if master.is(instance) && known.Lack(*instance.InstanceId) {
 				strays = append(strays, fmt.Sprintf("instance %s (%s)", *instance.InstanceId, master.Name))
 			}
 		}
 	}
 	return strays
+}
+
+func (m machine) is(instance ec2types.Instance) bool {
+	return slices.ContainsFunc(instance.Tags, func(tag ec2types.Tag) bool {
+		return sdk.ToString(tag.Key) == "Name" && sdk.ToString(tag.Value) == m.Name
+	})
 }
 
 // clearKilledBootstrap removes the bootstrap resources, unless the machine is in the balancer.

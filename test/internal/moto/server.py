@@ -1,10 +1,10 @@
-"""moto's server, mended where it differs from AWS in what a destroy depends on."""
+"""moto's server, mended where it differs from AWS in what the tests depend on."""
 
 import sys
 from xml.etree import ElementTree
 
 from flask import request
-from moto.ec2.models import EC2Backend
+from moto.ec2.models import EC2Backend, elastic_network_interfaces
 from moto.ec2.models.instances import Instance, InstanceState
 from moto.ec2.models.vpcs import VPC
 from moto.s3.models import FakeBucket, S3Backend
@@ -41,4 +41,6 @@ def terminate_with_interface(instance: Instance) -> InstanceState:
 S3Backend.create_bucket = create_tagged_bucket
 Instance.terminate = terminate_with_interface
 EC2Backend.delete_vpc = delete_vpc_and_default_acl
+# Left to itself, moto gives a machine one of Amazon's real addresses.
+elastic_network_interfaces.random_public_ip = lambda: "203.0.113.2"
 main(sys.argv[1:])

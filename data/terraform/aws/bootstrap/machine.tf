@@ -30,7 +30,7 @@ resource "aws_instance" "bootstrap" {
     aws_s3_object.staged,
     aws_vpc_security_group_egress_rule.anywhere,
     aws_vpc_security_group_ingress_rule.from_group,
-    aws_vpc_security_group_ingress_rule.ssh,
+    aws_vpc_security_group_ingress_rule.from_anywhere,
   ]
 
   # Each run signs new URLs, and the machine holds the list of masters: it stays as it is.

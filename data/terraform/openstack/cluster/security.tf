@@ -21,6 +21,7 @@ locals {
     master = merge(local.node_rules, {
       api                = { protocol = "tcp", from = 6443, source = local.inside }
       config             = { protocol = "tcp", from = 22623, source = local.inside }
+      journal            = { protocol = "tcp", from = 19531, source = local.inside }
       etcd               = { protocol = "tcp", from = 2379, to = 2380 }
       controller-manager = { protocol = "tcp", from = 10257, source = local.inside }
       scheduler          = { protocol = "tcp", from = 10259, source = local.inside }
@@ -34,6 +35,7 @@ locals {
       http    = { protocol = "tcp", from = 80, source = local.anywhere }
       https   = { protocol = "tcp", from = 443, source = local.anywhere }
       api     = { protocol = "tcp", from = 6443, source = local.anywhere }
+      journal = { protocol = "tcp", from = 19531, source = local.anywhere }
     }
   }
 }

@@ -1,0 +1,47 @@
+//go:build e2e
+
+package aws
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	oneWorker = "compute: [{name: worker, replicas: 1}]"
+	twoPools  = "compute: [{name: worker, replicas: 2}, {name: batch, replicas: 1}]"
+)
+
+// scale changes the pools of the cluster, and requires that the Nodes are then its instances.
+func scale(t *testing.T, s stage, from, to string) inventory {
+	s.Edit("install-config.yaml", from, to)
+	output := s.Install("create", "cluster", "--timeout", "4m").OK(t)
+	t.Log(output)
+	assert.NotContains(t, output, "aws_instance.", "neither a master nor a bootstrap machine is touched")
+
+	after := s.inventory(t)
+	var hostnames []string
+	for _, server := range after.servers {
+		hostnames = append(hostnames, "node/"+server.hostname())
+	}
+	assert.ElementsMatch(t, hostnames, strings.Fields(s.Kubectl("get", "nodes", "-o", "name").OK(t)))
+	s.Kubectl("wait", "--for=condition=Ready", "--timeout=0", "nodes", "--all").OK(t)
+	return after
+}
+
+func poolsGrow(t *testing.T, s stage) {
+	after := scale(t, s, oneWorker, twoPools)
+	assert.Len(t, after.named("-worker"), 2)
+	require.Len(t, after.named("-batch"), 1)
+	assert.Equal(t, s.Read("batch.ign"), string(after.named("-batch")[0].userData))
+}
+
+func poolsShrink(t *testing.T, s stage) {
+	after := scale(t, s, twoPools, oneWorker)
+	assert.Len(t, after.named("-worker"), 1)
+	assert.Len(t, after.servers, 4)
+	assert.NotContains(t, strings.Join(s.endpoint.Census(t), "\n"), "-batch")
+}
