@@ -72,7 +72,9 @@ e2e-faults: need-root build image ## Break local installs, and see them recover 
 soak: ADDONS :=
 soak: need-root build image ## Kill the installer hundreds of times, and look for losses and leaks (root; SEED=number)
 	@hack/setup.sh e2e
-	$(ISOLATED) -timeout 1h -v -run 'Soak.*$(RUN)' ./test/survive -soak -seed $(or $(SEED),1)
+	@hack/setup.sh aws
+	go run ./hack/tools aws
+	$(ISOLATED) -timeout 1h -p 1 -parallel 5 -v -run 'Soak.*$(RUN)' ./test/survive ./test/aws -soak -seed $(or $(SEED),1)
 
 e2e-none: need-root build image disk-image ## Install on platform none, with HAProxy, dnsmasq and a PC that boots by iPXE (root; RUN=regexp)
 	@hack/setup.sh none

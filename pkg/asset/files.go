@@ -67,7 +67,7 @@ func (n *node) merge(names []string, rendered []api.File) ([]api.File, error) {
 		fresh[file.Path] = content{digestOf(file.Data), file.Data}
 		names = append(names, file.Path)
 	}
-	comesBack, asLastUsed := n.comesBack(), !n.requested && n.sameInputs()
+	comesBack, asLastUsed := n.comesBack(), n.thawed || !n.requested && n.sameInputs()
 
 	var files []api.File
 	var conflicts []string

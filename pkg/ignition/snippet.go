@@ -13,6 +13,7 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 
 	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/installconfig"
 )
 
 // Snippet is a user's addition to a pool's config.
@@ -49,6 +50,12 @@ func ParseSnippet(source string, text json.RawMessage) (Snippet, error) {
 		return Snippet{}, errors.New("ignition.config cannot be honoured, as what it fetches cannot be checked; list that config as a snippet")
 	}
 	return Snippet{Source: source, Config: config}, nil
+}
+
+// CheckSnippets finds the clashes of a pool's snippets with what is ours, before there are keys or a release.
+func CheckSnippets(config *installconfig.Config, pool Pool) error {
+	_, err := role(Cluster{Config: config, Release: api.Release{Components: []api.Component{{Name: api.AgentComponent}, {Name: "pause"}}}}, pool)
+	return err
 }
 
 // merge adds snippets to a finished role. Of two that set the same thing, the later wins.

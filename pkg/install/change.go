@@ -27,7 +27,7 @@ const (
 // runningCluster is a cluster that has bootstrapped.
 type runningCluster interface {
 	Nodes(ctx context.Context) ([]live.Node, error)
-	Publish(ctx context.Context, shape live.Shape, objects []api.Manifest) error
+	Publish(ctx context.Context, shape live.Shape, changed []string) error
 	Drain(ctx context.Context, nodes []live.Node) error
 	Settle(ctx context.Context, shape live.Shape, stays func(live.Node) (bool, error)) error
 	Recheck(ctx context.Context) error
@@ -54,10 +54,10 @@ func (c *creation) answers(ctx context.Context) bool {
 
 // shape is what the cluster must know of the files as they are now.
 func (c *creation) shape(ctx context.Context) (live.Shape, error) {
-	if err := c.Resolve(ctx, c.roles, c.configServer, c.journal); err != nil {
+	if err := c.Resolve(ctx, c.roles, c.objects, c.configServer, c.journal); err != nil {
 		return live.Shape{}, err
 	}
-	shape := live.Shape{Access: c.outside.config.Access()}
+	shape := live.Shape{Access: c.outside.config.Access(), Objects: c.objects.Value()}
 	pools, err := ignition.Pools(ignition.Cluster{
 		Config: &c.outside.config, Site: c.site.Value().Site, Release: c.release.Value(),
 		Keys: c.keys.Value(), ConfigServer: c.configServer.Value(), Journal: c.journal.Value(), Pools: c.roles.Value(),
@@ -76,7 +76,7 @@ func (c *creation) beginChange(ctx context.Context, provisioner platform.Provisi
 	ctx, cancel := c.limit(ctx, changeTimeout)
 	defer cancel()
 	// Whatever can be refused is refused before the cluster is touched.
-	if err := c.Resolve(ctx, c.objects, c.pointers); err != nil {
+	if err := c.Resolve(ctx, c.pointers); err != nil {
 		return err
 	}
 	shape, err := c.shape(ctx)
@@ -89,6 +89,9 @@ func (c *creation) beginChange(ctx context.Context, provisioner platform.Provisi
 	}
 	for _, line := range c.plan(before) {
 		c.log.Infof("Plan: %s", line)
+	}
+	if len(lacking(before.Machines, cluster.Machines)) > 0 && len(lacking(cluster.Machines, before.Machines)) > 0 {
+		c.log.Warn("Nodes are drained before the new ones exist. If their pods need the room, stop, and add machines in a run of its own first")
 	}
 	if !c.answers(ctx) {
 		c.log.Info("The API does not answer, so the cluster is first brought up as it was")
@@ -110,14 +113,13 @@ func (c *creation) announce(ctx context.Context, provisioner platform.Provisione
 		return err
 	}
 	// Of the manifests, only those that record the config or count the workers render differently.
-	changed := slices.DeleteFunc(slices.Clone(c.manifests.Value()), func(f api.File) bool {
-		return bytes.Equal(f.Data, c.store.LastUsed(manifestsID, f.Path))
-	})
-	objects, err := c.clusterObjects(changed)
-	if err != nil {
-		return err
+	var changed []string
+	for _, file := range c.manifests.Value() {
+		if !bytes.Equal(file.Data, c.store.LastUsed(manifestsID, file.Path)) {
+			changed = append(changed, file.Path)
+		}
 	}
-	if err := running.Publish(ctx, shape, objects); err != nil {
+	if err := running.Publish(ctx, shape, changed); err != nil {
 		return err
 	}
 	nodes, err := running.Nodes(ctx)
@@ -129,6 +131,10 @@ func (c *creation) announce(ctx context.Context, provisioner platform.Provisione
 	if err != nil {
 		return err
 	}
+	// A group that someone else enlarged is no business of a change that leaves its size alone.
+	dismissed = slices.DeleteFunc(dismissed, func(member platform.Member) bool {
+		return !slices.ContainsFunc(leaving, func(m api.Machine) bool { return m.Set == member.Set })
+	})
 	nodes = slices.DeleteFunc(nodes, func(n live.Node) bool { return !isAmong(n, leaving, dismissed) })
 	if err := running.Drain(ctx, nodes); err != nil {
 		return err

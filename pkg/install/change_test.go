@@ -93,6 +93,31 @@ func TestChangesToARunningCluster(t *testing.T) {
 	}
 }
 
+func TestEditsOutliveTheirFoldersInAChange(t *testing.T) {
+	r := newRig(t)
+	r.mustCreate(Manifests)
+	r.replace(setFile, "replicas: 1", "replicas: 2")
+	r.mustCreate(Cluster)
+	r.remove(manifestsFolder, openshiftFolder)
+	r.write(configFile, testConfig+`pullSecret: '{"auths": {"a.test": {"auth": "YTpi"}}}'`)
+	r.mustCreate(Cluster)
+	assert.Equal(t, []string{"master-0", "worker-0", "worker-1"}, r.lastMachines())
+}
+
+func TestAMachineConfigComesAndGoesWithItsPool(t *testing.T) {
+	const file, gpu = "openshift/gpu.yaml", "{name: gpu}, "
+	const machineConfig = "{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfig, metadata: {name: a, labels: {machineconfiguration.openshift.io/role: gpu}}}"
+	r := running(t)
+	r.replace(configFile, "compute: [", "compute: ["+gpu)
+	r.write(file, machineConfig)
+	r.mustCreate(Cluster)
+	r.remove(file)
+	require.ErrorContains(t, r.create(Cluster), "\n  "+file+"\n")
+	r.replace(configFile, gpu, "")
+	r.mustCreate(Cluster)
+	assert.Equal(t, []string{"master-0", "worker-0"}, r.lastMachines())
+}
+
 func TestAChangeWaitsItsTurn(t *testing.T) {
 	r := running(t)
 	r.replace(configFile, "replicas: 1", "replicas: 0")

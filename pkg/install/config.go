@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/installconfig"
 )
 
@@ -65,6 +66,14 @@ func (i *Installer) parseConfig(text []byte) (*installconfig.Config, snippets, e
 			i.log.Warn(notice.Finding)
 		} else {
 			i.log.Info(notice.Finding)
+		}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, pool := range pools(config) {
+		if pool.Snippets != nil {
+			err = errors.Join(err, ignition.CheckSnippets(config, ignition.Pool{Name: pool.Name, Snippets: found.of(pool)}))
 		}
 	}
 	return config, found, err

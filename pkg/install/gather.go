@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -182,6 +183,14 @@ func (i *Installer) secrets() []string {
 	}
 	roles, _ := asset.Recall[tokens](store, tokensID)
 	all = slices.AppendSeq(all, maps.Values(roles))
+	// Line by line, since a unit's last lines may begin in the middle of a key.
+	keys, _ := asset.Recall[pki.Keys](store, keysID)
+	private := keys.ServiceAccount
+	for _, authority := range keys.Authorities {
+		private = slices.Concat(private, authority.Key)
+	}
+	all = append(all, base64.StdEncoding.EncodeToString(keys.Encryption))
+	all = append(all, slices.DeleteFunc(strings.Split(string(private), "\n"), func(line string) bool { return strings.HasPrefix(line, "-") })...)
 	text, _ := asset.Recall[[]byte](store, configID)
 	if config, _, err := installconfig.Parse(text); err == nil {
 		all = append(all, config.Secrets()...)

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/machines"
 	"github.com/installer/installer/pkg/platform"
@@ -41,7 +43,7 @@ func (c *creation) checkLateEdits(stage Stage, entries []asset.Entry) error {
 		switch {
 		// No machine reads these two, and clients write to a kubeconfig in daily use.
 		case !entry.Changed || entry.Path == kubeconfigFile || entry.Path == kubectlFile:
-		case machines.IsFile(entry.Path):
+		case machines.IsFile(entry.Path) || c.comesOrGoesWithAPool(entry.Path, before):
 			changed = append(changed, entry.Path)
 		default:
 			refused = append(refused, entry.Path)
@@ -66,8 +68,27 @@ func (c *creation) checkLateEdits(stage Stage, entries []asset.Entry) error {
 
 func refusal(edits []string) error {
 	return fmt.Errorf("the cluster's machines exist, and these changes cannot be applied to them:\n  %s\n"+
-		"Undo the changes, or run `destroy cluster` and create the cluster again. To change a compute pool, add one with another name and remove the old",
+		"Undo the changes, or run `destroy cluster` and create the cluster again. To change a compute pool, add one with another name, and in a second run remove the old",
 		strings.Join(edits, "\n  "))
+}
+
+// comesOrGoesWithAPool is true of a file that had and has nothing but MachineConfigs for pools that are added or removed.
+func (c *creation) comesOrGoesWithAPool(name string, before *installconfig.Config) bool {
+	var moving []string
+	for _, pool := range slices.Concat(before.Compute, c.outside.config.Compute) {
+		if i := slices.Index(moving, pool.Name); i >= 0 {
+			moving = slices.Delete(moving, i, i+1)
+		} else {
+			moving = append(moving, pool.Name)
+		}
+	}
+	now, _ := os.ReadFile(c.dir.Join(name)) // it may have been removed
+	objects, err := parseAll([]api.File{{Path: name, Data: now}, {Path: name, Data: c.store.LastUsed(manifestsID, name)}})
+	if err != nil || len(objects) == 0 || !manifestLayout(false).Owns(name) || strings.HasPrefix(name, templatesFolder+"/") {
+		return false
+	}
+	_, err = ignition.MachineConfigs(objects, moving)
+	return err == nil && !slices.ContainsFunc(objects, func(o api.Manifest) bool { return !ignition.Configures(o) })
 }
 
 // editedSnippets names those that machines of a pool that stays were made from.
@@ -152,6 +173,9 @@ func (c *creation) plan(before fleet) []string {
 			}
 			lines = append(lines, fmt.Sprintf("%s %s (pool %s)", step.verb, name, m.Pool))
 		}
+	}
+	if before.workers() > 0 && after.workers() == 0 {
+		lines = append(lines, "let the masters run pods, as no worker is left")
 	}
 	was, is := c.before.Access(), c.outside.config.Access()
 	if !slices.Equal(was.SSHKeys, is.SSHKeys) {

@@ -170,10 +170,10 @@ func (l *ledger) Nodes(context.Context) ([]live.Node, error) {
 	return slices.Clone(l.nodes), l.step("nodes")
 }
 
-func (l *ledger) Publish(_ context.Context, shape live.Shape, objects []api.Manifest) error {
+func (l *ledger) Publish(_ context.Context, shape live.Shape, changed []string) error {
 	l.shape = shape
-	for _, object := range objects {
-		l.events = append(l.events, "apply "+object.Source)
+	for _, source := range changed {
+		l.events = append(l.events, "apply "+source)
 	}
 	return l.step("publish")
 }

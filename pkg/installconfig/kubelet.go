@@ -1,6 +1,7 @@
 package installconfig
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,6 +44,9 @@ func (d decoder) kubelet(path string, node *yamltree.Node) json.RawMessage {
 				d.errorf(entry, "%s is not a quantity, such as 500m or 1Gi", show(amounts[key]))
 			}
 		}
+	}
+	if bytes.HasPrefix(fields["maxPods"], []byte("-")) {
+		d.errorf(schema.Join(path, "maxPods"), "cannot be negative")
 	}
 	return marshal(fields)
 }

@@ -101,6 +101,8 @@ func (a *APIServer) complete(r *report, path string) {
 		switch flagPath := entryPath(path+".extraArgs", flag); {
 		case !dnsLabel.MatchString(flag):
 			r.errorf(flagPath, "is not a flag's name; write it without the leading dashes, as in event-ttl")
+		case flag == "authentication-config" && a.OIDC != nil:
+			r.errorf(flagPath, "the API server takes either this or oidc; remove one")
 		case ownFlags.MatchString(flag):
 			r.errorf(flagPath, "the installer sets this flag; remove it")
 		}

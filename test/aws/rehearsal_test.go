@@ -83,6 +83,7 @@ func TestRehearsal(t *testing.T) {
 		{"a master passes the balancers' health checks", healthChecksPass},
 		{"the config server and etcd are closed", portsAreClosed},
 		{"the pool shrinks, and the other is removed", poolsShrink},
+		{"the ClusterVersion recovers when a worker is replaced", workerIsReplaced},
 		{"no secret is in the log", logHoldsNoSecret},
 	} {
 		in := s

@@ -6,8 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/installer/installer/test/internal/harness"
 )
 
 const (
@@ -44,4 +47,17 @@ func poolsShrink(t *testing.T, s stage) {
 	assert.Len(t, after.named("-worker"), 1)
 	assert.Len(t, after.servers, 4)
 	assert.NotContains(t, strings.Join(s.endpoint.Census(t), "\n"), "-batch")
+}
+
+// workerIsReplaced ends an instance behind the installer's back, and its group makes another.
+func workerIsReplaced(t *testing.T, s stage) {
+	old := s.inventory(t).named("-worker")[0]
+	_, err := autoscaling.NewFromConfig(s.endpoint.Config()).TerminateInstanceInAutoScalingGroup(t.Context(),
+		&autoscaling.TerminateInstanceInAutoScalingGroupInput{InstanceId: old.InstanceId, ShouldDecrementDesiredCapacity: new(false)})
+	require.NoError(t, err)
+	s.Kubectl("wait", "--for=condition=Ready=Unknown", "--timeout=3m", "node/"+old.hostname()).OK(t)
+	harness.Eventually(t, func(t *assert.CollectT) {
+		assert.Equal(t, 4, strings.Count(s.Kubectl("get", "nodes").OK(t), " Ready "))
+	})
+	s.Install("wait-for", "install-complete", "--timeout", "2m").OK(t)
 }

@@ -69,6 +69,7 @@ func scaling(t *testing.T, d *harness.Dir) {
 	d.Edit(configFile, one, grown)
 	d.Create()
 	assert.Empty(t, get(t, d, "nodes", "{.items[*].spec.unschedulable}"), "undoing the edit opens the nodes again")
+	assert.Contains(t, d.Kubectl("get", "-n", "kube-system", "configmap/cluster-config-v1", "-o", "yaml").OK(t), "name: batch")
 
 	d.Kubectl("delete", "poddisruptionbudget/precious").OK(t)
 	d.Edit(configFile, grown, one)

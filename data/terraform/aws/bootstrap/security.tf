@@ -11,6 +11,7 @@ resource "aws_vpc_security_group_ingress_rule" "from_group" {
     "masters register"         = { to = aws_security_group.bootstrap.id, from = var.cluster.master_security_group, port = 22623 }
     "balancer to bootstrap"    = { to = aws_security_group.bootstrap.id, from = var.cluster.balancer_security_group, port = 22623 }
     "bootstrap checks etcd"    = { to = var.cluster.master_security_group, from = aws_security_group.bootstrap.id, port = 2379 }
+    "bootstrap checks the API" = { to = var.cluster.master_security_group, from = aws_security_group.bootstrap.id, port = 6443 }
     "bootstrap checks configs" = { to = var.cluster.master_security_group, from = aws_security_group.bootstrap.id, port = 22623 }
     "bootstrap relays logs"    = { to = var.cluster.master_security_group, from = aws_security_group.bootstrap.id, port = 19531 }
   }

@@ -12,6 +12,7 @@ locals {
     "NodePorts, TCP"      = { to = "node", from = "node", protocol = "tcp", ports = [30000, 32767] }
     "NodePorts, UDP"      = { to = "node", from = "node", protocol = "udp", ports = [30000, 32767] }
     "kube-proxy health"   = { to = "node", from = "master", protocol = "tcp", ports = [10256, 10256] }
+    "ingress health"      = { to = "node", from = "master", protocol = "tcp", ports = [443, 443] }
     "API Service"         = { to = "master", from = "node", protocol = "tcp", ports = [6443, 6443] }
     "etcd"                = { to = "master", from = "master", protocol = "tcp", ports = [2379, 2380] }
     "controller metrics"  = { to = "master", from = "node", protocol = "tcp", ports = [10257, 10257] }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/sirupsen/logrus"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -38,8 +39,16 @@ func Run(ctx context.Context, log logrus.FieldLogger, client kube.Client, node s
 		if access == nil {
 			return nil
 		}
-		if err := errors.Join(setKeys(ctx, access.SSHKeys), setPullSecret(ctx, access.PullSecret)); err != nil {
+		if err := setKeys(ctx, access.SSHKeys); err != nil {
 			return err
+		}
+		if old, err := read(api.PullSecretFile); err != nil || old != access.PullSecret {
+			if err := awaitTurn(ctx, client, node, api.Revision(*access)); err != nil {
+				return err
+			}
+			if err := setPullSecret(ctx, access.PullSecret); err != nil {
+				return err
+			}
 		}
 		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, api.AccessAnnotation, api.Revision(*access))
 		_, err := client.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
@@ -47,10 +56,37 @@ func Run(ctx context.Context, log logrus.FieldLogger, client kube.Client, node s
 	})
 }
 
-func setPullSecret(ctx context.Context, secret string) error {
-	if old, err := read(api.PullSecretFile); err != nil || old == secret {
-		return err
+// probeTime is what pods with the usual readiness probe take to be Ready again after kubelet has restarted.
+const probeTime = 10 * time.Second
+
+// awaitTurn lets a tenth of the nodes restart kubelet at a time, in the order of their names.
+func awaitTurn(ctx context.Context, client kube.Client, self, revision string) error {
+	// If the access changes again, the others go on to a revision that this wait would never see.
+	ctx, stop := context.WithTimeout(ctx, time.Minute)
+	defer stop()
+	changed := make(chan struct{}, 1)
+	nodes, err := client.WatchNodes(ctx, changed)
+	for err == nil && !isTurn(nodes.List(), self, revision) {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			err = errors.New("other nodes go first")
+		}
 	}
+	return err
+}
+
+func isTurn(nodes []*corev1.Node, self, revision string) bool {
+	ahead := 0
+	for _, node := range nodes {
+		if node.Name < self && kube.Readiness(node).Status == corev1.ConditionTrue && node.Annotations[api.AccessAnnotation] != revision {
+			ahead++
+		}
+	}
+	return ahead <= len(nodes)/10
+}
+
+func setPullSecret(ctx context.Context, secret string) error {
 	var err error
 	if secret == "" {
 		err = os.Remove(api.PullSecretFile)
@@ -61,6 +97,7 @@ func setPullSecret(ctx context.Context, secret string) error {
 		return err
 	}
 	// kubelet would go on with the old one for five minutes. Pods outlive its restart.
+	defer loop.Sleep(ctx, probeTime)
 	return host.Run(exec.CommandContext(ctx, "systemctl", "try-restart", "kubelet"))
 }
 

@@ -16,7 +16,7 @@ import (
 // Check names what a node needs and this operating system lacks.
 func Check() error {
 	var missing []string
-	for _, program := range []string{"containerd", "ctr", "runc", "iptables", "ipset", "systemctl"} {
+	for _, program := range []string{"containerd", "ctr", "runc", "iptables", "systemctl"} {
 		if _, err := exec.LookPath(program); err != nil {
 			missing = append(missing, program)
 		}

@@ -48,10 +48,11 @@ func NewBundle(w io.Writer, folder string, secrets []string) *Bundle {
 
 const mask = "REDACTED"
 
-// shapes match a secret after their first group: keys, Ignition's inline files, tokens, passwords in URLs and signed URLs.
+// shapes match a secret after their first group: keys, a line of one, Ignition's inline files, tokens, passwords in URLs and signed URLs.
 var shapes = sync.OnceValue(func() (all []*regexp.Regexp) {
 	for _, shape := range []string{
 		`(-----BEGIN [A-Z ]*PRIVATE KEY-----)(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\z)`,
+		`(?m)^( *)[A-Za-z0-9+/]{64}$`,
 		`(data:[\w/;=+-]*,)[^\s"]+`,
 		`(Bearer )[^\s"]+`,
 		`(://[^/\s:@"]*:)[^/\s@"]+(@)`,

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -45,19 +46,45 @@ func Connect(log logrus.FieldLogger, kubeconfig []byte) (*Cluster, error) {
 type Shape struct {
 	Pools  []api.Pool
 	Access api.Access
+	// Objects are all the manifests. Only those of files that a change names are applied.
+	Objects []api.Manifest
 }
 
 func core(resource string) schema.GroupVersionResource {
 	return schema.GroupVersionResource{Version: "v1", Resource: resource}
 }
 
-// Publish gives the cluster a shape, and applies the objects that go with it.
-func (c *Cluster) Publish(ctx context.Context, shape Shape, objects []api.Manifest) error {
-	// First, so that the ClusterVersion is Progressing before any node is missed, and so that Settle knows of the change.
-	if err := c.setVersionField(ctx, api.PoolsField, api.Revision(shape.Pools)); err != nil {
+// changingAnnotation, on the ClusterVersion, lists the files that an unfinished change has applied.
+const changingAnnotation = "machine.openshift.io/changing"
+
+func (c *Cluster) versions() dynamic.ResourceInterface {
+	return c.client.Resource(api.ConfigResource("clusterversions"))
+}
+
+func changing(version *unstructured.Unstructured) []string {
+	return strings.FieldsFunc(version.GetAnnotations()[changingAnnotation], func(r rune) bool { return r == '\n' })
+}
+
+// Publish gives the cluster a shape, and applies the objects of the files that changed with it.
+func (c *Cluster) Publish(ctx context.Context, shape Shape, changed []string) error {
+	version, err := c.versions().Get(ctx, api.ClusterVersionName, metav1.GetOptions{})
+	if err != nil {
 		return err
 	}
-	for _, manifest := range objects {
+	changed = slices.Compact(slices.Sorted(slices.Values(append(changing(version), changed...))))
+	list, err := json.Marshal(strings.Join(changed, "\n"))
+	if err != nil {
+		return err
+	}
+	// First, so that the ClusterVersion is Progressing before any node is missed, and so that Settle knows of the change.
+	err = c.patchVersion(ctx, fmt.Sprintf(`{"metadata": {"annotations": {%q: %s}}, "spec": {%q: %q}}`, changingAnnotation, list, api.PoolsField, api.Revision(shape.Pools)))
+	if err != nil {
+		return err
+	}
+	for _, manifest := range shape.Objects {
+		if !slices.Contains(changed, manifest.Source) {
+			continue
+		}
 		if err := c.apply(ctx, manifest.Object); err != nil {
 			return fmt.Errorf("%s: %w", manifest.Source, err)
 		}
@@ -71,19 +98,22 @@ func (c *Cluster) Publish(ctx context.Context, shape Shape, objects []api.Manife
 // Settle ends a change, or undoes one that was given up. Of the Nodes that
 // were drained, it deletes those whose machines are gone and opens the others again.
 func (c *Cluster) Settle(ctx context.Context, shape Shape, stays func(Node) (bool, error)) error {
-	version, err := c.client.Resource(api.ConfigResource("clusterversions")).Get(ctx, api.ClusterVersionName, metav1.GetOptions{})
+	version, err := c.versions().Get(ctx, api.ClusterVersionName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if revision, _, _ := unstructured.NestedString(version.Object, "spec", api.PoolsField); revision == "" {
+	if _, open := version.GetAnnotations()[changingAnnotation]; !open {
 		return nil
 	}
 	if err := c.Publish(ctx, shape, nil); err != nil {
 		return err
 	}
 	nodes, err := c.Nodes(ctx)
+	if err != nil {
+		return err
+	}
 	for _, node := range nodes {
 		if node.Leaving {
 			if err := c.settleNode(ctx, node, stays); err != nil {
@@ -91,18 +121,16 @@ func (c *Cluster) Settle(ctx context.Context, shape Shape, stays func(Node) (boo
 			}
 		}
 	}
-	return err
+	return c.patchVersion(ctx, fmt.Sprintf(`{"metadata": {"annotations": {%q: null}}}`, changingAnnotation))
 }
 
 // Recheck has the ClusterVersion be Progressing until every probe has passed again.
 func (c *Cluster) Recheck(ctx context.Context) error {
-	return c.setVersionField(ctx, "restartedAt", time.Now().UTC().Format(time.RFC3339))
+	return c.patchVersion(ctx, fmt.Sprintf(`{"spec": {"restartedAt": %q}}`, time.Now().UTC().Format(time.RFC3339)))
 }
 
-func (c *Cluster) setVersionField(ctx context.Context, field, value string) error {
-	patch := fmt.Appendf(nil, `{"spec": {%q: %q}}`, field, value)
-	_, err := c.client.Resource(api.ConfigResource("clusterversions")).
-		Patch(ctx, api.ClusterVersionName, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+func (c *Cluster) patchVersion(ctx context.Context, patch string) error {
+	_, err := c.versions().Patch(ctx, api.ClusterVersionName, types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: fieldManager})
 	return err
 }
 

@@ -41,8 +41,10 @@ func list[T corev1.NodeList | corev1.PodList](ctx context.Context, resource dyna
 }
 
 // Nodes lists them all.
-func (c *Cluster) Nodes(ctx context.Context) ([]Node, error) {
-	found, err := list[corev1.NodeList](ctx, c.client.Resource(core("nodes")), "")
+func (c *Cluster) Nodes(ctx context.Context) ([]Node, error) { return c.nodes(ctx, "") }
+
+func (c *Cluster) nodes(ctx context.Context, selector string) ([]Node, error) {
+	found, err := list[corev1.NodeList](ctx, c.client.Resource(core("nodes")), selector)
 	var nodes []Node
 	for _, item := range found.Items {
 		node := Node{Name: item.Name, Leaving: metav1.HasAnnotation(item.ObjectMeta, api.LeavingAnnotation)}
@@ -87,8 +89,10 @@ func (c *Cluster) cordon(ctx context.Context, node Node, on bool) error {
 func (c *Cluster) drain(ctx context.Context, node Node) error {
 	c.log.Infof("Draining %s...", node.Name)
 	var holdUp string
+	// A pod that tolerates everything may come back after its eviction, and again, so only those that were there first count.
+	first := map[types.UID]bool{}
 	for told := map[string]bool{}; ; {
-		err := c.evictAll(ctx, node)
+		err := c.evictAll(ctx, node.Name, first)
 		if err == nil {
 			return nil
 		}
@@ -107,13 +111,22 @@ func (c *Cluster) drain(ctx context.Context, node Node) error {
 }
 
 // evictAll succeeds if no pod is left that a drain waits for.
-func (c *Cluster) evictAll(ctx context.Context, node Node) error {
-	pods, err := list[corev1.PodList](ctx, c.client.Resource(core("pods")), "spec.nodeName="+node.Name)
+func (c *Cluster) evictAll(ctx context.Context, node string, first map[types.UID]bool) error {
+	nodes, err := c.nodes(ctx, "metadata.name="+node)
+	if err != nil {
+		return err
+	}
+	pods, err := list[corev1.PodList](ctx, c.client.Resource(core("pods")), "spec.nodeName="+node)
+	if len(first) == 0 {
+		for _, pod := range pods.Items {
+			first[pod.UID] = true
+		}
+	}
 	var refused, ending error
 	for _, pod := range pods.Items {
 		owner := metav1.GetControllerOf(&pod)
 		switch {
-		case owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node"):
+		case !first[pod.UID], owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node"):
 		case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
 		case pod.DeletionTimestamp == nil:
 			if err := c.evict(ctx, pod); err != nil {
@@ -123,7 +136,7 @@ func (c *Cluster) evictAll(ctx context.Context, node Node) error {
 			fallthrough
 		default:
 			// No one is there to end the pods of a dead node.
-			if node.Ready {
+			if len(nodes) > 0 && nodes[0].Ready {
 				ending = cmp.Or(ending, fmt.Errorf("pod %s/%s is ending", pod.Namespace, pod.Name))
 			}
 		}
