@@ -64,7 +64,7 @@ func (s stage) inventory(t *testing.T) inventory {
 }
 
 func (s stage) install(t *testing.T) {
-	require.Contains(t, s.Install("create", "cluster", "--timeout", "12m").OK(t), "Install complete!")
+	require.Contains(t, s.Install("create", "cluster", "--timeout", "7m").OK(t), "Install complete!")
 }
 
 func TestRehearsal(t *testing.T) {

@@ -37,7 +37,7 @@ func TestRehearsal(t *testing.T) {
 	infraID := s.InfraID()
 	token, first := p.fetchToken(infraID), p.server("-bootstrap")
 	s.service, s.master, s.worker = infraID+"-service", infraID+"-master-0", infraID+"-worker-0"
-	output := s.Install("create", "cluster", "--timeout", "12m").OK(t)
+	output := s.Install("create", "cluster", "--timeout", "5m").OK(t)
 	t.Log(output)
 	require.Contains(t, output, "Install complete!")
 	assert.NotContains(t, output, "resources: openstack_compute_instance_v2", "%s was replaced", first.Name)

@@ -7,9 +7,13 @@ import (
 	"net/netip"
 	"path"
 	"slices"
+	"sync/atomic"
 
 	"github.com/installer/installer/internal/container"
 )
+
+// links numbers the host's links. One may outlive its rehearsal by minutes, while its machine's sockets time out.
+var links atomic.Int32
 
 func (r *Rehearsal) setMachines(cloud Cloud) error {
 	var errs []error
@@ -40,10 +44,9 @@ func (r *Rehearsal) boot(m Machine) error {
 	node := r.group.Machine(m.ID)
 	spec := node.NodeSpec()
 	spec.Hostname = m.Hostname
-	r.boots++
 	return node.Start(context.Background(), spec,
 		func(root string) error { return errors.Join(first.Write(root), m.Metadata.install(root)) },
-		func(pid int) error { return connect(pid, fmt.Sprintf("machine%d", r.boots), m.Address) },
+		func(pid int) error { return connect(pid, fmt.Sprintf("machine%d", links.Add(1)), m.Address) },
 	)
 }
 

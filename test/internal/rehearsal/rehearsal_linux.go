@@ -32,7 +32,6 @@ type Rehearsal struct {
 	// cloud is what the host was last brought in line with.
 	cloud     Cloud
 	booted    map[string]Machine
-	boots     int
 	listeners map[netip.AddrPort]*listener
 }
 
