@@ -17,7 +17,7 @@ ISOLATED := go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -time
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build cluster destroy image disk-image test unit e2e-local e2e-faults soak e2e-none e2e-shape e2e-aws e2e-openstack e2e-libvirt bench bench-clouds lint clean need-go need-root
+.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-faults soak e2e-none e2e-shape e2e-aws e2e-openstack e2e-libvirt bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -28,6 +28,11 @@ build: need-go ## Build bin/openshift-install, with the release inside
 	GOOS=linux GOARCH=amd64 go build -ldflags '-s -w' -o bin/plain/ ./cmd/cluster-agent
 	go run ./hack/pack -addons '$(ADDONS)' -o bin/openshift-install bin/plain/openshift-install bin/plain/cluster-agent
 	@$(call GIVE_BACK,bin)
+
+dist: need-go ## Build dist/: the installer with OpenTofu and its providers inside too, a .deb and an .rpm
+	@hack/setup.sh dist
+	@$(MAKE) --no-print-directory build ADDONS='$(ADDONS) opentofu'
+	hack/dist.sh '$(VERSION)'
 
 cluster: need-root ## Install a cluster on this machine (root)
 	@hack/setup.sh cluster
@@ -120,8 +125,11 @@ lint: need-go ## Check the Go code, the shell scripts and the Terraform modules
 	shellcheck .ci/run $$(find data docs hack images test -name '*.sh')
 	go run ./hack/tools -validate $(notdir $(patsubst %/,%,$(wildcard data/terraform/*/)))
 
+vuln: need-go ## Look for known flaws in the code that the installer and cluster-agent call
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./cmd/...
+
 clean: ## Remove what the build made
-	rm -rf bin
+	rm -rf bin dist
 
 need-go:
 	@[ -n '$(GO)' ] || { echo 'Go was not found: put it on PATH, or run `make GO=/path/to/go`.'; exit 1; }

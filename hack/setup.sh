@@ -60,6 +60,13 @@ libvirt)
 	debian libvirtd:libvirt-daemon virsh:libvirt-clients qemu-system-x86_64:qemu-system-x86 qemu-img:qemu-utils \
 		dnsmasq:dnsmasq-base iptables ip:iproute2 ssh:openssh-client
 	;;
+dist)
+	command -v micromamba >/dev/null || {
+		echo "Put micromamba on PATH: the packed programs and their licences come from conda-forge." >&2
+		exit 1
+	}
+	[ -x bin/tools/nfpm ] || GOBIN=$PWD/bin/tools go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
+	;;
 lint)
 	debian shellcheck
 	conda golangci-lint golangci-lint=2.12.2 --no-deps || [ -x bin/tools/golangci-lint ] ||

@@ -57,12 +57,18 @@ func looksRemote(name string) bool {
 }
 
 func openOwn(ctx context.Context, executable string, o Options) (*Release, error) {
+	packed, err := openPacked(executable, o)
+	if !errors.Is(err, zip.ErrFormat) {
+		return packed, err
+	}
+	o.Agent = cmp.Or(o.Agent, filepath.Join(filepath.Dir(executable), api.AgentComponent))
+	return openCache(ctx, o, func(pin lock.Pin) bool { return o.wants(pin.Addon) })
+}
+
+// openPacked fails with zip.ErrFormat for an installer that carries nothing.
+func openPacked(executable string, o Options) (*Release, error) {
 	archive, err := zip.OpenReader(executable)
-	switch {
-	case errors.Is(err, zip.ErrFormat):
-		o.Agent = cmp.Or(o.Agent, filepath.Join(filepath.Dir(executable), api.AgentComponent))
-		return openCache(ctx, o, func(pin lock.Pin) bool { return o.wants(pin.Addon) })
-	case err != nil:
+	if err != nil {
 		return nil, fmt.Errorf("reading the release in %s: %w; %s", executable, err, packedRemedy)
 	}
 	return bundle{files: archive, closer: archive, path: executable, remedy: packedRemedy}.release(o)
@@ -79,7 +85,7 @@ func openCache(ctx context.Context, o Options, wanted func(lock.Pin) bool) (*Rel
 		o.Log = silent
 	}
 	pins := lock.Embedded()
-	pins.Components = slices.DeleteFunc(pins.Components, func(pin lock.Pin) bool { return !wanted(pin) })
+	pins.Components = slices.DeleteFunc(append(pins.Components, pins.PackedTools()...), func(pin lock.Pin) bool { return !wanted(pin) })
 	cache, err := assemble.Open(ctx, o.Log, filepath.Join(dir, "release"), pins, o.Agent)
 	if err != nil {
 		return nil, err

@@ -1,7 +1,9 @@
 package release
 
 import (
+	"archive/zip"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -20,18 +22,13 @@ type Tofu struct {
 	Address string
 }
 
-// OpenTofu returns OpenTofu and a provider, such as "aws", and assembles them the first time.
-// They are in no manifest, so that only the platforms that use them pay for them.
+// OpenTofu returns OpenTofu and a provider, such as "aws". The first time, it unpacks them from an installer that carries
+// them, or else assembles them. They are in no cluster's release, so that only the platforms that use them pay for them.
 // A provider that the release does not pin is one that the running program carries.
 func OpenTofu(ctx context.Context, log logrus.FieldLogger, provider string) (t Tofu, err error) {
 	pins := lock.Embedded()
 	tofuPin, _ := pins.Tool("tofu")
-	cache, err := CacheDir()
-	if err != nil {
-		return t, err
-	}
-	dir := filepath.Join(cache, "opentofu")
-	if t.Program, err = assemble.Tool(ctx, log, dir, tofuPin, ""); err != nil {
+	if t.Program, err = tool(ctx, log, tofuPin, ""); err != nil {
 		return t, err
 	}
 	providerPin, ok := pins.Tool("terraform-provider-" + provider)
@@ -41,8 +38,29 @@ func OpenTofu(ctx context.Context, log logrus.FieldLogger, provider string) (t T
 		return t, err
 	}
 	t.Address = providerPin.ProviderAddress()
-	t.Provider, err = assemble.Tool(ctx, log, dir, providerPin, t.Program)
+	t.Provider, err = tool(ctx, log, providerPin, t.Program)
 	return t, err
+}
+
+func tool(ctx context.Context, log logrus.FieldLogger, pin lock.Pin, tofu string) (string, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	packed, err := openPacked(executable, Options{})
+	if err == nil {
+		defer packed.Close()
+		if _, ok := packed.manifest.Component(pin.Name); ok {
+			return packed.Tool(pin.Name)
+		}
+	} else if !errors.Is(err, zip.ErrFormat) {
+		return "", err
+	}
+	cache, err := CacheDir()
+	if err != nil {
+		return "", err
+	}
+	return assemble.Tool(ctx, log, filepath.Join(cache, "opentofu"), pin, tofu)
 }
 
 // OwnProviderAddress is how OpenTofu knows a provider that the installer carries. No registry has it.

@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/release/internal/lock"
 )
 
 // window bounds the memory that a machine needs to unpack a component.
@@ -38,7 +39,12 @@ func (j job) store(ctx context.Context, scratch string) error {
 		return err
 	}
 	defer func() { _ = stored.Cleanup() }()
-	compressor, err := zstd.NewWriter(stored, zstd.WithWindowSize(window), zstd.WithEncoderConcurrency(1))
+	// The tools are packed only for a distribution, where size counts for more than time.
+	level := zstd.SpeedDefault
+	if j.Addon == lock.ToolsAddon {
+		level = zstd.SpeedBetterCompression
+	}
+	compressor, err := zstd.NewWriter(stored, zstd.WithEncoderLevel(level), zstd.WithWindowSize(window), zstd.WithEncoderConcurrency(1))
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,19 @@ func (f File) Tool(name string) (Pin, bool) {
 	return f.Tools[i], true
 }
 
+// ToolsAddon is asked for, like an add-on, by one who packs the tools. No install-config can name it.
+const ToolsAddon = "opentofu"
+
+// PackedTools describes the tools as components, which are compressed.
+func (f File) PackedTools() []Pin {
+	var pins []Pin
+	for _, pin := range f.Tools {
+		pin.Kind, pin.Addon, pin.Strip = api.KindProgram, ToolsAddon, pin.Conda != nil
+		pins = append(pins, pin)
+	}
+	return pins
+}
+
 // Pin says where one component comes from: Go, or else Conda or Downloads.
 type Pin struct {
 	Name    string       `json:"name"`
