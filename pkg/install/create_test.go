@@ -315,3 +315,13 @@ func BenchmarkIgnitionConfigs(b *testing.B) {
 		})
 	}
 }
+
+func TestAWaitKnowsTheMachinesToExpect(t *testing.T) {
+	r := newRig(t)
+	r.mustCreate(Cluster)
+	require.NoError(t, r.run(func(i *Installer) error {
+		cluster, err := i.expect()
+		require.Equal(t, []api.Expected{{Name: r.infraID() + "-master-0", Pool: "master"}, {Name: r.infraID() + "-worker-0", Pool: "worker"}}, cluster.Machines())
+		return err
+	}))
+}

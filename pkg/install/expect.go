@@ -2,7 +2,6 @@ package install
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"time"
 
@@ -55,7 +54,7 @@ func (i *Installer) expect() (cluster watch.Cluster, err error) {
 		return cluster, nil
 	}
 	cluster.ConfigServer.Private = true
-	made, err := madeMachines(store, config)
+	made, err := madeMachines(store, config, p)
 	cluster.Machines = func() []api.Expected { return made }
 	return cluster, err
 }
@@ -71,7 +70,7 @@ func configServerOf(store *asset.Store, config *installconfig.Config) (watch.Con
 }
 
 // madeMachines reads the machines from the manifests that they were made from.
-func madeMachines(store *asset.Store, config *installconfig.Config) ([]api.Expected, error) {
+func madeMachines(store *asset.Store, config *installconfig.Config, p platform.Platform) ([]api.Expected, error) {
 	objects, err := parseAll(store.LastFiles(machinesID))
 	if err != nil {
 		return nil, err
@@ -80,7 +79,7 @@ func madeMachines(store *asset.Store, config *installconfig.Config) ([]api.Expec
 	if err != nil {
 		return nil, err
 	}
-	made, _, err := machines.Read(objects, config, id.InfraID, func(string, json.RawMessage) error { return nil })
+	made, _, err := machines.Read(objects, config, id.InfraID, specCheck(p, config))
 	var expected []api.Expected
 	for _, machine := range made {
 		expected = append(expected, api.Expected{Name: machine.Name, Pool: machine.Pool})

@@ -58,8 +58,8 @@ func (a *assets) specs(config *installconfig.Config, site api.Site) machines.Spe
 	}
 }
 
-func (a *assets) specCheck(config *installconfig.Config) machines.SpecCheck {
-	specifier, ok := a.outside.platform.(platform.Specifier)
+func specCheck(p platform.Platform, config *installconfig.Config) machines.SpecCheck {
+	specifier, ok := p.(platform.Specifier)
 	if !ok {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (a *assets) readFleet(config *installconfig.Config, infraID string, files [
 	if err != nil {
 		return f, err
 	}
-	f.Machines, f.Sets, err = machines.Read(objects, config, infraID, a.specCheck(config))
+	f.Machines, f.Sets, err = machines.Read(objects, config, infraID, specCheck(a.outside.platform, config))
 	for n, pool := range f.Pools {
 		f.Pools[n].Replicas = machines.Count(f.Machines, pool.Name)
 	}

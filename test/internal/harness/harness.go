@@ -174,7 +174,10 @@ func (d *Dir) KubectlIn(input string, args ...string) Result {
 
 // dump logs what helps to understand a failed test.
 func (d *Dir) dump() {
-	d.t.Log(d.Kubectl("--request-timeout=10s", "get", "nodes,pods,clusteroperators,csr", "--all-namespaces", "-o", "wide").Output)
+	// Without an API, discovery alone takes over a minute.
+	if d.Kubectl("--request-timeout=3s", "get", "--raw", "/version").Code == 0 {
+		d.t.Log(d.Kubectl("--request-timeout=10s", "get", "nodes,pods,clusteroperators,csr", "--all-namespaces", "-o", "wide").Output)
+	}
 	machines, _ := filepath.Glob(filepath.Join(LocalRoot, "*", "machines", "*"))
 	for _, path := range machines {
 		d.t.Logf("%s:\n%s", filepath.Base(path), Machine(path).Exec("journalctl", "--unit", "cluster-agent*", "--lines", "25").Output)
