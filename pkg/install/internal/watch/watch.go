@@ -152,6 +152,8 @@ func look(ctx context.Context, client apiClient, g goal) sight {
 		list, err := client.Resource(s.resource).Namespace(s.namespace).List(ctx, metav1.ListOptions{FieldSelector: s.selector})
 		switch {
 		case apierrors.IsNotFound(err): // its definition is not applied yet
+		case err != nil && ctx.Err() != nil:
+			return unreachable(diagnose(client.config.Host, context.DeadlineExceeded))
 		case err != nil:
 			return unreachable(diagnose(client.config.Host, err))
 		default:
