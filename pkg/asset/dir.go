@@ -107,11 +107,14 @@ func (d Dir) stage(mode fs.FileMode, write func(io.Writer) error) (string, diges
 		return "", absent, err
 	}
 	name, sum := path.Join(stagingFolder, filepath.Base(file.Name())), sha256.New()
-	if err := write(io.MultiWriter(file, sum)); err != nil {
-		return "", absent, errors.Join(err, file.Close())
+	if err = write(io.MultiWriter(file, sum)); err == nil {
+		err = errors.Join(file.Chmod(mode), d.Give(name), file.Sync())
 	}
-	err = errors.Join(file.Chmod(mode), d.Give(name), file.Sync(), file.Close())
-	return name, digest(hex.EncodeToString(sum.Sum(nil))), err
+	if err = errors.Join(err, file.Close()); err != nil {
+		// Or each try on a full disk would use up the room that was made for it.
+		return "", absent, errors.Join(err, os.Remove(file.Name()))
+	}
+	return name, digest(hex.EncodeToString(sum.Sum(nil))), nil
 }
 
 func writeBytes(data []byte) func(io.Writer) error {

@@ -178,10 +178,12 @@ func TestSoakFullAndReadOnlyDisks(t *testing.T) {
 			break
 		}
 		failures++
+		require.Less(t, failures, 50, "the failed runs use up the room")
 		require.Contains(t, result.Output, "Make room on that disk")
+		after := files(t, d)
 		for line := range strings.Lines(before) {
 			if !strings.Contains(line, ".openshift_install_state.json") {
-				require.Contains(t, files(t, d), line)
+				require.Contains(t, after, line)
 			}
 		}
 	}
