@@ -115,7 +115,8 @@ bench-clouds: need-root build ## Measure create and destroy against moto and the
 	go run ./hack/tools aws openstack
 	go run ./test/internal/openstackrig/build
 	$(ISOLATED) -run '^$$' -bench Provision -benchtime 1x ./test/aws
-	$(ISOLATED) -p 1 -run '^$$' -bench 'FirstResource|Destroy' -benchtime 3x ./test/aws ./test/openstack
+	$(ISOLATED) -run '^$$' -bench 'FirstResource|Destroy' -benchtime 3x ./test/aws
+	$(ISOLATED) -run '^$$' -bench Destroy -benchtime 1x ./test/openstack
 
 lint: need-go ## Check the Go code, the shell scripts and the Terraform modules
 	@hack/setup.sh lint

@@ -9,9 +9,11 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"slices"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -65,12 +67,22 @@ func (s stage) install(t *testing.T) {
 	require.Contains(t, s.Install("create", "cluster", "--timeout", "7m").OK(t), "Install complete!")
 }
 
+// gathersAMaster can be true only while the bootstrap machine lives.
+func (s stage) gathersAMaster() bool {
+	if _, err := os.Stat(s.Join("outputs.json")); err != nil || s.Install("gather", "bootstrap").Code != 0 {
+		return false
+	}
+	return harness.Shell(`for bundle in "$1"/log-bundle-*; do tar -tf "$bundle"; done | grep /ip-10-`, s.Path).Code == 0
+}
+
 func TestRehearsal(t *testing.T) {
 	// A rehearsal owns the host's firewall, so no other that boots machines may be parallel too.
 	t.Parallel()
 	s := newStage(t, config("demo", 3, 1))
 	before := s.endpoint.Census(t)
-	s.install(t)
+	create := s.Start("create", "cluster", "--timeout", "7m")
+	assert.Eventually(t, s.gathersAMaster, 5*time.Minute, time.Second, "a master's journal comes through the bootstrap machine")
+	require.Contains(t, create.Wait().OK(t), "Install complete!")
 
 	for _, step := range []struct {
 		name string
@@ -210,8 +222,6 @@ func TestRehearsalFailsWithoutARecordOrARule(t *testing.T) {
 		assert.Regexp(t, `every etcd member is healthy: .*:2379`, result.Output)
 	})
 	t.Log(result.Output)
-	gathered := s.Install("gather", "bootstrap").OK(t)
-	assert.NotContains(t, gathered, "Could not gather", "the master's journal comes through the bootstrap machine")
 	logInThroughBootstrap(t, key, before.named("-bootstrap")[0], before.named("-master-0")[0])
 
 	// A new image must not cost a master, nor new URLs the bootstrap machine.
