@@ -8,26 +8,26 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/installer/installer/test/internal/harness"
 	"github.com/installer/installer/test/internal/moto"
 )
 
 // BenchmarkFirstResource times `create cluster` in a new directory until the first request that would make something.
-// That includes the checks and OpenTofu's plan. own-s is the part before the provider's first request.
+// That includes the checks and OpenTofu's plan. own-s is the part before OpenTofu starts.
 func BenchmarkFirstResource(b *testing.B) {
 	endpoint := moto.Start(b, "127.0.0.1", stockImages(b)...)
 	seed(b, endpoint)
 	var own time.Duration
 	for b.Loop() {
 		d, start := harness.NewDir(b, config("demo", 3, 3)), time.Now()
-		var provider time.Time
 		killAt(b, endpoint, d, func(c moto.Call) bool {
-			if provider.IsZero() && c.FromProvider() {
-				provider = time.Now()
-			}
 			return strings.Contains(c.Action, ":Create") || c.Action == "ec2:AllocateAddress"
 		})
-		own += provider.Sub(start)
+		marker, err := os.Stat(d.Join("terraform.applying"))
+		require.NoError(b, err)
+		own += marker.ModTime().Sub(start)
 	}
 	b.ReportMetric(own.Seconds()/float64(b.N), "own-s")
 }

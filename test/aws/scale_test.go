@@ -3,12 +3,15 @@
 package aws
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/installer/installer/test/internal/moto"
 
 	"github.com/installer/installer/test/internal/harness"
 )
@@ -20,12 +23,20 @@ const (
 
 // scale changes the pools of the cluster, and requires that the Nodes are then its instances.
 func scale(t *testing.T, s stage, from, to string) inventory {
+	before := s.inventory(t)
+	proxy := s.endpoint.Proxy(t, simulator("", nil), quotas(nil))
+	s.Env = proxy.Env()
 	s.Edit("install-config.yaml", from, to)
-	output := s.Install("create", "cluster", "--timeout", "4m").OK(t)
-	t.Log(output)
-	assert.NotContains(t, output, "aws_instance.", "neither a master nor a bootstrap machine is touched")
+	t.Log(s.Install("create", "cluster", "--timeout", "4m").OK(t))
+	assert.Subset(t, documentedActions(t), proxy.Actions())
+	// moto forgets some settings of a master, so OpenTofu sets them again, which restarts nothing.
+	for _, action := range []string{"ec2:RunInstances", "ec2:StopInstances", "ec2:TerminateInstances", "s3:CreateBucket"} {
+		assert.NotContains(t, proxy.Actions(), action, "neither a master nor a bootstrap resource is touched")
+	}
 
 	after := s.inventory(t)
+	oldest := *before.named("-worker")[0].InstanceId
+	assert.True(t, slices.ContainsFunc(after.servers, func(s server) bool { return *s.InstanceId == oldest }), "the oldest worker stays")
 	var hostnames []string
 	for _, server := range after.servers {
 		hostnames = append(hostnames, "node/"+server.hostname())

@@ -29,11 +29,6 @@ type Call struct {
 	request *http.Request
 }
 
-// FromProvider tells OpenTofu's calls from the installer's.
-func (c Call) FromProvider() bool {
-	return strings.Contains(c.request.UserAgent(), "terraform-provider-aws")
-}
-
 // Reply is an answer in moto's stead.
 type Reply struct {
 	Status int

@@ -6,11 +6,14 @@ from xml.etree import ElementTree
 from flask import request
 from moto.ec2.models import EC2Backend, elastic_network_interfaces
 from moto.ec2.models.instances import Instance, InstanceState
+from moto.ec2.models.launch_templates import LaunchTemplate, LaunchTemplateVersion
 from moto.ec2.models.vpcs import VPC
+from moto.ec2.utils import parse_user_data
 from moto.s3.models import FakeBucket, S3Backend
 from moto.server import main
 
 create_bucket = S3Backend.create_bucket
+create_version = LaunchTemplate.create_version
 delete_vpc = EC2Backend.delete_vpc
 terminate = Instance.terminate
 
@@ -21,6 +24,13 @@ def create_tagged_bucket(backend: S3Backend, name: str, region: str) -> FakeBuck
         tags = ElementTree.fromstring(request.data).iterfind(".//{*}Tag")
         backend.put_bucket_tagging(name, {tag.findtext("{*}Key", ""): tag.findtext("{*}Value", "") for tag in tags})
     return bucket
+
+
+def create_version_with_user_data(template: LaunchTemplate, data: dict, description: str) -> LaunchTemplateVersion:
+    # moto does this for a first version only, and a group then crashes on the second.
+    if template.versions:
+        data["UserData"] = parse_user_data(data.get("UserData"))
+    return create_version(template, data, description)
 
 
 def delete_vpc_and_default_acl(backend: EC2Backend, vpc_id: str) -> VPC:
@@ -39,6 +49,7 @@ def terminate_with_interface(instance: Instance) -> InstanceState:
 
 
 S3Backend.create_bucket = create_tagged_bucket
+LaunchTemplate.create_version = create_version_with_user_data
 Instance.terminate = terminate_with_interface
 EC2Backend.delete_vpc = delete_vpc_and_default_acl
 # Left to itself, moto gives a machine one of Amazon's real addresses.
