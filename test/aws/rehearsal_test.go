@@ -99,8 +99,7 @@ func TestRehearsal(t *testing.T) {
 		{"no secret is in the log", logHoldsNoSecret},
 	} {
 		in := s
-		// Each step builds on those before it.
-		require.True(t, t.Run(step.name, func(t *testing.T) { in.Dir = s.In(t); step.test(t, in) }))
+		t.Run(step.name, func(t *testing.T) { in.Dir = s.In(t); step.test(t, in) })
 	}
 
 	destroy(t, s.Dir)
