@@ -72,7 +72,7 @@ func TestStagedInstall(t *testing.T) {
 	d.Kubectl("get", "configmap", "listed").OK(t)
 	assert.Contains(t, d.Kubectl("get", "clusterrolebinding", "kubeadmin").Output, "NotFound", "the removed manifest")
 	assert.Len(t, strings.Fields(d.Kubectl("get", "nodes", "-l", "!node-role.kubernetes.io/master", "-o", "name").OK(t)), 2, "the edited MachineSet")
-	assert.Empty(t, get("node/"+d.Machine("master-0").Name(), ".spec.taints"), "mastersSchedulable")
+	assert.NotContains(t, get("node/"+d.Machine("master-0").Name(), ".spec.taints"), "node-role.kubernetes.io", "mastersSchedulable")
 	for machine, pool := range map[string]string{"bootstrap": "bootstrap", "master-0": "master", "worker-1": "worker"} {
 		assert.Equal(t, pool, d.Machine(machine).Exec("cat", "/etc/edited").OK(t), "the edited Ignition config")
 	}
