@@ -17,7 +17,7 @@ ISOLATED := go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -time
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-faults soak e2e-none e2e-shape e2e-aws e2e-openstack e2e-libvirt bench bench-clouds lint vuln clean need-go need-root
+.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-faults soak e2e-none e2e-shape e2e-aws e2e-openstack e2e-libvirt e2e-dist bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -100,14 +100,19 @@ e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack co
 	go run ./test/internal/openstackrig/build
 	$(ISOLATED) -p 1 -v -run '$(RUN)' ./pkg/terraform ./test/internal/openstackrig ./test/openstack
 
-e2e-libvirt: need-root build disk-image ## Install on emulated virtual machines under a libvirtd of its own, likewise (root; RUN=regexp)
+e2e-libvirt: need-root build image disk-image ## Install on emulated virtual machines under a libvirtd of its own, likewise (root; RUN=regexp)
 	@hack/setup.sh libvirt
 	go run ./hack/tools libvirt
 	$(ISOLATED) -timeout 60m -v -run '$(RUN)' ./test/libvirt
 
-bench: need-root build image disk-image ## Measure the stages, and whole installs (root)
-	go test -run '^$$' -bench . -benchmem ./pkg/...
-	$(ISOLATED) -run '^$$' -p 1 -bench . -benchtime 5x ./test/e2e ./test/none
+e2e-dist: need-root dist image ## Install a cluster with the .deb, and with what `go install` makes of HEAD (root)
+	hack/go-install.sh bin/go-install
+	$(ISOLATED) -v ./test/dist
+
+bench: need-root build image disk-image ## Measure the stages and whole installs, beside kubeadm (root; RUN=regexp)
+	@hack/setup.sh bench
+	go test -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchmem ./pkg/...
+	$(ISOLATED) -timeout 90m -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchtime 5x ./test/bench ./test/none
 
 bench-clouds: need-root build ## Measure create and destroy against moto and the OpenStack control plane (root)
 	@hack/setup.sh aws

@@ -58,7 +58,14 @@ openstack)
 libvirt)
 	# Not libvirt-daemon-system, which would start a daemon on the host.
 	debian libvirtd:libvirt-daemon virsh:libvirt-clients qemu-system-x86_64:qemu-system-x86 qemu-img:qemu-utils \
-		dnsmasq:dnsmasq-base iptables ip:iproute2 ssh:openssh-client
+		dnsmasq:dnsmasq-base runc iptables ip:iproute2 ssh:openssh-client
+	;;
+bench)
+	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2 /usr/bin/time:time
+	conda kubeadm kubernetes-node=1.34.3 --no-deps || command -v kubeadm >/dev/null || {
+		echo "Put micromamba on PATH, or kubeadm 1.34." >&2
+		exit 1
+	}
 	;;
 dist)
 	command -v micromamba >/dev/null || {

@@ -3,6 +3,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -81,6 +82,8 @@ func Eventually(t testing.TB, check func(t *assert.CollectT)) {
 type Dir struct {
 	t    testing.TB
 	Path string
+	// Program is the installer, if it is not the one that `make build` made.
+	Program string
 	// Env is added to the installer's environment.
 	Env []string
 }
@@ -137,7 +140,7 @@ func (d *Dir) Edit(name, from, to string) {
 
 // Command prepares a run of the installer, far from the checkout.
 func (d *Dir) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command(Installer(d.t), append(args, "--dir", d.Path)...)
+	cmd := exec.Command(cmp.Or(d.Program, Installer(d.t)), append(args, "--dir", d.Path)...)
 	cmd.Dir, cmd.Env = "/", append(os.Environ(), d.Env...)
 	return cmd
 }
@@ -185,4 +188,4 @@ func (d *Dir) dump() {
 }
 
 // In returns the same directory for use in a subtest.
-func (d *Dir) In(t testing.TB) *Dir { return &Dir{t: t, Path: d.Path, Env: d.Env} }
+func (d *Dir) In(t testing.TB) *Dir { return &Dir{t: t, Path: d.Path, Program: d.Program, Env: d.Env} }

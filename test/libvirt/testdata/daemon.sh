@@ -12,10 +12,6 @@ mount -t devpts -o newinstance,ptmxmode=0666 devpts /run/dev/pts
 ln -s pts/ptmx /run/dev/ptmx
 mount --move /run/dev /dev
 
-# A /sys with this namespace's links, and no cgroups for libvirt to change.
-umount --lazy /sys
-mount -t sysfs -o ro sysfs /sys
-
 for folder in /etc/libvirt /var/lib/libvirt /var/log/libvirt /var/cache/libvirt; do
 	mkdir -p "$folder" "$state$folder"
 	mount --bind "$state$folder" "$folder"
@@ -40,5 +36,6 @@ listen_addr = "127.0.0.1"
 auth_tcp = "none"
 auth_unix_rw = "none"
 END
-libvirtd --listen --daemon
+# The daemon alone gets a /sys with this namespace's links, and no cgroups to change.
+unshare --mount sh -ec 'umount --lazy /sys; mount -t sysfs -o ro sysfs /sys; libvirtd --listen --daemon'
 virsh --connect qemu:///system capabilities >/dev/null
