@@ -21,6 +21,9 @@ func (g Group) path(elem ...string) string {
 	return filepath.Join(append([]string{string(g)}, elem...)...)
 }
 
+// Layer is a folder that machines see on top of the image, if it exists. It must not change while one runs.
+func (g Group) Layer() string { return g.path("layer") }
+
 // HasImage tells whether Prepare has no image to build.
 func (g Group) HasImage() bool { return exists(g.path("image", "etc")) }
 

@@ -116,7 +116,11 @@ func (m Machine) mountRoot() error {
 		return err
 	}
 	// The image is named through a link, since the cache's path may hold a comma or a colon.
-	options := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", m.group.path("image"), m.path("upper"), m.path("work"))
+	lower := m.group.path("image")
+	if exists(m.group.Layer()) {
+		lower = m.group.Layer() + ":" + lower
+	}
+	options := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", lower, m.path("upper"), m.path("work"))
 	if err := unix.Mount("overlay", m.path("rootfs"), "overlay", 0, options); err != nil {
 		return fmt.Errorf("mounting an overlay on %s: %w", m.path("rootfs"), err)
 	}

@@ -32,7 +32,7 @@ func (r *Release) Tool(name string) (string, error) {
 	if recorded, err := os.ReadFile(path + sizeSuffix); err == nil && string(recorded) == sizeOf(path) {
 		return path, nil
 	}
-	if err := r.unpack(c, path); err != nil {
+	if err := r.Unpack(name, path); err != nil {
 		return "", fmt.Errorf("unpacking %s: %w", name, err)
 	}
 	return path, writeFile(path+sizeSuffix, strings.NewReader(sizeOf(path)), 0o644)
@@ -49,11 +49,12 @@ func sizeOf(path string) string {
 	return strconv.FormatInt(info.Size(), 10)
 }
 
-func (r *Release) unpack(c api.Component, path string) error {
+// Unpack writes a compressed program to path, where it appears only if it is whole.
+func (r *Release) Unpack(name, path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	stored, err := r.Open(c.Name)
+	stored, err := r.Open(name)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,9 @@ func TestOneInstallMeetsEveryFault(t *testing.T) {
 	const cut = "INPUT -p tcp --sport 22623 -m connbytes --connbytes 3000000 --connbytes-dir reply --connbytes-mode bytes -j REJECT --reject-with tcp-reset"
 	d := harness.NewDir(t, harness.LocalConfig("faults", 3, 1))
 	dropIn(t, d, "master", held)
-	dropIn(t, d, "worker", "ExecStartPre=/bin/sh -c '[ -e /etc/released ] || iptables -A "+cut+"'\n")
+	// On local a machine has the release already, so this one loses a part.
+	const lose = "rm -f /opt/cluster/bin/kubelet /opt/cluster/release/kubelet*"
+	dropIn(t, d, "worker", "ExecStartPre=/bin/sh -c '[ -e /etc/released ] || { "+lose+"; iptables -A "+cut+"; }'\n")
 	d.Install("create", "ignition-configs").OK(t)
 	identity := d.Read("metadata.json")
 	create := func() *harness.Job { return d.Start("create", "cluster", "--timeout", "12m") }

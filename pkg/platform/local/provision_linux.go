@@ -30,7 +30,10 @@ func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 	if err != nil {
 		return err
 	}
-	if err := p.prepareHost(ctx, c, spec); err != nil {
+	if err := c.group().Prepare(ctx, p.log); err != nil {
+		return err
+	}
+	if err := shareRelease(ctx, spec.Release, c.group().Layer()); err != nil {
 		return err
 	}
 	n, err := c.openNetwork(spec.Site.MachineNetwork[0])
@@ -97,14 +100,6 @@ func (p *Platform) removeOthers(ctx context.Context, c cluster, wanted []api.Mac
 	return nil
 }
 
-// prepareHost fills the cluster's folder with what all its machines share.
-func (p *Platform) prepareHost(ctx context.Context, c cluster, spec platform.Cluster) error {
-	if err := c.group().Prepare(ctx, p.log); err != nil {
-		return err
-	}
-	return spec.Release.Export(ctx, c.path("release"))
-}
-
 func (p *Platform) startGateway(ctx context.Context, c cluster, n network, domain string, machines []placed) error {
 	config := api.GatewayConfig{Domain: domain, Address: api.Host(n.prefix, gatewayIndex), Resolvers: hostResolvers(), ReleaseDir: api.ReleaseDir}
 	for _, m := range machines {
@@ -121,7 +116,7 @@ func (p *Platform) startGateway(ctx context.Context, c cluster, n network, domai
 		return container.WriteFile(root, api.GatewayConfigFile, text, 0o600)
 	}
 	m := c.gateway()
-	if err := m.Start(ctx, m.GatewaySpec(c.path("release")), prepare, func(pid int) error { return n.attach(pid, gatewayIndex) }); err != nil {
+	if err := m.Start(ctx, m.GatewaySpec(c.group().Layer()+api.ReleaseDir), prepare, func(pid int) error { return n.attach(pid, gatewayIndex) }); err != nil {
 		return err
 	}
 	// One that was running already reads the file again.
