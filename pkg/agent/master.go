@@ -105,13 +105,14 @@ func (m machine) joinMasters(ctx context.Context) (members.List, error) {
 }
 
 func (m machine) startControlPlane(ctx context.Context, masters members.List, endpoints probe.Endpoints) error {
-	settings := "MEMBERS=" + masters.InitialCluster() + "\n"
-	if len(masters) == 1 {
-		// A lone member has no one to wait for, but would sit out an election timeout.
-		settings += "ETCD_HEARTBEAT_INTERVAL=20\nETCD_ELECTION_TIMEOUT=100\n"
-	}
-	if err := renameio.WriteFile(api.ConfigDir+"/members.env", []byte(settings), 0o644); err != nil {
+	if err := renameio.WriteFile(api.ConfigDir+"/members.env", []byte("MEMBERS="+masters.InitialCluster()+"\n"), 0o644); err != nil {
 		return err
+	}
+	if len(masters) == 1 {
+		// A lone member is sure of its quorum, so the API server can load while it waits out an election timeout.
+		if err := host.Start(ctx, "etcd", "kube-apiserver"); err != nil {
+			return err
+		}
 	}
 	for _, step := range []struct {
 		unit   string
