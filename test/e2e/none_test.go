@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/test/internal/harness"
 )
 
@@ -30,6 +32,9 @@ func TestPlatformNone(t *testing.T) {
 	hosts, err := os.ReadFile("/etc/hosts")
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile("/etc/hosts", append(hosts, gateway(t, metal).String()+" api.metal.cluster.test\n"...), 0))
+	// With no more than the gateway's agent in the shared layer, machines get the release as they would on metal.
+	layer := filepath.Join(harness.LocalRoot, metal.InfraID(), "layer")
+	harness.Shell(`install -D ../../bin/plain/cluster-agent "$1/cluster-agent"`, layer+api.ReleaseDir).OK(t)
 	boot := metal.Command("create", "cluster")
 	require.NoError(t, boot.Start())
 
@@ -38,6 +43,7 @@ func TestPlatformNone(t *testing.T) {
 	require.NoError(t, boot.Process.Signal(syscall.SIGTERM))
 	assert.EqualError(t, boot.Wait(), "exit status 8")
 	assert.Contains(t, bootstrap.OK(t), "It is now safe to remove the bootstrap resources")
+	assert.NoDirExists(t, layer+api.BinDir)
 
 	metal.Install("destroy", "bootstrap").OK(t)
 	assert.Contains(t, d.Install("wait-for", "install-complete", "--timeout", "6m").OK(t), "Install complete!")

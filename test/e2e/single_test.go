@@ -41,6 +41,9 @@ func TestSingleMaster(t *testing.T) {
 	t.Run("core logs in with the SSH key", func(t *testing.T) {
 		assert.Contains(t, harness.SSH(key, d.In(t).NodeAddress("master-0"), "sudo", "id").OK(t), "uid=0(root)")
 	})
+	t.Run("the gateway hosts the release", func(t *testing.T) {
+		harness.Shell(`curl --silent --show-error --fail "http://$1:22624/cluster-agent" | cmp - ../../bin/plain/cluster-agent`, gateway(t, d).String()).OK(t)
+	})
 	t.Run("the aggregation layer vouches for users", func(t *testing.T) { aggregationLayer(t, d.In(t)) })
 	t.Run("a second cluster of the same name comes and goes", func(t *testing.T) {
 		withFirst := harness.Shell("ls " + harness.LocalRoot + "; iptables -S; iptables -t nat -S").OK(t)

@@ -20,10 +20,10 @@ import (
 
 // Disk space in MiB, with a margin over what was measured on an idle cluster.
 const (
-	masterSpace = 1200
-	workerSpace = 500
-	// sharedSpace is for the bootstrap machine and the hosted release.
-	sharedSpace = 500
+	masterSpace = 650
+	workerSpace = 250
+	// sharedSpace is for the bootstrap machine and the unpacked release.
+	sharedSpace = 900
 	imageSpace  = 800
 )
 
@@ -76,7 +76,7 @@ func checkTools(tools []string) error {
 
 // spaceNeeded counts only what does not exist yet, so that a resumed install passes.
 func spaceNeeded(c cluster, machines []api.Machine) (mib uint64) {
-	if !exists(c.dir) {
+	if !exists(c.group().Layer()) {
 		mib = sharedSpace
 	}
 	for _, m := range machines {
