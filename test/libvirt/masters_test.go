@@ -52,6 +52,11 @@ func TestThreeMasters(t *testing.T) {
 	harness.Eventually(t, func(t *assert.CollectT) {
 		d.Kubectl("--request-timeout=5s", "annotate", "--overwrite", "namespace", "default", "quorum=kept").OK(t)
 	})
+	// New connections must find a live master while the records still name the dead one.
+	harness.Run(machines[4].Command(t.Context(), "sh", "-ec", `
+		systemctl restart kubelet kube-proxy
+		for try in 1 2 3; do curl --silent --show-error --fail --insecure --max-time 30 "https://$1:6443/readyz"; done`,
+		"sh", apiName)).OK(t)
 	d.StartPod("web", "")
 	harness.Eventually(t, func(t *assert.CollectT) { d.GetFrom("web", "http://web.default.svc.cluster.local").OK(t) })
 

@@ -20,8 +20,8 @@ import (
 	"github.com/installer/installer/pkg/pki"
 )
 
-// serve starts a server whose release is one file of the given size, and returns its address and a worker's TLS settings.
-func serve(t testing.TB, size int64) (string, *tls.Config) {
+// serve starts a server whose release is one file of the given size, and returns its address and CA.
+func serve(t testing.TB, size int64) (address string, ca []byte) {
 	keys, err := pki.Generate(time.Now())
 	require.NoError(t, err)
 	pair, err := keys.Authorities[pki.Root].Issue(pki.ConfigServer("test"), time.Now())
@@ -43,14 +43,19 @@ func serve(t testing.TB, size int64) (string, *tls.Config) {
 	ctx, stop := context.WithCancel(t.Context())
 	t.Cleanup(stop)
 	go func() { _ = server.Serve(ctx, listener) }()
+	return listener.Addr().String(), keys.Authorities[pki.Root].Cert
+}
+
+func trusting(ca []byte) *tls.Config {
 	trust := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: "api-int.test"}
-	trust.RootCAs.AppendCertsFromPEM(keys.Authorities[pki.Root].Cert)
-	return listener.Addr().String(), trust
+	trust.RootCAs.AppendCertsFromPEM(ca)
+	return trust
 }
 
 func TestStrangersCannotKeepMachinesOut(t *testing.T) {
 	const size = 64 << 20
-	address, trust := serve(t, size)
+	address, ca := serve(t, size)
+	trust := trusting(ca)
 	download, err := NewClient("https://"+address, "w", trust).Get(t.Context(), "release/big")
 	require.NoError(t, err)
 	defer download.Close()
