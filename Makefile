@@ -6,8 +6,8 @@ ADDONS := ingress metrics
 GO := $(shell hack/find-go.sh)
 export PATH := $(CURDIR)/bin/tools:$(if $(GO),$(dir $(GO)):)$(PATH):/usr/sbin:/sbin
 export CGO_ENABLED := 0
-# One set of flags for every build, so that they share Go's cache.
-export GOFLAGS := -trimpath -buildvcs=false
+# One set of flags for every build, so that they share Go's cache. Debug data would only be stripped again.
+export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false
 
 GIT := git -c safe.directory='$(CURDIR)'
 VERSION ?= $(shell $(GIT) describe --tags --always --dirty 2>/dev/null)
@@ -22,6 +22,9 @@ GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
 
+# A first build is mostly the compiler, and much of that its garbage collector.
+build: export GOGC := 400
+build: export GOMEMLIMIT := 3GiB
 build: need-go ## Build bin/openshift-install, with the release inside
 	@echo 'Building the installer and cluster-agent (a few minutes the first time)'
 	go build -ldflags '-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)' -o bin/plain/ ./cmd/openshift-install
@@ -33,10 +36,11 @@ dist: need-go ## Build dist/: the installer with OpenTofu and its providers insi
 	@hack/setup.sh dist
 	@$(MAKE) --no-print-directory build ADDONS='$(ADDONS) opentofu'
 	hack/dist.sh '$(VERSION)'
+	@$(call GIVE_BACK,bin dist)
 
 cluster: need-root ## Install a cluster on this machine (root)
 	@hack/setup.sh cluster
-	@$(MAKE) --no-print-directory build ADDONS=
+	@$(MAKE) --no-print-directory --jobs 2 build image ADDONS=
 	@[ -e '$(DIR)/install-config.yaml' ] || { install -D -m 0600 docs/examples/local.yaml '$(DIR)/install-config.yaml' && \
 		$(call GIVE_BACK,'$(DIR)/install-config.yaml'); }
 	bin/openshift-install create cluster --dir '$(DIR)'
@@ -105,10 +109,17 @@ e2e-libvirt: need-root build image disk-image ## Install on emulated virtual mac
 	go run ./hack/tools libvirt
 	$(ISOLATED) -timeout 60m -v -run '$(RUN)' ./test/libvirt
 
-e2e-dist: need-root dist image ## Install a cluster with the .deb, and with what `go install` makes of HEAD (root)
+e2e-dist: need-root dist image ## Check dist/, and install clusters with the .deb and with what `go install` makes of HEAD (root)
+	cp dist/SHA256SUMS bin/SHA256SUMS.first
+	@$(MAKE) --no-print-directory dist
+	cmp dist/SHA256SUMS bin/SHA256SUMS.first
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/openshift-install
+	GOOS=linux GOARCH=arm64 go build -o /dev/null ./cmd/openshift-install
 	hack/go-install.sh bin/go-install
+	@$(call GIVE_BACK,bin)
 	$(ISOLATED) -v ./test/dist
 
+bench: ADDONS += opentofu
 bench: need-root build image disk-image ## Measure the stages and whole installs, beside kubeadm (root; RUN=regexp)
 	@hack/setup.sh bench
 	go test -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchmem ./pkg/...

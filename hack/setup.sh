@@ -62,12 +62,16 @@ libvirt)
 	;;
 bench)
 	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2 /usr/bin/time:time
-	conda kubeadm kubernetes-node=1.34.3 --no-deps || command -v kubeadm >/dev/null || {
+	conda kubeadm kubernetes-node=1.34.3 --no-deps || kubeadm version -o short | grep -q '^v1\.34\.' || {
 		echo "Put micromamba on PATH, or kubeadm 1.34." >&2
 		exit 1
 	}
 	;;
 dist)
+	[ "$(uname -sm)" = "Linux x86_64" ] || {
+		echo "The packages are for linux/amd64, and are made there. For this host, run: make build" >&2
+		exit 1
+	}
 	command -v micromamba >/dev/null || {
 		echo "Put micromamba on PATH: the packed programs and their licences come from conda-forge." >&2
 		exit 1

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
 
 	"github.com/installer/installer/pkg/install"
 	"github.com/installer/installer/pkg/installconfig"
@@ -46,9 +47,11 @@ func buildInfo() (version, commit string) {
 			return info.Main.Version, setting.Value
 		}
 	}
-	// A module that was fetched has no history, but its version ends in the commit unless that is tagged.
-	commit, _ = module.PseudoVersionRev(info.Main.Version)
-	return info.Main.Version, commit
+	// A module that was fetched has no history, but its version is the commit's tag, or ends in the commit.
+	if commit, err := module.PseudoVersionRev(info.Main.Version); err == nil {
+		return info.Main.Version, commit
+	}
+	return info.Main.Version, semver.Canonical(info.Main.Version)
 }
 
 func explainCommand() *cobra.Command {

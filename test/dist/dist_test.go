@@ -4,6 +4,7 @@
 package dist
 
 import (
+	"archive/zip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +19,27 @@ import (
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
+
+func TestTheFileHoldsEverything(t *testing.T) {
+	const file = "../../dist/openshift-install-linux-amd64"
+	info, err := os.Stat(file)
+	require.NoError(t, err)
+	assert.LessOrEqual(t, info.Size(), int64(550e6))
+
+	archive, err := zip.OpenReader(file)
+	require.NoError(t, err)
+	defer archive.Close()
+	var names string
+	for _, f := range archive.File {
+		names += " " + f.Name
+	}
+	for _, component := range append(release.Versions(), release.ToolVersions()...) {
+		assert.Contains(t, names, component.Name)
+	}
+	for _, name := range []string{"opentofu", "terraform-provider-aws", "terraform-provider-openstack", "kubernetes", "etcd", "coredns", "cobra"} {
+		harness.Shell(`grep -q "^======== .*$1" ../../dist/THIRD-PARTY-LICENSES.txt || { echo "no licence of $1"; false; }`, name).OK(t)
+	}
+}
 
 func TestThePackage(t *testing.T) {
 	harness.Shell(`cd ../../dist; sha256sum --check SHA256SUMS`).OK(t)
@@ -38,8 +60,8 @@ func TestGoInstall(t *testing.T) {
 
 // install lends the cache a node image, which takes a network to build.
 func install(t *testing.T, installer, cache string) {
-	commit := harness.Shell("git rev-parse HEAD").OK(t)[:12]
-	assert.Contains(t, harness.Run(exec.Command(installer, "version")).OK(t), "built from commit "+commit)
+	_, built, _ := strings.Cut(harness.Run(exec.Command(installer, "version")).OK(t), "built from commit ")
+	assert.Equal(t, harness.Shell("git rev-parse HEAD").OK(t), harness.Shell(`git rev-parse "$1^{commit}"`, strings.Fields(built)[0]).OK(t))
 
 	shared, err := release.CacheDir()
 	require.NoError(t, err)
