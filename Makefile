@@ -96,7 +96,7 @@ e2e-shape: need-root build image ## Prove each example of docs/customization.md 
 e2e-aws: need-root build image ## Rehearse AWS installs against moto, in a network namespace (root; RUN=regexp)
 	@hack/setup.sh aws
 	go run ./hack/tools aws
-	$(ISOLATED) -parallel 3 -v -run '$(RUN)' ./test/aws
+	$(ISOLATED) -timeout 45m -parallel 3 -v -run '$(RUN)' ./test/aws
 
 e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack control plane, likewise (root; RUN=regexp)
 	@hack/setup.sh openstack
