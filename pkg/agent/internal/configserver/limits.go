@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	mostConnections = 2048
+	// mostConnections bounds memory, as a download holds some 120 KiB. Others wait their turn.
+	mostConnections = 1024
 	// lobbySeats is how many of them may be without a token.
-	lobbySeats = 1024
+	lobbySeats = 512
 	// stallTime is how long a client may leave a part of an answer unread.
 	stallTime = 30 * time.Second
 )
