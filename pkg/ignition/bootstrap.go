@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"sync"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/pki"
@@ -62,11 +63,18 @@ func writeBase64(w io.Writer, component string, open func(string) (io.ReadCloser
 		return err
 	}
 	defer content.Close()
-	// The encoder writes a kilobyte at a time.
-	buffered := bufio.NewWriterSize(w, 1<<20)
-	encoder := base64.NewEncoder(base64.StdEncoding, buffered)
-	if _, err := io.Copy(encoder, content); err != nil {
-		return err
-	}
-	return errors.Join(encoder.Close(), buffered.Flush())
+	// One core checks and encodes a chunk while another writes the last.
+	const chunk = 256 << 10
+	encoded, sink := io.Pipe()
+	var encoding sync.WaitGroup
+	defer encoding.Wait()
+	defer encoded.Close()
+	encoding.Go(func() {
+		buffered := bufio.NewWriterSize(sink, chunk)
+		encoder := base64.NewEncoder(base64.StdEncoding, buffered)
+		_, err := io.Copy(encoder, content)
+		sink.CloseWithError(errors.Join(err, encoder.Close(), buffered.Flush()))
+	})
+	_, err = io.CopyBuffer(w, encoded, make([]byte, chunk))
+	return err
 }
