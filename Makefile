@@ -134,6 +134,8 @@ bench-clouds: need-root build ## Measure create and destroy against moto and the
 	$(ISOLATED) -run '^$$' -bench 'FirstResource|Destroy' -benchtime 3x ./test/aws
 	$(ISOLATED) -run '^$$' -bench Destroy -benchtime 1x ./test/openstack
 
+# golangci-lint finds cached findings by content but stores their full paths, so checkouts cannot share a cache.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache$(CURDIR)
 lint: need-go ## Check the Go code, the shell scripts and the Terraform modules
 	@hack/setup.sh lint
 	@unformatted=$$(gofmt -l cmd data hack images internal pkg test) && [ -z "$$unformatted" ] || { echo "gofmt: $$unformatted"; exit 1; }
