@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/sirupsen/logrus"
+
+	"github.com/installer/installer/internal/inventory"
 )
 
 // Group is a folder with machines that share an image. Later releases destroy by the names in it.
@@ -34,8 +36,14 @@ func (g Group) Prepare(ctx context.Context, log logrus.FieldLogger) error {
 			return err
 		}
 	}
-	if err := os.MkdirAll(string(g), 0o700); err != nil || g.HasImage() {
+	if err := os.MkdirAll(string(g), 0o700); err != nil {
 		return err
+	}
+	if g.HasImage() {
+		if !inventory.Matches(g.path("image")) {
+			log.Warn("The node image that this cluster runs from is damaged; if its machines fail, destroy it and create it again")
+		}
+		return nil
 	}
 	image, err := NodeImage.Build(ctx, log)
 	if err != nil {

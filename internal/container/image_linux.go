@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/installer/installer/images"
+	"github.com/installer/installer/internal/inventory"
 	"github.com/installer/installer/pkg/release"
 )
 
@@ -33,7 +34,18 @@ type Image struct {
 var NodeImage = Image{Name: "node", Files: images.Node}
 
 // Path is where the cache keeps the image, which may not be built yet.
+// It passes over a damaged one, which must stay: a cluster may run from it.
 func (i Image) Path() (string, error) {
+	path, err := i.firstPath()
+	for err == nil && exists(path) && !inventory.Matches(path) {
+		path += againSuffix
+	}
+	return path, err
+}
+
+const againSuffix = "-again"
+
+func (i Image) firstPath() (string, error) {
 	digest := sha256.New()
 	err := fs.WalkDir(i.Files, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -70,6 +82,9 @@ func (i Image) Build(ctx context.Context, log logrus.FieldLogger) (string, error
 		return path, nil
 	}
 
+	if damaged, ok := strings.CutSuffix(path, againSuffix); ok {
+		log.Warnf("The %s image in %s is damaged; `cache prune` deletes it once no cluster runs from it", i.Name, damaged)
+	}
 	log.Infof("Building the %s image; this happens once", i.Name)
 	work := path + ".partial"
 	if err := os.RemoveAll(work); err != nil {
@@ -82,11 +97,15 @@ func (i Image) Build(ctx context.Context, log logrus.FieldLogger) (string, error
 	if err := i.runScript(ctx, log, work); err != nil {
 		return "", fmt.Errorf("building the %s image: %w", i.Name, err)
 	}
+	built := filepath.Join(work, "rootfs")
+	if err := inventory.Record(built); err != nil {
+		return "", err
+	}
 	// On disk before it has its name, or a power cut leaves a broken image in the cache.
 	if err := syncFileSystem(work); err != nil {
 		return "", err
 	}
-	return path, os.Rename(filepath.Join(work, "rootfs"), path)
+	return path, os.Rename(built, path)
 }
 
 func (i Image) runScript(ctx context.Context, log logrus.FieldLogger, work string) error {

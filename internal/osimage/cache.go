@@ -17,6 +17,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"golang.org/x/term"
 
+	"github.com/installer/installer/internal/inventory"
 	"github.com/installer/installer/pkg/release"
 )
 
@@ -40,7 +41,7 @@ func Check(ctx context.Context, source, dir string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(cached); err == nil {
+	if inventory.Matches(cached) {
 		return nil
 	}
 	image, err := Open(ctx, source, dir)
@@ -67,7 +68,7 @@ func fetch(ctx context.Context, log logrus.FieldLogger, source, dir string, unpa
 		return "", err
 	}
 	defer lock.Close()
-	if _, err := os.Stat(cached); err == nil {
+	if inventory.Matches(cached) {
 		return cached, nil
 	}
 
@@ -81,7 +82,10 @@ func fetch(ctx context.Context, log logrus.FieldLogger, source, dir string, unpa
 	if err := errors.Join(from.copy(ctx, partial, unpack), partial.Sync(), partial.Close()); err != nil {
 		return "", fmt.Errorf("%s: %w", from.name(), err)
 	}
-	return cached, os.Rename(partial.Name(), cached)
+	if err := os.Rename(partial.Name(), cached); err != nil {
+		return "", err
+	}
+	return cached, inventory.Record(cached)
 }
 
 func (o origin) name() string {

@@ -54,6 +54,11 @@ func TestFetch(t *testing.T) {
 	}
 	assert.EqualValues(t, 2, requests.Load(), "one cut download, one whole, and then the cache")
 
+	cached, err := Fetch(t.Context(), log, server.URL+"/disk", "")
+	require.NoError(t, err)
+	require.NoError(t, os.Truncate(cached, 3))
+	assert.Equal(t, disk, content(Fetch(t.Context(), log, server.URL+"/disk", "")), "one that was cut short is fetched again")
+
 	for range 2 {
 		_, err = Fetch(t.Context(), log, server.URL+"/disk.gz?sha256=00", "")
 		require.ErrorContains(t, err, "but its URL says 00")

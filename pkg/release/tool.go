@@ -6,11 +6,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/installer/installer/internal/inventory"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -29,24 +28,13 @@ func (r *Release) Tool(name string) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(cache, "tools", c.SHA256[:16], c.Name)
-	if recorded, err := os.ReadFile(path + sizeSuffix); err == nil && string(recorded) == sizeOf(path) {
+	if inventory.Matches(path) {
 		return path, nil
 	}
 	if err := r.Unpack(name, path); err != nil {
 		return "", fmt.Errorf("unpacking %s: %w", name, err)
 	}
-	return path, writeFile(path+sizeSuffix, strings.NewReader(sizeOf(path)), 0o644)
-}
-
-// sizeSuffix ends the name of the record by which a tool that was cut short is known.
-const sizeSuffix = ".size"
-
-func sizeOf(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return "missing"
-	}
-	return strconv.FormatInt(info.Size(), 10)
+	return path, inventory.Record(path)
 }
 
 // Unpack writes a compressed program to path, where it appears only if it is whole.
