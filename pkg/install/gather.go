@@ -144,7 +144,8 @@ func (i *Installer) bundle(collect func(*gather.Bundle) error) (string, error) {
 	folder := "log-bundle-" + time.Now().Format("20060102150405")
 	name := folder + ".tar.gz"
 	for n := 2; i.dir.Has(name); n++ {
-		name = fmt.Sprintf("%s-%d.tar.gz", folder, n)
+		// With a hyphen, the later bundle would sort first.
+		name = fmt.Sprintf("%s_%d.tar.gz", folder, n)
 	}
 	file, err := renameio.NewPendingFile(i.dir.Join(name), renameio.WithTempDir(i.dir.Path), renameio.WithStaticPermissions(0o600))
 	if err != nil {

@@ -109,8 +109,10 @@ func (b *Bundle) miss(name string, err error) {
 func (b *Bundle) write(name, text string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	// The writer would round it, and tar warns of a time in the future.
+	now := time.Now().Truncate(time.Second)
 	// A name may come from a machine, and must not lead out of the folder.
-	header := &tar.Header{Name: path.Join(b.folder, path.Clean("/"+name)), Mode: 0o600, Size: int64(len(text)), ModTime: time.Now()}
+	header := &tar.Header{Name: path.Join(b.folder, path.Clean("/"+name)), Mode: 0o600, Size: int64(len(text)), ModTime: now}
 	if b.err == nil {
 		b.err = b.archive.WriteHeader(header)
 	}
