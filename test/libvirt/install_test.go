@@ -20,9 +20,10 @@ import (
 // machine is a guest that the test can log in to.
 type machine struct{ key, address string }
 
+// command waits long to connect: the first login makes the host's RSA key, which is slow under emulation.
 func (m machine) command(script string) *exec.Cmd {
 	return exec.Command("ssh", "-F", "none", "-i", m.key, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null",
-		"-o", "LogLevel=error", "-o", "BatchMode=yes", "-o", "ConnectTimeout=60", "core@"+m.address, script)
+		"-o", "LogLevel=error", "-o", "BatchMode=yes", "-o", "ConnectTimeout=600", "core@"+m.address, script)
 }
 
 func (m machine) run(script string) harness.Result { return harness.Run(m.command(script)) }
@@ -76,8 +77,8 @@ func TestInstall(t *testing.T) {
 		return d.Kubectl("--request-timeout=20s", "get", "node", id+"-master-0", "-o", "jsonpath={.status.nodeInfo.bootID}").OK(t)
 	}
 	first := bootID(t)
-	// The connection may break before the command returns.
-	master.run("sudo systemctl reboot")
+	// A little later, or the connection may break before the command returns.
+	master.run("sudo systemd-run --on-active=10 systemctl reboot").OK(t)
 	eventually(t, func(t *assert.CollectT) { assert.NotEqual(t, first, bootID(t)) })
 	eventually(t, podReachesService)
 	d.Install("wait-for", "install-complete", "--timeout", "10m").OK(t)
