@@ -20,6 +20,7 @@ const (
 	JournalPort           = 19531
 	EtcdMetricsPort       = 9979
 	PolicyHealthPort      = 9256
+	AgentHealthPort       = 9257
 	// MirrorPort is on the loopback address only.
 	MirrorPort = 22625
 )

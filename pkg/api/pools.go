@@ -21,6 +21,8 @@ const (
 	PoolLabel = "machine.openshift.io/cluster-api-machine-role"
 	// AccessAnnotation holds the Revision of the Access that a Node has taken.
 	AccessAnnotation = "machine.openshift.io/access"
+	// RevisionAnnotation holds the ID of the revision that a Node has.
+	RevisionAnnotation = "machine.openshift.io/revision"
 	// LeavingAnnotation marks a Node that the installer cordoned in order to remove it.
 	LeavingAnnotation = "machine.openshift.io/leaving"
 )
@@ -37,6 +39,22 @@ type Pool struct {
 	// TokenHash and Config are empty once the pool takes no more machines.
 	TokenHash string          `json:"tokenHash,omitempty"`
 	Config    json.RawMessage `json:"config,omitempty"`
+
+	// The fields below stay empty in a cluster whose agents have no node API: those would drop them, and get another hash.
+
+	// Taints are for the pool's Nodes.
+	Taints []Taint `json:"taints,omitempty"`
+	// Revision is the ID of the revision that the pool's nodes should have. Config holds its bytes, except for the masters.
+	Revision string `json:"revision,omitempty"`
+	// Serial numbers the change that published the pool. A worker takes Config by itself only if no later change has reached it.
+	Serial int64 `json:"serial,omitempty"`
+}
+
+// Taint is a taint of a pool's Nodes.
+type Taint struct {
+	Key    string `json:"key"`
+	Value  string `json:"value,omitempty"`
+	Effect string `json:"effect"`
 }
 
 // Spent returns the pool as one that takes no more machines.

@@ -15,6 +15,8 @@ const (
 	BootstrapStatusKey = "status"
 	// BootstrapConditionsKey holds a JSON list of Condition.
 	BootstrapConditionsKey = "conditions"
+	// BootstrapManifestsKey is set by an installer that has newer manifests, and applies them itself after bootstrap.
+	BootstrapManifestsKey = "manifestsReplaced"
 
 	BootstrapProgressing = "progressing"
 	// BootstrapRejected means that the cluster refuses a manifest for what it says.
@@ -57,6 +59,10 @@ type Report struct {
 	Versions []Version `json:"versions,omitempty"`
 	// ObservedGeneration is the last generation of the ClusterVersion that the cluster has reached.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// ProbedGeneration is the generation of the ClusterVersion that the probes behind this report came after, whatever they found.
+	ProbedGeneration int64 `json:"probedGeneration,omitempty"`
+	// ProbedAt is when those probes ran. Agents that have no node API leave it out.
+	ProbedAt *metav1.Time `json:"probedAt,omitempty"`
 	// Desired and History are set on the ClusterVersion.
 	Desired Version  `json:"desired,omitzero"`
 	History []Update `json:"history,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/coreos/ignition/v2/config/util"
 	"github.com/coreos/ignition/v2/config/v3_3"
@@ -27,6 +28,8 @@ type Cluster struct {
 	// Pools has the masters first.
 	Pools     []Pool
 	Manifests []api.Manifest
+	// BalancerDelay is how long the platform's balancer takes to notice that an API server is leaving. Zero suits our own.
+	BalancerDelay time.Duration
 }
 
 // Pool is a role that machines can take.

@@ -22,9 +22,10 @@ const (
 	Etcd          Authority = "etcd-ca"           // etcd's members and clients
 	Ingress       Authority = "ingress-ca"        // *.apps
 	Journal       Authority = "journal-ca"        // readers of machines' journals
+	NodeAPI       Authority = "node-api-ca"       // masters' node API, and the installers that change nodes
 )
 
-var authorities = []Authority{Root, APIServing, APIClients, KubeletSigner, Aggregator, Etcd, Ingress, Journal}
+var authorities = []Authority{Root, APIServing, APIClients, KubeletSigner, Aggregator, Etcd, Ingress, Journal, NodeAPI}
 
 const (
 	// OneYear is the life of the certificates that machines renew.
@@ -46,16 +47,27 @@ type Keys struct {
 func Generate(now time.Time) (Keys, error) {
 	keys := Keys{Authorities: map[Authority]Pair{}, Encryption: make([]byte, 32)}
 	_, _ = rand.Read(keys.Encryption) // documented never to fail
-	for _, name := range authorities {
-		ca, err := selfSign(name, now)
-		if err != nil {
-			return Keys{}, err
-		}
-		keys.Authorities[name] = ca
+	if err := keys.AddMissingAuthorities(now); err != nil {
+		return Keys{}, err
 	}
 	var err error
 	_, keys.ServiceAccount, err = NewKey()
 	return keys, err
+}
+
+// AddMissingAuthorities makes the CAs that the keys of an earlier release lack.
+func (k Keys) AddMissingAuthorities(now time.Time) error {
+	for _, name := range authorities {
+		if _, ok := k.Authorities[name]; ok {
+			continue
+		}
+		ca, err := selfSign(name, now)
+		if err != nil {
+			return err
+		}
+		k.Authorities[name] = ca
+	}
+	return nil
 }
 
 func selfSign(name Authority, now time.Time) (Pair, error) {

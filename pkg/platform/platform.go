@@ -54,6 +54,10 @@ type Cluster struct {
 	OSImage string
 	// BootstrapGone means that the bootstrap machine has served or was destroyed, and must not be made again.
 	BootstrapGone bool
+	// NodeRelease is the release that the cluster's nodes have. Until `upgrade cluster`, Release may be a newer one.
+	NodeRelease api.Release
+	// Upgrading is set during `upgrade cluster`, when Provision also gives a gateway the agent of Release.
+	Upgrading bool
 }
 
 // Provisioned is what Provision learned. It may be zero.

@@ -1,0 +1,39 @@
+package platform
+
+import (
+	"context"
+	"net/netip"
+	"time"
+)
+
+// MachineManager is a Provisioner that acts on single machines. Its Provision deletes and
+// replaces no master and no worker, and leaves alone those that Cluster.Machines lacks.
+// None of these methods needs Cluster.Release.
+type MachineManager interface {
+	// Machines lists the masters and workers that carry the cluster's mark, also those that the directory never made.
+	Machines(ctx context.Context, cluster Cluster) ([]Machine, error)
+	// Start powers on the machines that exist and are stopped, with the gateway and the network
+	// that they need. It makes no master or worker, and returns the names of those that it started.
+	Start(ctx context.Context, cluster Cluster) ([]string, error)
+	// DeleteWorker removes a worker and its disks, and succeeds if it is gone already.
+	// If Cluster.Machines still has it, the next Provision makes it again with the settings that it has there.
+	DeleteWorker(ctx context.Context, cluster Cluster, worker Machine) error
+}
+
+// Machine is a master or a worker that exists.
+type Machine struct {
+	// Name is that of its api.Machine. In a group it is the platform's own ID.
+	Name string
+	// Group is the name of the MachineSet, if the platform is a Grouper and this is a worker.
+	Group string
+	// Address is the one in the machine network. It is zero where that is not known.
+	Address netip.Addr
+	Running bool
+	// Created is zero where the platform does not say.
+	Created time.Time
+}
+
+// SlowBalancer is a platform whose balancer takes more than two seconds to notice that an API server is leaving.
+type SlowBalancer interface {
+	BalancerDelay() time.Duration
+}
