@@ -14,7 +14,7 @@ import (
 	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
-	"github.com/installer/installer/pkg/terraform"
+	"github.com/installer/installer/pkg/platform/internal/tofu"
 )
 
 // urlLifetime covers an upload over a slow link, and the machine's first boot.
@@ -39,16 +39,16 @@ type bootstrapPlace struct {
 	ConfigTargetGroup     string `json:"config_target_group"`
 }
 
-func (p *Platform) startBootstrap(ctx context.Context, a *account.Account, cluster platform.Cluster, l layout, made clusterOutputs) error {
-	module := p.bootstrapModule(cluster, terraform.BootstrapState)
-	if module.WasKilled() {
+// prepareBootstrap returns the bootstrap module's variables, or nil if a killed run has made all of it.
+func (p *Platform) prepareBootstrap(ctx context.Context, a *account.Account, cluster platform.Cluster, l layout, made clusterOutputs) (*bootstrapVariables, error) {
+	if tofu.BootstrapState(cluster.Dir).WasKilled() {
 		if serving, err := p.clearKilledBootstrap(ctx, a, cluster); serving || err != nil {
-			return err
+			return nil, err
 		}
 	}
 	uploads, err := cluster.Uploads()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	variables := bootstrapVariablesOf(cluster, l)
 	variables.Cluster = bootstrapPlace{
@@ -64,11 +64,8 @@ func (p *Platform) startBootstrap(ctx context.Context, a *account.Account, clust
 	for _, upload := range []platform.Upload{uploads.Config, uploads.Agent, uploads.Bundle} {
 		variables.Objects[upload.Name] = upload.Path
 	}
-	if variables.UserData, err = signedStub(ctx, a.S3, variables.Name, uploads); err != nil {
-		return err
-	}
-	_, err = module.Apply(ctx, variables)
-	return err
+	variables.UserData, err = signedStub(ctx, a.S3, variables.Name, uploads)
+	return &variables, err
 }
 
 // bootstrapAddress asks EC2, since after a kill the state may not know the machine.
@@ -80,17 +77,13 @@ func bootstrapAddress(ctx context.Context, a *account.Account, infraID string, b
 	return "", err
 }
 
-// planBootstrap plans from no state, with stand-ins for what only an apply of the cluster module tells.
-func (p *Platform) planBootstrap(ctx context.Context, cluster platform.Cluster, l layout) ([]string, error) {
+// bootstrapPlan has placeholders for what only an apply of the cluster module tells.
+func bootstrapPlan(cluster platform.Cluster, l layout) *tofu.BootstrapPlan[bootstrapVariables] {
 	variables := bootstrapVariablesOf(cluster, l)
 	variables.Cluster = bootstrapPlace{"vpc-0", "subnet-0", "sg-0", "sg-1", "arn:aws:elasticloadbalancing:::targetgroup/0"}
 	variables.Objects["config and release"] = os.DevNull
 	variables.UserData = []byte("{}")
-	return p.bootstrapModule(cluster, "none.tfstate").Plan(ctx, variables)
-}
-
-func (p *Platform) bootstrapModule(cluster platform.Cluster, state string) terraform.Module[bootstrapVariables, struct{}] {
-	return terraform.Module[bootstrapVariables, struct{}]{Log: p.log, Dir: cluster.Dir, Files: module("bootstrap"), Provider: "aws", State: state}
+	return &tofu.BootstrapPlan[bootstrapVariables]{Variables: variables, FromNoState: true}
 }
 
 func bootstrapVariablesOf(cluster platform.Cluster, l layout) bootstrapVariables {

@@ -25,7 +25,7 @@ func (p *Platform) Members(ctx context.Context, cluster platform.Cluster) ([]pla
 		return nil, err
 	}
 	// The tag alone would also find groups that the user has built on the cluster.
-	applied, err := p.clusterModule(cluster).Applied()
+	applied, err := p.modules(cluster).Applied()
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func (p *Platform) layOut(ctx context.Context, a *account.Account, cluster platf
 		return l, err
 	}
 	if cluster.BootstrapGone {
-		applied, err := p.clusterModule(cluster).Applied()
+		applied, err := p.modules(cluster).Applied()
 		if err != nil {
 			return l, err
 		}

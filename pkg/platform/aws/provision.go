@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net/netip"
 	"os"
@@ -15,7 +14,7 @@ import (
 	modules "github.com/installer/installer/data/terraform/aws"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
-	"github.com/installer/installer/pkg/terraform"
+	"github.com/installer/installer/pkg/platform/internal/tofu"
 )
 
 // maxUserData is EC2's limit, before base64.
@@ -67,7 +66,9 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 	if err := p.clearStrays(ctx, a, cluster, l); err != nil {
 		return platform.Provisioned{}, err
 	}
-	made, err := p.clusterModule(cluster).Apply(ctx, variables)
+	made, err := p.modules(cluster).Apply(ctx, variables, func(made clusterOutputs) (*bootstrapVariables, error) {
+		return p.prepareBootstrap(ctx, a, cluster, l, made)
+	})
 	if err != nil {
 		return platform.Provisioned{}, err
 	}
@@ -76,9 +77,6 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 	}
 	result := platform.Provisioned{Endpoint: made.APIHost, Unpublished: !l.published()}
 	if !cluster.BootstrapGone {
-		if err := p.startBootstrap(ctx, a, cluster, l, made); err != nil {
-			return result, err
-		}
 		if result.Bootstrap, err = bootstrapAddress(ctx, a, cluster.Metadata.InfraID, l.Bootstrap); err != nil {
 			return result, err
 		}
@@ -101,33 +99,19 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 	if err != nil {
 		return nil, err
 	}
-	changes, err := p.clusterModule(cluster).Plan(ctx, variables)
-	if err != nil || cluster.BootstrapGone {
-		return changes, err
-	}
-	more, err := p.planBootstrap(ctx, cluster, l)
-	return append(changes, more...), err
+	return p.modules(cluster).Plan(ctx, variables, bootstrapPlan(cluster, l))
 }
 
-func (p *Platform) clusterModule(cluster platform.Cluster) terraform.Module[clusterVariables, clusterOutputs] {
-	m := terraform.Module[clusterVariables, clusterOutputs]{
-		Log: p.log, Dir: cluster.Dir, Files: module("cluster"), Provider: "aws", State: terraform.ClusterState,
-	}
-	if cluster.BootstrapGone {
-		m.Keep = isIrreplaceable
-	}
-	return m
+type rootModules = tofu.Modules[clusterVariables, clusterOutputs, bootstrapVariables]
+
+func (p *Platform) modules(cluster platform.Cluster) rootModules {
+	return rootModules{Log: p.log, Cluster: cluster, Files: modules.FS, Provider: p.Name(), Irreplaceable: isIrreplaceable}
 }
 
 // isIrreplaceable is true of the masters, and of what they or the kubeconfig cannot be moved from.
 func isIrreplaceable(address string) bool {
 	kind, _, _ := strings.Cut(address, ".")
 	return slices.Contains([]string{"aws_instance", "aws_subnet", "aws_vpc", "aws_lb"}, kind)
-}
-
-func module(name string) fs.FS {
-	files, _ := fs.Sub(modules.FS, name) // fails only for a malformed name
-	return files
 }
 
 func variablesOf(cluster platform.Cluster, l layout) (clusterVariables, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -12,6 +11,7 @@ import (
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
 	"github.com/installer/installer/pkg/platform/aws/internal/sweep"
+	"github.com/installer/installer/pkg/platform/internal/tofu"
 	"github.com/installer/installer/pkg/terraform"
 )
 
@@ -25,14 +25,14 @@ func (p *Platform) clearStrays(ctx context.Context, a *account.Account, cluster 
 	if err != nil {
 		return err
 	}
-	if strays := l.unrecordedMasters(instances, known); len(strays) > 0 {
-		return fmt.Errorf("%s does not know of %s; put back the state that does or, if the install never finished, run `destroy cluster` and start again",
-			terraform.ClusterState, strings.Join(strays, ", "))
+	const advice = "put back the state that does or, if the install never finished, run `destroy cluster` and start again"
+	if err := tofu.RefuseUnrecorded(l.unrecordedMasters(instances, known), advice); err != nil {
+		return err
 	}
 
-	module := p.clusterModule(cluster)
+	state := tofu.ClusterState(cluster.Dir)
 	switch {
-	case !module.WasKilled():
+	case !state.WasKilled():
 		return nil
 	case len(instances) > 0 || cluster.BootstrapGone:
 		p.log.Warnf("The last run was killed, so %s may lack its newest resources. If this run finds a name taken, delete what has it", terraform.ClusterState)
@@ -43,10 +43,7 @@ func (p *Platform) clearStrays(ctx context.Context, a *account.Account, cluster 
 	if err != nil {
 		return err
 	}
-	if err := platform.Destroy(ctx, p.log, s.List); err != nil {
-		return err
-	}
-	return module.Forget()
+	return state.StartOver(ctx, p.log, s.List)
 }
 
 func (l layout) unrecordedMasters(instances []ec2types.Instance, known terraform.Records) (strays []string) {
@@ -85,8 +82,5 @@ func (p *Platform) clearKilledBootstrap(ctx context.Context, a *account.Account,
 		return true, nil
 	}
 	p.log.Info("The last run was killed while it made the bootstrap resources. Removing them, to make them again...")
-	if err := platform.Destroy(ctx, p.log, list); err != nil {
-		return false, err
-	}
-	return false, p.bootstrapModule(cluster, terraform.BootstrapState).Forget()
+	return false, tofu.BootstrapState(cluster.Dir).StartOver(ctx, p.log, list)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -17,7 +16,7 @@ import (
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/platform"
-	"github.com/installer/installer/pkg/terraform"
+	"github.com/installer/installer/pkg/platform/internal/tofu"
 )
 
 // Provision implements platform.Provisioner. It also starts machines that are shut off.
@@ -51,15 +50,9 @@ func (p *Platform) apply(ctx context.Context, l *layout) (outputs clusterOutputs
 	if err := l.stage(); err != nil {
 		return outputs, err
 	}
-	cluster, bootstrap, err := p.modules(l)
-	if err != nil {
-		return outputs, err
-	}
-	if outputs, err = cluster.Apply(ctx, l.clusterVariables(image)); err != nil || l.bootstrap == nil {
-		return outputs, err
-	}
-	_, err = bootstrap.Apply(ctx, l.bootstrapVariables())
-	return outputs, err
+	return p.modules(l).Apply(ctx, l.clusterVariables(image), func(clusterOutputs) (*bootstrapVariables, error) {
+		return new(l.bootstrapVariables()), nil
+	})
 }
 
 // Plan implements platform.Planner.
@@ -68,25 +61,17 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 	if err != nil {
 		return nil, err
 	}
-	clusterModule, bootstrapModule, err := p.modules(l)
-	if err != nil {
-		return nil, err
+	var bootstrap *tofu.BootstrapPlan[bootstrapVariables]
+	if l.bootstrap != nil {
+		bootstrap = &tofu.BootstrapPlan[bootstrapVariables]{Variables: l.bootstrapVariables()}
 	}
-	steps, err := clusterModule.Plan(ctx, l.clusterVariables(""))
-	if err != nil || l.bootstrap == nil {
-		return steps, err
-	}
-	more, err := bootstrapModule.Plan(ctx, l.bootstrapVariables())
-	return append(steps, more...), err
+	return p.modules(l).Plan(ctx, l.clusterVariables(""), bootstrap)
 }
 
-func (p *Platform) modules(l *layout) (terraform.Module[clusterVariables, clusterOutputs], terraform.Module[bootstrapVariables, struct{}], error) {
-	cluster := terraform.Module[clusterVariables, clusterOutputs]{Log: p.log, Dir: l.Dir, Provider: name, State: terraform.ClusterState}
-	bootstrap := terraform.Module[bootstrapVariables, struct{}]{Log: p.log, Dir: l.Dir, Provider: name, State: terraform.BootstrapState}
-	var clusterErr, bootstrapErr error
-	cluster.Files, clusterErr = fs.Sub(modules.FS, "cluster")
-	bootstrap.Files, bootstrapErr = fs.Sub(modules.FS, "bootstrap")
-	return cluster, bootstrap, errors.Join(clusterErr, bootstrapErr)
+type rootModules = tofu.Modules[clusterVariables, clusterOutputs, bootstrapVariables]
+
+func (p *Platform) modules(l *layout) rootModules {
+	return rootModules{Log: p.log, Cluster: l.Cluster, Files: modules.FS, Provider: name}
 }
 
 // image returns the file to upload. A cluster keeps the image that it has, and then needs none.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,7 @@ import (
 
 	modules "github.com/installer/installer/data/terraform/openstack"
 	"github.com/installer/installer/pkg/platform"
-	"github.com/installer/installer/pkg/terraform"
+	"github.com/installer/installer/pkg/platform/internal/tofu"
 )
 
 // maxUserData is what fits in Nova's 65,535 bytes once it is base64.
@@ -43,10 +42,12 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 
 	var outputs clusterOutputs
 	err = p.withModules(ctx, l, []string{staged.token}, func(m rootModules) (err error) {
-		if outputs, err = m.cluster.Apply(ctx, l.clusterVariables(userData)); err != nil || !l.needsBootstrap() {
-			return err
-		}
-		_, err = m.bootstrap.Apply(ctx, l.bootstrapVariables(outputs, staged.bootstrap))
+		outputs, err = m.Apply(ctx, l.clusterVariables(userData), func(made clusterOutputs) (*bootstrapVariables, error) {
+			if !l.needsBootstrap() {
+				return nil, nil
+			}
+			return new(l.bootstrapVariables(made, staged.bootstrap)), nil
+		})
 		return err
 	})
 	if err != nil {
@@ -80,12 +81,13 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 	if l.needsStaging() {
 		steps = append(steps, "stage the release in Glance, with a token to fetch it")
 	}
+	var bootstrap *tofu.BootstrapPlan[bootstrapVariables]
+	if l.needsBootstrap() {
+		placeholders := clusterOutputs{NetworkID: later, SubnetID: later, MasterSecurityGroupID: later}
+		bootstrap = &tofu.BootstrapPlan[bootstrapVariables]{Variables: l.bootstrapVariables(placeholders, later)}
+	}
 	err = p.withModules(ctx, l, nil, func(m rootModules) error {
-		more, err := m.cluster.Plan(ctx, l.clusterVariables(userData))
-		if steps = append(steps, more...); err != nil || !l.needsBootstrap() {
-			return err
-		}
-		more, err = m.bootstrap.Plan(ctx, l.bootstrapVariables(clusterOutputs{NetworkID: later, SubnetID: later, MasterSecurityGroupID: later}, later))
+		more, err := m.Plan(ctx, l.clusterVariables(userData), bootstrap)
 		steps = append(steps, more...)
 		return err
 	})
@@ -116,21 +118,10 @@ func (l *layout) isIrreplaceable(address string) bool {
 	return slices.ContainsFunc(servers, func(s server) bool { return strings.HasSuffix(address, fmt.Sprintf("[%q]", s.Name)) })
 }
 
-type rootModules struct {
-	cluster   terraform.Module[clusterVariables, clusterOutputs]
-	bootstrap terraform.Module[bootstrapVariables, struct{}]
-}
+type rootModules = tofu.Modules[clusterVariables, clusterOutputs, bootstrapVariables]
 
 // withModules gives OpenTofu a token of its own, for as long as use takes.
 func (p *Platform) withModules(ctx context.Context, l *layout, secrets []string, use func(rootModules) error) error {
-	clusterFiles, err := fs.Sub(modules.FS, "cluster")
-	if err != nil {
-		return err
-	}
-	bootstrapFiles, err := fs.Sub(modules.FS, "bootstrap")
-	if err != nil {
-		return err
-	}
 	token, err := l.cloud.NewToken(ctx)
 	if err != nil {
 		return err
@@ -143,17 +134,8 @@ func (p *Platform) withModules(ctx context.Context, l *layout, secrets []string,
 		}
 	}()
 
-	env, secrets := l.cloud.Environment(token), append(secrets, token)
-	var keep func(string) bool
-	if l.BootstrapGone {
-		keep = l.isIrreplaceable
-	}
 	return use(rootModules{
-		cluster: terraform.Module[clusterVariables, clusterOutputs]{
-			Log: p.log, Dir: l.Dir, Files: clusterFiles, Provider: p.Name(), State: terraform.ClusterState, Env: env, Secrets: secrets, Keep: keep,
-		},
-		bootstrap: terraform.Module[bootstrapVariables, struct{}]{
-			Log: p.log, Dir: l.Dir, Files: bootstrapFiles, Provider: p.Name(), State: terraform.BootstrapState, Env: env, Secrets: secrets,
-		},
+		Log: p.log, Cluster: l.Cluster, Files: modules.FS, Provider: p.Name(),
+		Env: l.cloud.Environment(token), Secrets: append(secrets, token), Irreplaceable: l.isIrreplaceable,
 	})
 }

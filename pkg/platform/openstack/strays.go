@@ -2,15 +2,12 @@ package openstack
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/sirupsen/logrus"
 
 	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/internal/tofu"
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 	"github.com/installer/installer/pkg/terraform"
 )
@@ -22,7 +19,7 @@ func (l *layout) clearStrays(ctx context.Context, log logrus.FieldLogger) error 
 		return err
 	}
 	// Before there is a bootstrap machine, nothing can have run. A copy of the directory from before the first apply cannot tell.
-	if l.needsBootstrap() && l.hasApplied() {
+	if l.needsBootstrap() && tofu.ClusterState(l.Dir).WasApplied() {
 		return platform.Destroy(ctx, log, func(ctx context.Context) ([]platform.Resource, error) { return l.listStrays(ctx, known) })
 	}
 	var names []string
@@ -31,17 +28,7 @@ func (l *layout) clearStrays(ctx context.Context, log logrus.FieldLogger) error 
 			names = append(names, stray.String())
 		}
 	}
-	if len(names) > 0 {
-		return fmt.Errorf("%s does not know of %s; put back the state that does, or delete what it lacks", terraform.ClusterState, strings.Join(names, ", "))
-	}
-	return nil
-}
-
-func (l *layout) hasApplied() bool {
-	return slices.ContainsFunc(terraform.Files(terraform.ClusterState), func(name string) bool {
-		_, err := os.Stat(filepath.Join(l.Dir, name))
-		return err == nil
-	})
+	return tofu.RefuseUnrecorded(names, "put back the state that does, or delete what it lacks")
 }
 
 func unrecorded(items owned.Items, known terraform.Records) owned.Items {
