@@ -20,6 +20,7 @@ import (
 type Client struct {
 	kubernetes.Interface
 	Dynamic dynamic.Interface
+	Config  *rest.Config
 }
 
 // Connect returns a client of the API at server.
@@ -36,7 +37,7 @@ func Connect(server string, tls rest.TLSClientConfig) (Client, error) {
 		return Client{}, err
 	}
 	untyped, err := dynamic.NewForConfig(config)
-	return Client{Interface: typed, Dynamic: untyped}, err
+	return Client{Interface: typed, Dynamic: untyped, Config: config}, err
 }
 
 // Watch is a local copy of the objects of one resource.
