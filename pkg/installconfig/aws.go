@@ -101,12 +101,12 @@ var (
 
 func (*AWS) traits() platformTraits {
 	// AWS keeps five addresses, and the bootstrap machine needs one.
-	return platformTraits{replicas: 3, machineNetwork: defaultMachineNetwork, severalNetworks: true, reservedAddresses: 6, publishInternal: true}
+	return platformTraits{severalNetworks: true, reservedAddresses: 6, publishInternal: true}
 }
 
-func (a *AWS) complete(r *report, c *Config) {
+func (a *AWS) complete(r *report, c *Config, defaults Defaults) {
 	const path = "platform.aws"
-	a.OSImage = cmp.Or(a.OSImage, "flatcar-stable")
+	a.OSImage = cmp.Or(a.OSImage, defaults.AWSOSImage)
 	if !awsRegion.MatchString(a.Region) {
 		r.errorf(path+".region", "%s is not a region, such as us-east-1", show(a.Region))
 	}
@@ -126,11 +126,11 @@ func (a *AWS) complete(r *report, c *Config) {
 		services[endpoint.Name] = true
 	}
 
-	defaults := cmp.Or(a.DefaultMachinePlatform, &AWSPool{})
-	defaults.check(r, path+".defaultMachinePlatform", a.Region, AWSRootVolume{})
+	shared := cmp.Or(a.DefaultMachinePlatform, &AWSPool{})
+	shared.check(r, path+".defaultMachinePlatform", a.Region, AWSRootVolume{})
 	for poolPath, pool := range c.pools() {
 		if pool.Platform.AWS != nil {
-			pool.Platform.AWS.check(r, poolPath+".platform.aws", a.Region, defaults.RootVolume)
+			pool.Platform.AWS.check(r, poolPath+".platform.aws", a.Region, shared.RootVolume)
 		}
 	}
 	for _, spot := range []string{path + ".defaultMachinePlatform.spotMarketOptions", "controlPlane.platform.aws.spotMarketOptions"} {

@@ -77,6 +77,40 @@ func TestUnfollowed(t *testing.T) {
 	}
 }
 
+func TestUnchangeable(t *testing.T) {
+	onAWSWith := func(settings string) string {
+		return header + "platform: {aws: {region: us-east-1, " + settings + "}}\n"
+	}
+	for name, c := range map[string]struct {
+		after string
+		want  []string
+	}{
+		"the version":      {strings.Replace(onAWS, "v1", "v1beta4", 1), nil},
+		"pools":            {onAWS + "controlPlane: {labels: {a: b}}\ncompute: [{name: gpu, maxUnavailable: 2, platform: {aws: {type: m5.large}}}]", nil},
+		"node settings":    {onAWS + "addons: []\nproxy: {httpProxy: 'http://proxy'}\nkubernetes: {featureGates: {A: true}}\nsshKey: " + publicKey, nil},
+		"machine settings": {onAWSWith("defaultMachinePlatform: {type: m5.large}"), nil},
+		"name and domain":  {strings.NewReplacer("demo", "other", "example.com", "example.org").Replace(onAWS), []string{"metadata.name", "baseDomain"}},
+		"a platform's key": {onAWSWith("osImage: flatcar-beta"), []string{"platform.aws.osImage"}},
+		"the platform":     {onNone, []string{"platform.none", "platform.aws"}},
+		"the masters":      {onAWS + "controlPlane: {replicas: 5, platform: {aws: {type: m5.large}}}", []string{"controlPlane.replicas", "controlPlane.platform.aws"}},
+		"network, publish": {onAWS + "networking: {mtu: 1400}\npublish: Internal", []string{"networking.mtu", "publish"}},
+	} {
+		after := mustParse(t, c.after)
+		assert.Equal(t, c.want, Unchangeable(mustParse(t, onAWS), after), name)
+		assert.Equal(t, mustParse(t, c.after), after, "%s: the config was changed", name)
+	}
+}
+
+func TestMaxUnavailable(t *testing.T) {
+	config := mustParse(t, onLocal+"compute: [{name: a}, {name: b, maxUnavailable: 4}]")
+	assert.Equal(t, []int{1, 1, 4}, []int{config.ControlPlane.MaxUnavailable, config.Compute[0].MaxUnavailable, config.Compute[1].MaxUnavailable})
+	testRefusals(t, map[string]refusal{
+		"zero":        {onLocal + "compute: [{maxUnavailable: 0}]", "compute[0].maxUnavailable: with 0 no node"},
+		"negative":    {onLocal + "compute: [{maxUnavailable: -1}]", "compute[0].maxUnavailable"},
+		"two masters": {onLocal + "controlPlane: {replicas: 3, maxUnavailable: 2}", "controlPlane.maxUnavailable: masters change one at a time"},
+	})
+}
+
 func TestAddonsDefaultByPlatform(t *testing.T) {
 	assert.Empty(t, mustParse(t, onLocal).Addons)
 	onNone := strings.Replace(onLocal, "local", "none", 1)

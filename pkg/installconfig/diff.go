@@ -12,8 +12,44 @@ func Diff(before, after *Config) []string {
 	return configSchema().Diff("", reflect.ValueOf(before), reflect.ValueOf(after))
 }
 
+// Unchangeable returns the paths of the fields that differ and that a running cluster cannot follow.
+func Unchangeable(before, after *Config) []string {
+	return Diff(before.fixedFields(), after.fixedFields())
+}
+
+// fixedFields returns a config that holds only what is fixed once the cluster exists.
+func (c *Config) fixedFields() *Config {
+	return &Config{
+		Metadata:     c.Metadata,
+		BaseDomain:   c.BaseDomain,
+		Platform:     c.Platform.withoutMachineSettings(),
+		ControlPlane: Pool{Replicas: c.ControlPlane.Replicas, Platform: c.ControlPlane.Platform},
+		Networking:   c.Networking,
+		Publish:      c.Publish,
+	}
+}
+
+// withoutMachineSettings returns a copy without defaultMachinePlatform, which acts through the machines' manifests.
+func (p Platform) withoutMachineSettings() Platform {
+	if p.AWS != nil {
+		p.AWS = new(*p.AWS)
+		p.AWS.DefaultMachinePlatform = nil
+	}
+	if p.OpenStack != nil {
+		p.OpenStack = new(*p.OpenStack)
+		p.OpenStack.DefaultMachinePlatform = nil
+	}
+	if p.Libvirt != nil {
+		p.Libvirt = new(*p.Libvirt)
+		p.Libvirt.DefaultMachinePlatform = nil
+	}
+	return p
+}
+
 // Unfollowed is Diff without the edits that a running cluster can follow: compute
 // pools that come, go or change their size, the SSH keys and the pull secret.
+//
+// Deprecated: a running cluster follows more edits than these. Use Unchangeable.
 func Unfollowed(before, after *Config) []string {
 	followed := *before
 	followed.SSHKey, followed.PullSecret = after.SSHKey, after.PullSecret
@@ -22,6 +58,7 @@ func Unfollowed(before, after *Config) []string {
 		if i := slices.IndexFunc(before.Compute, func(old Pool) bool { return old.Name == pool.Name }); i >= 0 {
 			followed.Compute[n] = before.Compute[i]
 			followed.Compute[n].Replicas = pool.Replicas
+			followed.Compute[n].MaxUnavailable = pool.MaxUnavailable
 		}
 	}
 	return Diff(&followed, after)

@@ -2,7 +2,6 @@ package installconfig
 
 import (
 	"cmp"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -52,12 +51,12 @@ var (
 
 func (*Libvirt) traits() platformTraits {
 	// The network and broadcast addresses, the host and the bootstrap machine.
-	return platformTraits{replicas: 1, machineNetwork: netip.MustParsePrefix("192.168.126.0/24"), reservedAddresses: 4, bare: true}
+	return platformTraits{reservedAddresses: 4}
 }
 
-func (l *Libvirt) complete(r *report, c *Config) {
+func (l *Libvirt) complete(r *report, c *Config, defaults Defaults) {
 	const path = "platform.libvirt"
-	l.URI = cmp.Or(l.URI, "qemu:///system")
+	l.URI = cmp.Or(l.URI, defaults.LibvirtURI)
 	if u, err := url.Parse(l.URI); err != nil || !slices.Contains(libvirtSchemes, u.Scheme) || u.Path == "" {
 		r.errorf(path+".URI", "must be a URI such as qemu:///system, qemu+tcp://host/system or qemu+ssh://user@host/system")
 	}

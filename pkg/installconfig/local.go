@@ -5,10 +5,10 @@ type Local struct{}
 
 func (*Local) traits() platformTraits {
 	// The first nine addresses and the broadcast address are the platform's own.
-	return platformTraits{replicas: 1, reservedAddresses: 10, bare: true}
+	return platformTraits{reservedAddresses: 10}
 }
 
-func (*Local) complete(*report, *Config) {}
+func (*Local) complete(*report, *Config, Defaults) {}
 
 func (l *Local) redacted() Platform {
 	return Platform{Local: l}

@@ -65,14 +65,29 @@ func (n Networking) BuiltIn() bool {
 	return n.NetworkType == builtInNetwork
 }
 
+func (n *Networking) applyDefaults(r *report, defaults Defaults, machineNetwork netip.Prefix) {
+	n.NetworkType = cmp.Or(n.NetworkType, defaults.NetworkType)
+	n.DNSDomain = cmp.Or(n.DNSDomain, defaults.DNSDomain)
+	if len(n.MachineNetwork) == 0 && machineNetwork.IsValid() {
+		n.MachineNetwork = []MachineNetwork{{CIDR: machineNetwork}}
+	}
+	if len(n.ClusterNetwork) == 0 {
+		n.ClusterNetwork = []ClusterNetwork{{CIDR: defaults.ClusterNetwork}}
+	}
+	if !r.has("networking.clusterNetwork[0].hostPrefix") {
+		n.ClusterNetwork[0].HostPrefix = defaults.HostPrefix
+	}
+	if len(n.ServiceNetwork) == 0 {
+		n.ServiceNetwork = []netip.Prefix{defaults.ServiceNetwork}
+	}
+}
+
 func (n *Networking) complete(r *report, traits platformTraits, machines int) {
 	n.completeType(r)
-	n.completeMachineNetwork(r, traits, machines)
-	n.completeClusterNetwork(r, machines)
-	n.completeServiceNetwork(r)
+	n.checkMachineNetwork(r, traits, machines)
+	n.checkClusterNetwork(r, machines)
+	n.checkServiceNetwork(r)
 	n.checkRanges(r)
-
-	n.DNSDomain = cmp.Or(n.DNSDomain, "cluster.local")
 	checkDomain(r, "networking.dnsDomain", n.DNSDomain)
 
 	switch {
@@ -88,7 +103,7 @@ func (n *Networking) completeType(r *report) {
 	const path = "networking.networkType"
 	meant := nearest([]string{builtInNetwork, "OpenShiftSDN", "OVNKubernetes"}, n.NetworkType)
 	switch {
-	case n.NetworkType == "" || strings.EqualFold(n.NetworkType, builtInNetwork):
+	case strings.EqualFold(n.NetworkType, builtInNetwork):
 		n.NetworkType = builtInNetwork
 	case strings.EqualFold(n.NetworkType, meant):
 		r.infof(path, "%s selects the built-in %s pod network", n.NetworkType, builtInNetwork)
@@ -101,11 +116,8 @@ func (n *Networking) completeType(r *report) {
 	}
 }
 
-func (n *Networking) completeMachineNetwork(r *report, traits platformTraits, machines int) {
+func (n *Networking) checkMachineNetwork(r *report, traits platformTraits, machines int) {
 	const path = "networking.machineNetwork"
-	if len(n.MachineNetwork) == 0 && traits.machineNetwork.IsValid() {
-		n.MachineNetwork = []MachineNetwork{{CIDR: traits.machineNetwork}}
-	}
 	if len(n.MachineNetwork) > 1 && !traits.severalNetworks {
 		r.errorf(schema.Index(path, 1), "this platform takes one machine network")
 		return
@@ -126,18 +138,12 @@ func (n *Networking) completeMachineNetwork(r *report, traits platformTraits, ma
 	}
 }
 
-func (n *Networking) completeClusterNetwork(r *report, machines int) {
+func (n *Networking) checkClusterNetwork(r *report, machines int) {
 	const path = "networking.clusterNetwork[0]"
-	if len(n.ClusterNetwork) == 0 {
-		n.ClusterNetwork = []ClusterNetwork{{CIDR: netip.MustParsePrefix("10.128.0.0/14")}}
-	}
 	if len(n.ClusterNetwork) > 1 {
 		r.errorf("networking.clusterNetwork[1]", "only one clusterNetwork is supported; give one that is large enough")
 	}
-	network := &n.ClusterNetwork[0]
-	if !r.has(path + ".hostPrefix") {
-		network.HostPrefix = 23
-	}
+	network := n.ClusterNetwork[0]
 	switch subnetBits := network.HostPrefix - network.CIDR.Bits(); {
 	case !network.CIDR.IsValid():
 	case network.HostPrefix > smallestNetwork:
@@ -151,11 +157,8 @@ func (n *Networking) completeClusterNetwork(r *report, machines int) {
 	}
 }
 
-func (n *Networking) completeServiceNetwork(r *report) {
+func (n *Networking) checkServiceNetwork(r *report) {
 	const path = "networking.serviceNetwork[0]"
-	if len(n.ServiceNetwork) == 0 {
-		n.ServiceNetwork = []netip.Prefix{netip.MustParsePrefix("172.30.0.0/16")}
-	}
 	if len(n.ServiceNetwork) > 1 {
 		r.errorf("networking.serviceNetwork[1]", "only one serviceNetwork is supported")
 	}

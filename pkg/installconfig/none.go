@@ -44,10 +44,10 @@ type Host struct {
 
 func (*None) traits() platformTraits {
 	// The network and broadcast addresses, and the bootstrap machine.
-	return platformTraits{replicas: 3, machineNetwork: defaultMachineNetwork, severalNetworks: true, reservedAddresses: 3}
+	return platformTraits{severalNetworks: true, reservedAddresses: 3}
 }
 
-func (n *None) complete(r *report, c *Config) {
+func (n *None) complete(r *report, c *Config, _ Defaults) {
 	checkURL(r, "platform.none.releaseURL", n.ReleaseURL, "http", "https")
 	checkIPv4(r, "platform.none.balancerAddress", n.BalancerAddress)
 

@@ -73,10 +73,10 @@ var (
 func (*OpenStack) traits() platformTraits {
 	// The network and broadcast addresses, the router, DHCP, and the bootstrap
 	// and service machines.
-	return platformTraits{replicas: 3, machineNetwork: defaultMachineNetwork, reservedAddresses: 6}
+	return platformTraits{reservedAddresses: 6}
 }
 
-func (o *OpenStack) complete(r *report, c *Config) {
+func (o *OpenStack) complete(r *report, c *Config, _ Defaults) {
 	const path = "platform.openstack"
 	if o.imageIsRemote() {
 		checkURL(r, path+".clusterOSImage", o.ClusterOSImage, "http", "https")

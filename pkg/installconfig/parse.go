@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig/internal/schema"
 	"github.com/installer/installer/pkg/installconfig/internal/yamltree"
 )
@@ -20,11 +19,19 @@ func newSchema() *schema.Field {
 // Parse reads a config from YAML or JSON, applies its defaults and checks it.
 // The error is an *Error that lists everything that is wrong.
 func Parse(data []byte) (*Config, []Notice, error) {
-	return ParseWith(data, func(string) error { return nil })
+	return ParseWith(data, nil)
 }
 
 // ParseWith is Parse, and also reports what checkSnippet says of each snippet's path.
 func ParseWith(data []byte, checkSnippet func(path string) error) (*Config, []Notice, error) {
+	return CurrentDefaults().Parse(data, checkSnippet)
+}
+
+// Parse is ParseWith with these defaults. checkSnippet may be nil.
+func (d Defaults) Parse(data []byte, checkSnippet func(path string) error) (*Config, []Notice, error) {
+	if checkSnippet == nil {
+		checkSnippet = func(string) error { return nil }
+	}
 	if len(data) > maxFileSize {
 		return nil, nil, fileError(tooLarge)
 	}
@@ -38,7 +45,7 @@ func ParseWith(data []byte, checkSnippet func(path string) error) (*Config, []No
 
 	c, r := &Config{}, newReport()
 	decoder{r}.object("", root, configSchema(), reflect.ValueOf(c).Elem())
-	c.complete(r)
+	c.complete(r, d.filledIn())
 	c.checkSnippets(r, checkSnippet)
 	if err := r.err(); err != nil {
 		return nil, nil, err
@@ -48,21 +55,22 @@ func ParseWith(data []byte, checkSnippet func(path string) error) (*Config, []No
 
 // complete applies the defaults and the rules, one section after another.
 // Later sections rely on the defaults of earlier ones.
-func (c *Config) complete(r *report) {
+func (c *Config) complete(r *report, defaults Defaults) {
 	c.completeVersion(r)
 	c.completeNames(r)
 	traits := c.Platform.traits()
-	c.completePools(r, traits)
+	c.completePools(r, defaults)
+	c.Networking.applyDefaults(r, defaults, defaults.on(c.Platform).MachineNetwork)
 	c.Networking.complete(r, traits, c.machineCount())
-	c.completePlatform(r, traits)
+	c.completePlatform(r, traits, defaults)
 	c.completePullSecret(r)
 	c.checkSSHKeys(r)
 	c.completeProxy(r)
-	c.completeTrustBundle(r)
+	c.completeTrustBundle(r, defaults.TrustBundlePolicy)
 	c.checkImageSources(r)
 	c.Kubernetes.complete(r)
-	if c.Addons == nil && !traits.bare {
-		c.Addons = []string{api.IngressAddon}
+	if c.Addons == nil {
+		c.Addons = append(c.Addons, defaults.on(c.Platform).Addons...)
 	}
 	checkUnique(r, "addons", c.Addons)
 }

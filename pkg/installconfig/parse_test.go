@@ -28,8 +28,8 @@ func TestDefaults(t *testing.T) {
 			require.NoError(t, err)
 			assert.Empty(t, notices)
 			assert.Equal(t, name, config.Platform.Name())
-			assert.Equal(t, Pool{Name: "master", Replicas: c.replicas}, config.ControlPlane)
-			assert.Equal(t, []Pool{{Name: "worker", Replicas: c.replicas}}, config.Compute)
+			assert.Equal(t, Pool{Name: "master", Replicas: c.replicas, MaxUnavailable: 1}, config.ControlPlane)
+			assert.Equal(t, []Pool{{Name: "worker", Replicas: c.replicas, MaxUnavailable: 1}}, config.Compute)
 
 			network := config.Networking
 			assert.Equal(t, c.machines, fmt.Sprint(network.MachineNetwork))
@@ -89,7 +89,7 @@ func TestValuesArrive(t *testing.T) {
 	config := sample(t, "none")
 	assert.Equal(t, "demo.example.com", config.ClusterDomain())
 	assert.Equal(t, Pool{
-		Name:     "gpu",
+		Name: "gpu", MaxUnavailable: 1,
 		Labels:   map[string]string{"example.com/gpu": "", "Tier": "1", "tier": "no"},
 		Taints:   []Taint{{Key: "gpu", Effect: "NoSchedule"}},
 		Snippets: []string{"gpu.ign"},

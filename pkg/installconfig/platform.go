@@ -3,7 +3,6 @@ package installconfig
 import (
 	"cmp"
 	"iter"
-	"net/netip"
 	"reflect"
 	"strings"
 
@@ -45,26 +44,18 @@ type PoolPlatform struct {
 type platformSettings interface {
 	traits() platformTraits
 	// complete applies the platform's defaults and rules, to its pools too.
-	complete(r *report, c *Config)
+	complete(r *report, c *Config, defaults Defaults)
 	// redacted returns a Platform that holds a copy without secrets.
 	redacted() Platform
 }
 
 // platformTraits is what the rest of the config needs to know of a platform.
 type platformTraits struct {
-	// replicas is the default size of a pool.
-	replicas int
-	// machineNetwork is the default, or zero if the platform picks a /24 itself.
-	machineNetwork  netip.Prefix
 	severalNetworks bool
 	// reservedAddresses counts those of a network that no master or worker gets.
 	reservedAddresses int
 	publishInternal   bool
-	// bare is set where no add-on is on by default.
-	bare bool
 }
-
-var defaultMachineNetwork = netip.MustParsePrefix("10.0.0.0/16")
 
 // Name returns the platform's key, such as "local".
 func (p Platform) Name() string {
@@ -117,7 +108,7 @@ func (c *Config) pools() iter.Seq2[string, *Pool] {
 	}
 }
 
-func (c *Config) completePlatform(r *report, traits platformTraits) {
+func (c *Config) completePlatform(r *report, traits platformTraits, defaults Defaults) {
 	name, settings := c.Platform.chosen()
 	if settings == nil {
 		r.errorf("platform", "is required; choose one of %s", platformNames())
@@ -135,9 +126,9 @@ func (c *Config) completePlatform(r *report, traits platformTraits) {
 			}
 		}
 	}
-	c.Publish = cmp.Or(c.Publish, "External")
+	c.Publish = cmp.Or(c.Publish, defaults.Publish)
 	if c.Publish == "Internal" && !traits.publishInternal {
 		r.errorf("publish", "Internal is not supported on %s; remove the key", name)
 	}
-	settings.complete(r, c)
+	settings.complete(r, c, defaults)
 }

@@ -34,6 +34,10 @@ type Pool struct {
 	// The number of machines. The default is 3, or 1 on local and libvirt.
 	Replicas int `json:"replicas"`
 
+	// How many of the pool's nodes a change may update, drain or replace at a
+	// time. The default is 1, and controlPlane takes no other value.
+	MaxUnavailable int `json:"maxUnavailable"`
+
 	// Machine settings, for the cluster's platform only.
 	Platform PoolPlatform `json:"platform,omitzero"`
 
@@ -73,9 +77,9 @@ func (c *Config) machineCount() int {
 	return count
 }
 
-func (c *Config) completePools(r *report, traits platformTraits) {
-	c.completeControlPlane(r, traits)
-	c.completeCompute(r, traits)
+func (c *Config) completePools(r *report, defaults Defaults) {
+	c.completeControlPlane(r, defaults)
+	c.completeCompute(r, defaults)
 	switch count := c.machineCount(); {
 	case count > maxMachines:
 		r.errorf("compute", "with controlPlane, the replicas add up to %d, over the limit of %d machines", count, maxMachines)
@@ -84,13 +88,16 @@ func (c *Config) completePools(r *report, traits platformTraits) {
 	}
 }
 
-func (c *Config) completeControlPlane(r *report, traits platformTraits) {
+func (c *Config) completeControlPlane(r *report, defaults Defaults) {
 	pool := &c.ControlPlane
 	if pool.Name != "" && pool.Name != "master" {
 		r.infof("controlPlane.name", "has no effect: this pool is always called master")
 	}
 	pool.Name = "master"
-	pool.complete(r, "controlPlane", traits)
+	pool.complete(r, "controlPlane", defaults.on(c.Platform).Replicas, 1)
+	if pool.MaxUnavailable > 1 {
+		r.errorf("controlPlane.maxUnavailable", "masters change one at a time, so that etcd keeps its quorum; remove the key")
+	}
 	switch masters := pool.Replicas; {
 	case masters == 0:
 		r.errorf("controlPlane.replicas", "a cluster needs at least one master")
@@ -99,15 +106,15 @@ func (c *Config) completeControlPlane(r *report, traits platformTraits) {
 	}
 }
 
-func (c *Config) completeCompute(r *report, traits platformTraits) {
+func (c *Config) completeCompute(r *report, defaults Defaults) {
 	if len(c.Compute) == 0 {
 		c.Compute = []Pool{{}}
 	}
 	taken := map[string]bool{}
 	for i := range c.Compute {
 		pool, path := &c.Compute[i], schema.Index("compute", i)
-		pool.Name = cmp.Or(pool.Name, "worker")
-		pool.complete(r, path, traits)
+		pool.Name = cmp.Or(pool.Name, defaults.ComputeName)
+		pool.complete(r, path, defaults.on(c.Platform).Replicas, defaults.MaxUnavailable)
 		switch name := pool.Name; {
 		case taken[name]:
 			r.errorf(path+".name", "another pool is called %s; give each its own name", showKey(name))
@@ -122,9 +129,14 @@ func (c *Config) completeCompute(r *report, traits platformTraits) {
 	}
 }
 
-func (p *Pool) complete(r *report, path string, traits platformTraits) {
+func (p *Pool) complete(r *report, path string, replicas, maxUnavailable int) {
 	if !r.has(path + ".replicas") {
-		p.Replicas = traits.replicas
+		p.Replicas = replicas
+	}
+	if !r.has(path + ".maxUnavailable") {
+		p.MaxUnavailable = maxUnavailable
+	} else if p.MaxUnavailable < 1 {
+		r.errorf(path+".maxUnavailable", "with %d no node could ever change; give at least 1", p.MaxUnavailable)
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
 		label := entryPath(path+".labels", key)

@@ -48,13 +48,13 @@ func isProxyException(text string) bool {
 	return isAddress(text) || isDomain(strings.ToLower(domain))
 }
 
-func (c *Config) completeTrustBundle(r *report) {
+func (c *Config) completeTrustBundle(r *report, defaultPolicy string) {
 	if c.AdditionalTrustBundle == "" {
 		return
 	}
 	checkCertificates(r, "additionalTrustBundle", c.AdditionalTrustBundle)
 	c.AdditionalTrustBundle += "\n"
-	c.AdditionalTrustBundlePolicy = cmp.Or(c.AdditionalTrustBundlePolicy, "Proxyonly")
+	c.AdditionalTrustBundlePolicy = cmp.Or(c.AdditionalTrustBundlePolicy, defaultPolicy)
 }
 
 // repository matches a registry's host and port, and a path within it.
