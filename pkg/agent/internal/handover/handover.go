@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycore "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/installer/installer/internal/kubeapply"
 	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/members"
@@ -33,10 +34,14 @@ type Handover struct {
 	conditions []api.Condition
 }
 
-// Run returns when the manifests are in, etcd is whole and every master serves configs.
+// Run returns when the manifests are in, every etcd member is healthy and every master serves configs.
 // frozen gives the member list, or nil while there is none.
 func (h *Handover) Run(ctx context.Context, frozen func() members.List) error {
-	manifests, err := newApplier(h.Client, h.Work.Manifests)
+	applier, err := kubeapply.New(h.Log, h.Client.Config)
+	if err != nil {
+		return err
+	}
+	manifests, err := applier.NewBatch(h.Work.Manifests)
 	if err != nil {
 		return err
 	}
@@ -61,17 +66,8 @@ func (h *Handover) Run(ctx context.Context, frozen func() members.List) error {
 	return loop.Until(ctx, h.Log, "Handing over", func(ctx context.Context) error { return h.round(ctx, manifests, frozen()) })
 }
 
-func (h *Handover) round(ctx context.Context, manifests *applier, masters members.List) error {
-	status := api.BootstrapProgressing
-	var unapplied []error
-	for _, failure := range manifests.round(ctx) {
-		if failure.rejected {
-			// The summary shows only the first few.
-			status, unapplied = api.BootstrapRejected, slices.Insert(unapplied, 0, failure.err)
-		} else {
-			unapplied = append(unapplied, failure.err)
-		}
-	}
+func (h *Handover) round(ctx context.Context, manifests *kubeapply.Batch, masters members.List) error {
+	status, unapplied := h.apply(ctx, manifests)
 	h.conditions = []api.Condition{
 		condition("manifests are applied", unapplied),
 		condition(etcdHealthy, h.Endpoints.Etcd.Masters(ctx, masters)),
@@ -86,6 +82,35 @@ func (h *Handover) round(ctx context.Context, manifests *applier, masters member
 		}
 	}
 	return nil
+}
+
+// apply runs one round of the manifests, and returns the bootstrap status and what holds bootstrap up.
+func (h *Handover) apply(ctx context.Context, manifests *kubeapply.Batch) (status string, unapplied []error) {
+	status = api.BootstrapProgressing
+	failures, err := manifests.Round(ctx)
+	if err != nil {
+		unapplied = append(unapplied, err)
+	}
+	if len(failures) == 0 {
+		return status, unapplied
+	}
+	published, err := h.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, api.BootstrapConfigMap, metav1.GetOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return status, append(unapplied, err)
+	}
+	if _, replaced := published.Data[api.BootstrapManifestsKey]; replaced {
+		// The installer applies its newer manifests after bootstrap. The inventory tells it which of these never went in.
+		return status, unapplied
+	}
+	for _, failure := range failures {
+		if failure.Rejected {
+			// The summary shows only the first few.
+			status, unapplied = api.BootstrapRejected, slices.Insert(unapplied, 0, failure.Err)
+		} else {
+			unapplied = append(unapplied, failure.Err)
+		}
+	}
+	return status, unapplied
 }
 
 func condition(name string, failures []error) api.Condition {
