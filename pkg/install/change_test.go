@@ -1,8 +1,6 @@
 package install
 
 import (
-	"context"
-	"net/netip"
 	"strings"
 	"testing"
 
@@ -10,9 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/machines"
-	"github.com/installer/installer/pkg/platform"
 )
 
 const snippet = "ignition: {version: 3.0.0}\nstorage: {files: [{path: /etc/a, contents: {source: 'data:,a'}}]}\n"
@@ -35,7 +33,7 @@ func (r *rig) lastMachines() (names []string) {
 
 func TestAPoolTakesAnothersPlace(t *testing.T) {
 	r := running(t)
-	bootstrap, worker := r.read(bootstrapFile), r.read("worker.ign")
+	bootstrap, worker := r.read(graph.BootstrapFile), r.read("worker.ign")
 	r.replace(configFile, "name: worker", "name: gpu")
 	before := r.snapshot()
 
@@ -49,7 +47,7 @@ func TestAPoolTakesAnothersPlace(t *testing.T) {
 	assert.Equal(t, []string{"apply manifests/cluster-config.yaml", "drain " + r.infraID() + "-worker-0.novalocal"}, r.platform.events)
 	assert.Equal(t, []string{"gpu-0", "master-0"}, r.lastMachines())
 	assert.True(t, r.platform.provisioned[1].BootstrapGone)
-	assert.Equal(t, []string{bootstrap, worker}, []string{r.read(bootstrapFile), r.read("worker.ign")})
+	assert.Equal(t, []string{bootstrap, worker}, []string{r.read(graph.BootstrapFile), r.read("worker.ign")})
 
 	master, gpu := r.platform.shape.Pools[0], r.platform.shape.Pools[1]
 	assert.Empty(t, master.TokenHash, "the master token stays spent")
@@ -98,7 +96,7 @@ func TestEditsOutliveTheirFoldersInAChange(t *testing.T) {
 	r.mustCreate(Manifests)
 	r.replace(setFile, "replicas: 1", "replicas: 2")
 	r.mustCreate(Cluster)
-	r.remove(manifestsFolder, openshiftFolder)
+	r.remove(graph.ManifestsFolder, graph.OpenshiftFolder)
 	r.write(configFile, testConfig+`pullSecret: '{"auths": {"a.test": {"auth": "YTpi"}}}'`)
 	r.mustCreate(Cluster)
 	assert.Equal(t, []string{"master-0", "worker-0", "worker-1"}, r.lastMachines())
@@ -132,29 +130,4 @@ func TestAChangeWaitsItsTurn(t *testing.T) {
 	require.Error(t, r.create(Cluster))
 	r.replace(configFile, "replicas: 1", "replicas: 0")
 	require.ErrorContains(t, r.create(Cluster), "only once it has bootstrapped")
-}
-
-type grouped struct {
-	*ledger
-	members []platform.Member
-}
-
-func (g grouped) Members(context.Context, platform.Cluster) ([]platform.Member, error) {
-	return g.members, nil
-}
-
-func TestSurplusIsTheIdleAndThenTheNewest(t *testing.T) {
-	var g grouped
-	var nodes []live.Node
-	for n, set := range []string{"a", "a", "a", "a", "gone"} {
-		address := netip.AddrFrom4([4]byte{192, 0, 2, byte(n)})
-		g.members, nodes = append(g.members, platform.Member{Set: set, Address: address}), append(nodes, live.Node{Address: address, Ready: n != 0})
-	}
-	dismissed, err := surplus(t.Context(), g, platform.Cluster{Sets: []api.MachineSet{{Name: "a", Replicas: 2}}}, nodes)
-	require.NoError(t, err)
-	var numbers []byte
-	for _, member := range dismissed {
-		numbers = append(numbers, member.Address.As4()[3])
-	}
-	assert.ElementsMatch(t, []byte{0, 3, 4}, numbers)
 }

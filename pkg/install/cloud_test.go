@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/terraform"
 )
@@ -30,14 +32,14 @@ func TestWaitsDialTheEndpoint(t *testing.T) {
 		r := newCloudRig(t)
 		r.platform.made.Unpublished = unpublished
 		r.mustCreate(Cluster)
-		require.JSONEq(t, `{"vpc": "vpc-1", "apiEndpoint": "balancer.test"}`, r.read(outputsFile))
+		require.JSONEq(t, `{"vpc": "vpc-1", "apiEndpoint": "balancer.test"}`, r.read(workdir.OutputsFile))
 		require.Contains(t, r.platform.watched, byEndpoint)
 		require.Contains(t, r.platform.watched, "tls-server-name: api.demo.example.test")
-		require.Contains(t, r.read(kubeconfigFile), server)
+		require.Contains(t, r.read(graph.KubeconfigFile), server)
 
-		r.remove(kubeconfigFile)
+		r.remove(graph.KubeconfigFile)
 		r.mustCreate(Cluster)
-		require.Contains(t, r.read(kubeconfigFile), server)
+		require.Contains(t, r.read(graph.KubeconfigFile), server)
 
 		require.NoError(t, r.destroy(DestroyOptions{}))
 		require.Equal(t, []string{configFile}, r.names())
@@ -48,10 +50,10 @@ func TestTheUsersServerWins(t *testing.T) {
 	r := newCloudRig(t)
 	r.platform.made.Unpublished = true
 	r.mustCreate(IgnitionConfigs)
-	r.replace(kubeconfigFile, "api.demo.example.test:6443", "localhost:7443")
-	edited := r.read(kubeconfigFile)
+	r.replace(graph.KubeconfigFile, "api.demo.example.test:6443", "localhost:7443")
+	edited := r.read(graph.KubeconfigFile)
 	r.mustCreate(Cluster)
-	require.Equal(t, edited, r.read(kubeconfigFile))
+	require.Equal(t, edited, r.read(graph.KubeconfigFile))
 	require.Contains(t, r.platform.watched, "https://localhost:7443")
 }
 

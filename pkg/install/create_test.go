@@ -16,26 +16,29 @@ import (
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/wait"
 	"github.com/installer/installer/pkg/release"
 	"github.com/installer/installer/test/releasetest"
 )
 
 func TestCreateCluster(t *testing.T) {
 	r := newRigIn(t, filepath.Join(t.TempDir(), "my café"))
-	r.platform.during = func() { require.FileExists(t, r.dir.Join(metadataFile)) }
+	r.platform.during = func() { require.FileExists(t, r.dir.Join(graph.MetadataFile)) }
 	r.mustCreate(Cluster)
 
 	id := r.infraID()
 	require.Regexp(t, `^demo-[a-z0-9]{5}$`, id)
 	require.Equal(t, []string{id + "-master-0", id + "-worker-0"}, r.platform.machines)
-	for _, line := range []string{"msg=Install complete!\n", "export KUBECONFIG='" + r.dir.Join(kubeconfigFile) + "'\n", r.dir.Join(kubectlFile), "Time elapsed:"} {
+	for _, line := range []string{"msg=Install complete!\n", "export KUBECONFIG='" + r.dir.Join(graph.KubeconfigFile) + "'\n", r.dir.Join(graph.KubectlFile), "Time elapsed:"} {
 		require.Contains(t, r.stderr.String(), line)
 	}
-	require.NotContains(t, r.read(logFile), r.read(passwordFile))
+	require.NotContains(t, r.read(command.LogFile), r.read(graph.PasswordFile))
 	require.NotContains(t, r.applied(), setFile)
-	require.NoDirExists(t, r.dir.Join(templatesFolder))
+	require.NoDirExists(t, r.dir.Join(graph.TemplatesFolder))
 
-	client, err := clientcmd.RESTConfigFromKubeConfig([]byte(r.read(kubeconfigFile)))
+	client, err := clientcmd.RESTConfigFromKubeConfig([]byte(r.read(graph.KubeconfigFile)))
 	require.NoError(t, err)
 	require.Equal(t, "https://192.0.2.1:6443", client.Host)
 	require.Equal(t, "api.demo.example.test", client.ServerName)
@@ -68,7 +71,7 @@ func TestCreateClusterFailsAndResumes(t *testing.T) {
 func TestCheckComesBeforeFilesAndRelease(t *testing.T) {
 	r := newRig(t)
 	r.platform.failAt = "check"
-	r.env[settingPrefix+"RELEASE_IMAGE_OVERRIDE"] = r.dir.Join("missing")
+	r.env[command.SettingPrefix+"RELEASE_IMAGE_OVERRIDE"] = r.dir.Join("missing")
 	require.ErrorContains(t, r.create(Cluster), "check failed")
 	require.Equal(t, []string{configFile}, r.names())
 }
@@ -76,12 +79,12 @@ func TestCheckComesBeforeFilesAndRelease(t *testing.T) {
 func TestSettings(t *testing.T) {
 	r := newRig(t)
 	r.platform.failAt = "check"
-	r.env[settingPrefix+"INVOKER"] = "nightly"
+	r.env[command.SettingPrefix+"INVOKER"] = "nightly"
 	r.mustCreate(Manifests)
 	r.env = map[string]string{
-		settingPrefix + "SKIP_PREFLIGHT_VALIDATIONS": "1",
-		settingPrefix + "PRESERVE_BOOTSTRAP":         "yes",
-		settingPrefix + "OS_IMAGE_OVERRIDE":          "x",
+		command.SettingPrefix + "SKIP_PREFLIGHT_VALIDATIONS": "1",
+		command.SettingPrefix + "PRESERVE_BOOTSTRAP":         "yes",
+		command.SettingPrefix + "OS_IMAGE_OVERRIDE":          "x",
 	}
 	r.mustCreate(Cluster)
 	require.Contains(t, r.stderr.String(), "OS_IMAGE_OVERRIDE is ignored")
@@ -128,16 +131,16 @@ func TestRefusalsBeforeAnyMachine(t *testing.T) {
 		{"a broken template", func(r *rig) { r.write("templates/x.yaml", "{{ .Nothing }}") }, "templates/x.yaml"},
 		{"a broken Ignition config", func(r *rig) { r.write("master.ign", "{}") }, "master.ign: "},
 		{"machines under another name", func(r *rig) { r.write("manifests/x.yaml", r.read(setFile)) }, "manifests/x.yaml describes machines"},
-		{"an edited record", func(r *rig) { r.replace(metadataFile, "demo-", "other-") }, "metadata.json is a record"},
+		{"an edited record", func(r *rig) { r.replace(graph.MetadataFile, "demo-", "other-") }, "metadata.json is a record"},
 		{"a lost state", func(r *rig) { r.remove(asset.StateFile) }, "would orphan that cluster"},
-		{"another install's files", func(r *rig) { r.remove(asset.StateFile, metadataFile) }, "worker.ign came from an install for which there is no state"},
+		{"another install's files", func(r *rig) { r.remove(asset.StateFile, graph.MetadataFile) }, "worker.ign came from an install for which there is no state"},
 		{"a damaged state", func(r *rig) { r.write(asset.StateFile, "{") }, "is damaged"},
 		{"an edit and a change to its input", func(r *rig) {
 			r.touch(dnsFile)
 			r.replace(configFile, "example.test", "other.test")
 		}, "edited " + dnsFile + ", which would be rendered differently after a change to install-config.yaml"},
 		{"an edited bootstrap.ign and a new manifest", func(r *rig) {
-			r.touch(bootstrapFile)
+			r.touch(graph.BootstrapFile)
 			r.write("manifests/x.yaml", configMap("x"))
 		}, "edited bootstrap.ign, which would be rendered differently after a change to manifests/x.yaml."},
 	} {
@@ -165,11 +168,11 @@ func TestChangesOnceMachinesExist(t *testing.T) {
 		{"a removed manifest", func(r *rig) { r.remove(dnsFile) }, dnsFile, 1},
 		{"an added manifest", func(r *rig) { r.write("openshift/x.yaml", configMap("x")) }, "openshift/x.yaml", 1},
 		{"an added template", func(r *rig) { r.write("templates/x.yaml", configMap("x")) }, "templates/x.yaml", 1},
-		{"an Ignition config", func(r *rig) { r.touch(bootstrapFile) }, bootstrapFile, 1},
+		{"an Ignition config", func(r *rig) { r.touch(graph.BootstrapFile) }, graph.BootstrapFile, 1},
 		{name: "a comment in the config", change: func(r *rig) { r.write(configFile, "# ours\n"+testConfig) }},
-		{name: "the kubeconfig", change: func(r *rig) { r.touch(kubeconfigFile) }},
+		{name: "the kubeconfig", change: func(r *rig) { r.touch(graph.KubeconfigFile) }},
 		{name: "every file gone", change: func(r *rig) {
-			r.remove(configFile, manifestsFolder, openshiftFolder, "auth", "bin", bootstrapFile, "master.ign", metadataFile)
+			r.remove(configFile, graph.ManifestsFolder, graph.OpenshiftFolder, "auth", "bin", graph.BootstrapFile, "master.ign", graph.MetadataFile)
 		}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -203,7 +206,7 @@ func (r *rig) useOtherRelease(dir string) {
 	before := sum()
 	other.replace(api.AgentComponent, "echo", "exec")
 	other.replace(release.ManifestFile, before, sum())
-	r.env[settingPrefix+"RELEASE_IMAGE_OVERRIDE"] = dir
+	r.env[command.SettingPrefix+"RELEASE_IMAGE_OVERRIDE"] = dir
 }
 
 func TestAnotherReleaseChangesNothing(t *testing.T) {
@@ -241,7 +244,7 @@ func TestStagedAndOneShotAgree(t *testing.T) {
 	oneShot.mustCreate(Cluster)
 
 	anonymous := func(r *rig) string {
-		_, secret, _ := strings.Cut(r.read(passwordFile), ".")
+		_, secret, _ := strings.Cut(r.read(graph.PasswordFile), ".")
 		id := r.platform.provisioned[0].Metadata
 		return strings.NewReplacer(id.InfraID, "", id.ClusterID, "", secret, "").Replace(fmt.Sprint(r.applied(), r.platform.machines))
 	}
@@ -256,7 +259,7 @@ func TestOnlyOnlookersPassTheLock(t *testing.T) {
 		require.ErrorContains(t, second.destroy(DestroyOptions{}), "another installer")
 		require.NoError(t, second.destroy(DestroyOptions{DryRun: io.Discard}))
 		require.NoError(t, second.run(func(i *Installer) error { return i.WaitForInstall(t.Context()) }))
-		second.remove(kubeconfigFile) // so that status dials nothing
+		second.remove(graph.KubeconfigFile) // so that status dials nothing
 		require.NoError(t, second.run(func(i *Installer) error { return i.Status(t.Context(), io.Discard, "") }))
 	}
 	r.platform.failAt = "provision"
@@ -275,7 +278,7 @@ func TestFilesArePrivateAndTheCallers(t *testing.T) {
 		info, err := entry.Info()
 		require.NoError(t, err)
 		want := fs.FileMode(0o600)
-		if entry.IsDir() || name == kubectlFile {
+		if entry.IsDir() || name == graph.KubectlFile {
 			want = 0o700
 		}
 		require.Equal(t, want, info.Mode().Perm(), name)
@@ -284,17 +287,6 @@ func TestFilesArePrivateAndTheCallers(t *testing.T) {
 		}
 		return nil
 	}))
-}
-
-func TestInfraPrefix(t *testing.T) {
-	for _, test := range []struct{ name, cluster, want string }{
-		{"plain", "demo", "demo"},
-		{"runs collapse", "a.b--c.-d", "a-b-c-d"},
-		{"cut", "abcdefghijklmnopqrstuvwxyz", "abcdefghijklmnopqrstu"},
-		{"no dash trails the cut", "abcdefghijklmnopqrst.uvwxyz", "abcdefghijklmnopqrst"},
-	} {
-		t.Run(test.name, func(t *testing.T) { require.Equal(t, test.want, infraPrefix(test.cluster)) })
-	}
 }
 
 func BenchmarkIgnitionConfigs(b *testing.B) {
@@ -320,7 +312,7 @@ func TestAWaitKnowsTheMachinesToExpect(t *testing.T) {
 	r := newRig(t)
 	r.mustCreate(Cluster)
 	require.NoError(t, r.run(func(i *Installer) error {
-		cluster, err := i.expect()
+		cluster, err := wait.Expect(i.env)
 		require.Equal(t, []api.Expected{{Name: r.infraID() + "-master-0", Pool: "master"}, {Name: r.infraID() + "-worker-0", Pool: "worker"}}, cluster.Machines())
 		return err
 	}))

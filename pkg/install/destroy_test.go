@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/graph"
 )
 
 func TestDestroyKeepsTheUsersFiles(t *testing.T) {
@@ -47,13 +48,13 @@ func TestDestroyWithWhatIsLeft(t *testing.T) {
 		byID   bool
 	}{
 		{name: "no config", change: func(r *rig) { r.remove(configFile) }},
-		{name: "no metadata", change: func(r *rig) { r.remove(metadataFile) }},
+		{name: "no metadata", change: func(r *rig) { r.remove(graph.MetadataFile) }},
 		{name: "no state", change: func(r *rig) { r.remove(asset.StateFile) }},
 		{name: "a damaged state", change: func(r *rig) { r.write(asset.StateFile, "{") }},
-		{name: "minimal metadata", change: func(r *rig) { r.write(metadataFile, "\uFEFF"+`{"infraID": "`+r.infraID()+`", "local": {}}`) }},
-		{name: "neither, and the infra ID", change: func(r *rig) { r.remove(metadataFile, asset.StateFile) }, byID: true},
+		{name: "minimal metadata", change: func(r *rig) { r.write(graph.MetadataFile, "\uFEFF"+`{"infraID": "`+r.infraID()+`", "local": {}}`) }},
+		{name: "neither, and the infra ID", change: func(r *rig) { r.remove(graph.MetadataFile, asset.StateFile) }, byID: true},
 		{name: "both damaged, and the infra ID", byID: true, change: func(r *rig) {
-			r.write(metadataFile, "{")
+			r.write(graph.MetadataFile, "{")
 			r.write(asset.StateFile, "{")
 		}},
 	} {
@@ -77,7 +78,7 @@ func TestDestroyWithWhatIsLeft(t *testing.T) {
 }
 
 func TestDestroyThatChangesNothing(t *testing.T) {
-	metadata := func(text string) func(*rig) { return func(r *rig) { r.write(metadataFile, text) } }
+	metadata := func(text string) func(*rig) { return func(r *rig) { r.write(graph.MetadataFile, text) } }
 	var listing strings.Builder
 	for _, test := range []struct {
 		name    string
@@ -96,10 +97,10 @@ func TestDestroyThatChangesNothing(t *testing.T) {
 		{name: "a path for an infra ID", change: metadata(`{"infraID": "../x", "local": {}}`), err: "infraID"},
 		{name: "damaged metadata", change: metadata(`{"infraID`), err: "metadata.json: not a JSON object"},
 		{name: "no metadata and a damaged state", err: "--infra-id", change: func(r *rig) {
-			r.remove(metadataFile)
+			r.remove(graph.MetadataFile)
 			r.write(asset.StateFile, "{")
 		}},
-		{name: "no metadata and no state", err: "--infra-id", change: func(r *rig) { r.remove(metadataFile, asset.StateFile) }},
+		{name: "no metadata and no state", err: "--infra-id", change: func(r *rig) { r.remove(graph.MetadataFile, asset.StateFile) }},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			r := newRig(t)

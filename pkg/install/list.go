@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/platform"
 )
 
@@ -24,11 +25,11 @@ type Place struct {
 
 // ListClusters prints the infra IDs that own something in a place. It does not use the directory.
 func (i *Installer) ListClusters(ctx context.Context, w io.Writer, place Place, format Format) error {
-	finder, err := i.finder(place.Platform)
+	finder, err := i.env.Finder(place.Platform)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := i.limit(ctx, listTimeout)
+	ctx, cancel := i.env.Limit(ctx, listTimeout)
 	defer cancel()
 	found, err := finder.Clusters(ctx, place.Location)
 	if err != nil {
@@ -36,10 +37,10 @@ func (i *Installer) ListClusters(ctx context.Context, w io.Writer, place Place, 
 	}
 	slices.SortFunc(found, func(a, b platform.Found) int { return strings.Compare(a.InfraID, b.InfraID) })
 	if format != "" {
-		return encode(w, format, append([]platform.Found{}, found...))
+		return output.Encode(w, output.Format(format), append([]platform.Found{}, found...))
 	}
 	if len(found) == 0 {
-		i.log.Info("No cluster was found")
+		i.env.Log.Info("No cluster was found")
 		return nil
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
@@ -52,16 +53,4 @@ func (i *Installer) ListClusters(ctx context.Context, w io.Writer, place Place, 
 		fmt.Fprintf(table, "%s\t%s\n", cluster.InfraID, age)
 	}
 	return table.Flush()
-}
-
-func (i *Installer) finder(name string) (platform.Finder, error) {
-	p, err := i.platform(name)
-	if err != nil {
-		return nil, err
-	}
-	finder, ok := p.(platform.Finder)
-	if !ok {
-		return nil, fmt.Errorf("on platform %s you make the machines, so the installer cannot find them", name)
-	}
-	return finder, nil
 }

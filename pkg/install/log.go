@@ -11,12 +11,13 @@ import (
 	"golang.org/x/term"
 
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/command"
 )
 
 // Log writes to standard error from a level up, and everything to the install directory's log file.
 type Log struct {
 	*logrus.Logger
-	console *output
+	console *logHook
 	// terminal is nil unless standard error is one.
 	terminal *os.File
 	file     *os.File
@@ -24,7 +25,7 @@ type Log struct {
 
 // NewLog returns a Log at the level info.
 func NewLog(stderr io.Writer) *Log {
-	l := &Log{Logger: logrus.New(), console: &output{w: stderr, level: logrus.InfoLevel, format: formatPlain}}
+	l := &Log{Logger: logrus.New(), console: &logHook{w: stderr, level: logrus.InfoLevel, format: formatPlain}}
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		l.terminal, l.console.format = file, formatTerminal
 	}
@@ -52,11 +53,11 @@ func (l *Log) Close() {
 }
 
 func (l *Log) copyTo(dir asset.Dir) (err error) {
-	if l.file, err = os.OpenFile(dir.Join(logFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
+	if l.file, err = os.OpenFile(dir.Join(command.LogFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
 		return err
 	}
-	l.AddHook(&output{w: l.file, level: logrus.TraceLevel, format: formatFile})
-	return dir.Give(logFile)
+	l.AddHook(&logHook{w: l.file, level: logrus.TraceLevel, format: formatFile})
+	return dir.Give(command.LogFile)
 }
 
 // liveTerminal is where progress may be drawn: nowhere, if the user asked for quiet.
@@ -67,16 +68,16 @@ func (l *Log) liveTerminal() *os.File {
 	return l.terminal
 }
 
-// output is a hook that gives each line of a message its own prefix, so that grep finds whole entries.
-type output struct {
+// logHook gives each line of a message its own prefix, so that grep finds whole entries.
+type logHook struct {
 	w      io.Writer
 	level  logrus.Level
 	format func(entry *logrus.Entry, line string) string
 }
 
-func (o *output) Levels() []logrus.Level { return logrus.AllLevels }
+func (o *logHook) Levels() []logrus.Level { return logrus.AllLevels }
 
-func (o *output) Fire(entry *logrus.Entry) error {
+func (o *logHook) Fire(entry *logrus.Entry) error {
 	if entry.Level > o.level {
 		return nil
 	}

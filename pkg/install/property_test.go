@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/machines"
 	"github.com/installer/installer/pkg/manifests"
 )
@@ -73,7 +74,7 @@ func (u *user) pick(t *rapid.T, wanted func(name string) bool) string {
 }
 
 func isManifest(name string) bool {
-	return strings.HasPrefix(name, manifestsFolder+"/") || strings.HasPrefix(name, openshiftFolder+"/")
+	return strings.HasPrefix(name, graph.ManifestsFolder+"/") || strings.HasPrefix(name, graph.OpenshiftFolder+"/")
 }
 
 func (u *user) reconfigure(t *rapid.T) {
@@ -85,7 +86,7 @@ func (u *user) reconfigure(t *rapid.T) {
 
 func (u *user) edit(t *rapid.T) {
 	name := u.pick(t, func(name string) bool {
-		return manifests.IsManifest(name) && strings.Contains(name, "/") || strings.HasSuffix(name, ignitionSuffix)
+		return manifests.IsManifest(name) && strings.Contains(name, "/") || strings.HasSuffix(name, graph.IgnitionSuffix)
 	})
 	u.put(name, u.read(name)+"\n")
 }
@@ -109,7 +110,7 @@ func (u *user) removeFile(t *rapid.T) {
 }
 
 func (u *user) removeStage(*rapid.T) {
-	u.remove(manifestsFolder, openshiftFolder)
+	u.remove(graph.ManifestsFolder, graph.OpenshiftFolder)
 	maps.DeleteFunc(u.written, func(name, _ string) bool { return isManifest(name) })
 	clear(u.removed)
 }
@@ -134,7 +135,7 @@ func (u *user) runStage(t *rapid.T) {
 	u.checkNothingIsLost(t)
 	u.checkIdentity()
 	u.checkNothingIsFalselyDirty()
-	if stage == IgnitionConfigs && u.written[bootstrapFile] == "" || stage == Cluster && u.dir.Has(bootstrapFile) {
+	if stage == IgnitionConfigs && u.written[graph.BootstrapFile] == "" || stage == Cluster && u.dir.Has(graph.BootstrapFile) {
 		wanted := slices.DeleteFunc(u.names(), func(name string) bool { return !isManifest(name) || machines.IsFile(name) })
 		require.ElementsMatch(t, wanted, slices.Collect(maps.Keys(u.applied())), "the cluster gets what is in the folders")
 	}
@@ -173,7 +174,7 @@ func (u *user) checkIdentity() {
 	}
 	require.NoError(u.t, json.Unmarshal([]byte(u.read(asset.StateFile)), &state))
 	now := map[string]string{}
-	for _, id := range []string{identityID, passwordID, "keys", "tokens", "admin-certificate"} {
+	for _, id := range []string{graph.IdentityID, graph.PasswordID, "keys", "tokens", "admin-certificate"} {
 		if value := state.Assets[id].Value; value != nil {
 			now[id] = string(value)
 		}
@@ -187,7 +188,7 @@ func (u *user) checkIdentity() {
 func (u *user) checkNothingIsFalselyDirty() {
 	store, err := asset.Read(u.dir)
 	require.NoError(u.t, err)
-	entries, err := newAssets(store, nil).Survey()
+	entries, err := graph.New(store, nil).Survey()
 	require.NoError(u.t, err)
 	for _, entry := range entries {
 		if entry.Status == asset.Generated {

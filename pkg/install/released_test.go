@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/status"
 )
 
 var keep = flag.String("keep", "", "write a finished directory to testdata/released under this name")
@@ -21,7 +23,7 @@ func TestDirectoriesOfEarlierReleasesOpen(t *testing.T) {
 		r := newRig(t)
 		r.write("manifests/mine.yaml", configMap("mine"))
 		r.mustCreate(Cluster)
-		r.remove(bootstrapFile)
+		r.remove(graph.BootstrapFile)
 		var archive txtar.Archive
 		for _, name := range r.names() {
 			// The archive ends each file with a newline, so each gets one to take off again.
@@ -49,8 +51,8 @@ func TestDirectoriesOfEarlierReleasesOpen(t *testing.T) {
 				store, err := asset.Read(r.dir)
 				require.NoError(t, err)
 				require.True(t, store.Finished())
-				changed, err := i.changedFiles(store)
-				require.Equal(t, []asset.Entry{{Path: bootstrapFile, Status: asset.Lost}, {Path: "manifests/mine.yaml", Status: asset.Added}}, changed)
+				changed, err := status.ChangedFiles(i.env, store)
+				require.Equal(t, []asset.Entry{{Path: graph.BootstrapFile, Status: asset.Lost}, {Path: "manifests/mine.yaml", Status: asset.Added}}, changed)
 				return err
 			}))
 			r.mustCreate(Manifests)

@@ -17,7 +17,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 	"github.com/sirupsen/logrus"
@@ -25,7 +24,13 @@ import (
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/create"
+	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/live"
+	"github.com/installer/installer/pkg/install/internal/wait"
+	"github.com/installer/installer/pkg/install/internal/watch"
+	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/machines"
 	"github.com/installer/installer/pkg/platform"
@@ -58,7 +63,7 @@ func TestMain(m *testing.M) {
 		folder := filepath.Join(scratch, "release")
 		err = errors.Join(
 			releasetest.Write(folder),
-			os.Setenv(settingPrefix+"RELEASE_IMAGE_OVERRIDE", folder),
+			os.Setenv(command.SettingPrefix+"RELEASE_IMAGE_OVERRIDE", folder),
 			os.Setenv("XDG_CACHE_HOME", filepath.Join(scratch, "cache")),
 			os.Unsetenv("SUDO_UID"),
 		)
@@ -159,9 +164,9 @@ func (l *ledger) Resources(_ context.Context, metadata api.Metadata) ([]platform
 	return found, l.step("list")
 }
 
-func (l *ledger) watcher(step string) watcher {
-	return func(_ context.Context, _ logrus.FieldLogger, _ *os.File, kubeconfig []byte, _ time.Duration) error {
-		l.watched = string(kubeconfig)
+func (l *ledger) watcher(step string) wait.Watcher {
+	return func(_ context.Context, _ logrus.FieldLogger, _ *os.File, cluster watch.Cluster) error {
+		l.watched = string(cluster.Kubeconfig)
 		return l.step(step)
 	}
 }
@@ -219,7 +224,7 @@ func newRigIn(t tester, dir string) *rig {
 	return r
 }
 
-func (r *rig) run(command func(*Installer) error) error {
+func (r *rig) run(use func(*Installer) error) error {
 	r.stderr.Reset()
 	log := NewLog(&r.stderr)
 	defer log.Close()
@@ -228,10 +233,10 @@ func (r *rig) run(command func(*Installer) error) error {
 		Getenv: func(name string) string { return cmp.Or(r.env[name], os.Getenv(name)) },
 	})
 	require.NoError(r.t, err)
-	i.watchBootstrap, i.watchInstall = r.platform.watcher("bootstrap"), r.platform.watcher("install")
-	i.dial = func([]byte) (runningCluster, error) { return &r.platform, nil }
-	i.gatherBootstrap = func(context.Context, GatherOptions) (string, error) { return "", nil }
-	return command(i)
+	i.waiter.WatchBootstrap, i.waiter.WatchInstall = r.platform.watcher("bootstrap"), r.platform.watcher("install")
+	i.creator.Dial = func([]byte) (create.RunningCluster, error) { return &r.platform, nil }
+	i.waiter.GatherBootstrap = func(context.Context) (string, error) { return "", nil }
+	return use(i)
 }
 
 func (r *rig) create(stage Stage) error {
@@ -273,7 +278,7 @@ func (r *rig) remove(names ...string) {
 func (r *rig) snapshot() map[string]string {
 	files := map[string]string{}
 	require.NoError(r.t, fs.WalkDir(os.DirFS(r.dir.Path), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && name != logFile {
+		if err == nil && entry.Type().IsRegular() && name != command.LogFile {
 			files[name] = r.read(name)
 		}
 		return err
@@ -284,7 +289,7 @@ func (r *rig) snapshot() map[string]string {
 func (r *rig) names() []string { return slices.Sorted(maps.Keys(r.snapshot())) }
 
 func (r *rig) infraID() string {
-	t, err := parseTarget([]byte(r.read(metadataFile)))
+	t, err := workdir.ParseTarget([]byte(r.read(graph.MetadataFile)))
 	require.NoError(r.t, err)
 	return t.InfraID
 }
@@ -292,7 +297,7 @@ func (r *rig) infraID() string {
 // work returns what bootstrap.ign tells the bootstrap machine to do.
 func (r *rig) work() api.BootstrapConfig {
 	var config types.Config
-	require.NoError(r.t, json.Unmarshal([]byte(r.read(bootstrapFile)), &config))
+	require.NoError(r.t, json.Unmarshal([]byte(r.read(graph.BootstrapFile)), &config))
 	n := slices.IndexFunc(config.Storage.Files, func(f types.File) bool { return f.Path == api.BootstrapConfigFile })
 	_, encoded, _ := strings.Cut(*config.Storage.Files[n].Contents.Source, ",")
 	var work api.BootstrapConfig

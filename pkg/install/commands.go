@@ -1,0 +1,114 @@
+package install
+
+import (
+	"context"
+	"io"
+
+	"github.com/installer/installer/pkg/install/internal/cache"
+	"github.com/installer/installer/pkg/install/internal/create"
+	"github.com/installer/installer/pkg/install/internal/destroy"
+	"github.com/installer/installer/pkg/install/internal/gather"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/output"
+	"github.com/installer/installer/pkg/install/internal/serve"
+	"github.com/installer/installer/pkg/install/internal/status"
+)
+
+// Stage is a step of an install. Each does the work of those before it.
+type Stage string
+
+// The stages, in order.
+const (
+	InstallConfig     Stage = "install-config"
+	ManifestTemplates Stage = "manifest-templates"
+	Manifests         Stage = "manifests"
+	IgnitionConfigs   Stage = "ignition-configs"
+	Cluster           Stage = "cluster"
+)
+
+// Create runs a stage. Running it again, after a success or a failure, is always safe.
+func (i *Installer) Create(ctx context.Context, stage Stage) error {
+	return i.creator.Run(ctx, create.Stage(stage))
+}
+
+// PlanCluster lists what the stage Cluster would make. It writes the files of the stages before, and makes nothing else.
+func (i *Installer) PlanCluster(ctx context.Context, w io.Writer) error {
+	return i.creator.Plan(ctx, w)
+}
+
+// WaitForBootstrap returns once the cluster no longer needs its bootstrap machine.
+// It needs only auth/kubeconfig, and takes no lock.
+func (i *Installer) WaitForBootstrap(ctx context.Context) error {
+	return i.waiter.ForBootstrap(ctx)
+}
+
+// WaitForInstall returns once the cluster is ready for use. It needs only auth/kubeconfig, and takes no lock.
+func (i *Installer) WaitForInstall(ctx context.Context) error {
+	return i.waiter.ForInstall(ctx)
+}
+
+// DestroyOptions vary a destroy.
+type DestroyOptions struct {
+	// DryRun, if set, receives a list of what would be deleted, and nothing is.
+	DryRun io.Writer
+	// InfraID and Place together take the place of metadata.json.
+	InfraID string
+	Place
+}
+
+func (o DestroyOptions) internal() destroy.Options {
+	return destroy.Options{DryRun: o.DryRun, InfraID: o.InfraID, Platform: o.Platform, Location: o.Location}
+}
+
+// DestroyBootstrap removes the bootstrap machine and what served only it.
+func (i *Installer) DestroyBootstrap(ctx context.Context, o DestroyOptions) error {
+	return destroy.Bootstrap(ctx, i.env, o.internal())
+}
+
+// DestroyCluster removes all that a cluster owns, then its state and its generated files.
+func (i *Installer) DestroyCluster(ctx context.Context, o DestroyOptions) error {
+	return destroy.Cluster(ctx, i.env, o.internal())
+}
+
+// GatherOptions name machines to reach by SSH. With none, SSH is not used.
+type GatherOptions struct {
+	Bootstrap     string
+	Masters, Keys []string
+}
+
+// GatherBootstrap writes a bundle of the bootstrap machine's and the masters' logs. It needs no API, and takes no lock.
+func (i *Installer) GatherBootstrap(ctx context.Context, o GatherOptions) error {
+	return gather.Bootstrap(ctx, i.env, gather.Options(o))
+}
+
+// GatherCluster writes a bundle of what the API can tell. It takes no lock.
+func (i *Installer) GatherCluster(ctx context.Context) error {
+	return gather.Cluster(ctx, i.env)
+}
+
+// Status prints the stages done, the files that the user changed and the cluster's conditions.
+// It takes no lock and writes nothing in the directory.
+func (i *Installer) Status(ctx context.Context, w io.Writer, format Format) error {
+	return status.Print(ctx, i.env, w, output.Format(format))
+}
+
+// Serve boots the config's hosts over the network, until ctx ends or the timeout is over.
+// It takes no lock, so that the other commands can run beside it.
+func (i *Installer) Serve(ctx context.Context, address string) error {
+	return serve.Run(ctx, i.env, address)
+}
+
+// ListCache prints what the cache holds.
+func (i *Installer) ListCache(w io.Writer, format Format) error {
+	return cache.List(i.env, w, output.Format(format))
+}
+
+// PruneCache deletes all that no cluster runs from. All of it can be made again, with a network.
+func (i *Installer) PruneCache() error {
+	return cache.Prune(i.env)
+}
+
+// WriteGraph draws the assets and their dependencies in Graphviz's language.
+func WriteGraph(w io.Writer) error {
+	return graph.New(nil, nil).WriteDot(w)
+}

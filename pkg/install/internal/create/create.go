@@ -1,0 +1,159 @@
+// Package create runs the stages of an install, and makes a running cluster match its directory.
+package create
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/exit"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/wait"
+	"github.com/installer/installer/pkg/install/internal/workdir"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/release"
+)
+
+// Stage is a step of an install. Each does the work of those before it.
+type Stage string
+
+// The stages, in order.
+const (
+	InstallConfig     Stage = "install-config"
+	ManifestTemplates Stage = "manifest-templates"
+	Manifests         Stage = "manifests"
+	IgnitionConfigs   Stage = "ignition-configs"
+	Cluster           Stage = "cluster"
+)
+
+// Runner runs the stages in one directory.
+type Runner struct {
+	*command.Env
+	Waiter *wait.Waiter
+	// Wizard asks for an install-config. It is nil when there is no one to ask.
+	Wizard func(ctx context.Context) ([]byte, error)
+	Dial   func(kubeconfig []byte) (RunningCluster, error)
+}
+
+// creation is one run of a stage.
+type creation struct {
+	Runner
+	*graph.Assets
+	store *asset.Store
+	// before is set if the run is to change a running cluster: it is the config that the cluster has.
+	before *installconfig.Config
+}
+
+// Run runs a stage.
+func (r Runner) Run(ctx context.Context, stage Stage) error {
+	return r.open(ctx, stage, func(c *creation) error { return r.Waiter.Investigate(ctx, c.run(ctx, stage)) })
+}
+
+// Plan lists what the stage Cluster would do.
+func (r Runner) Plan(ctx context.Context, w io.Writer) error {
+	return r.open(ctx, Cluster, func(c *creation) error { return c.planCluster(ctx, w) })
+}
+
+func (r Runner) open(ctx context.Context, stage Stage, run func(*creation) error) error {
+	if err := r.MakeDir(); err != nil {
+		return err
+	}
+	unlock, err := r.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	store, err := asset.Open(r.Dir)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+
+	r.Log.Debugf("Creating %s in %s", stage, r.Dir.Path)
+	o := &graph.Outside{Invoker: r.Setting("INVOKER")}
+	o.Release.Options = release.Options{Log: r.Log, Override: r.Setting("RELEASE_IMAGE_OVERRIDE")}
+	defer o.Release.Close()
+	c := &creation{Runner: r, Assets: graph.New(store, o), store: store}
+	if err := c.prepare(ctx, stage); err != nil {
+		return err
+	}
+	return run(c)
+}
+
+// prepare reads the config, and refuses what the stage cannot act on.
+func (c *creation) prepare(ctx context.Context, stage Stage) error {
+	if err := workdir.CheckForeignFiles(c.Env, c.store); err != nil {
+		return err
+	}
+	// The templates are the same for every config, so they can be had before there is one.
+	if stage == ManifestTemplates && !c.Dir.Has(installconfig.FileName) && !c.store.Has(graph.ConfigID) {
+		return nil
+	}
+	if err := c.loadConfig(ctx); err != nil {
+		return exit.Config.Wrap(err)
+	}
+	if err := c.checkEdits(stage); err != nil || stage == InstallConfig {
+		return err
+	}
+	var err error
+	if c.Outside.Platform, err = c.Platform(c.Outside.Config.Platform.Name()); err != nil {
+		return exit.Config.Wrap(err)
+	}
+	// An image is one of the settings of machines.
+	_, serves := c.Outside.Platform.(platform.BootServer)
+	_, boots := c.Outside.Platform.(platform.Specifier)
+	overridden := c.Setting("OS_IMAGE_OVERRIDE") != ""
+	if c.Outside.OwnImage = overridden && (boots || serves); overridden && !c.Outside.OwnImage {
+		c.Log.Warnf("%sOS_IMAGE_OVERRIDE is ignored: platform %s has no use for it", command.SettingPrefix, c.Outside.Platform.Name())
+	}
+	return nil
+}
+
+func (c *creation) run(ctx context.Context, stage Stage) error {
+	switch stage {
+	case InstallConfig:
+		return c.write(ctx, "Install-Config", []string{"."}, c.Config)
+	case ManifestTemplates:
+		nodes := []asset.Node{c.Templates}
+		if c.Outside.ConfigText != nil {
+			nodes = append(nodes, c.Config)
+		}
+		return c.write(ctx, "Manifest templates", []string{graph.TemplatesFolder}, nodes...)
+	case Manifests:
+		return c.write(ctx, "Manifests", []string{graph.ManifestsFolder, graph.OpenshiftFolder}, c.MachineFiles, c.Manifests, c.Objects, c.Roles)
+	case IgnitionConfigs:
+		if err := c.write(ctx, "Ignition-Configs", []string{".", "auth"}, c.Bootstrap, c.Pointers, c.Auth, c.MetadataFile, c.Network); err != nil {
+			return err
+		}
+		c.announceNetwork()
+		return c.exportRelease(ctx)
+	case Cluster:
+		return c.createCluster(ctx)
+	}
+	return fmt.Errorf("there is no stage %q", stage)
+}
+
+// write is a stage that ends with files.
+func (c *creation) write(ctx context.Context, title string, folders []string, stage ...asset.Node) error {
+	c.Request(stage...)
+	if err := c.commit(ctx, stage...); err != nil {
+		return err
+	}
+	paths := make([]string, len(folders))
+	for n, folder := range folders {
+		paths[n] = c.Dir.Join(folder)
+	}
+	c.Log.Infof("%s created in: %s", title, strings.Join(paths, " and "))
+	return nil
+}
+
+func (c *creation) commit(ctx context.Context, stage ...asset.Node) error {
+	if err := c.Resolve(ctx, stage...); err != nil {
+		return err
+	}
+	return c.Commit()
+}

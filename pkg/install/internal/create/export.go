@@ -1,0 +1,56 @@
+package create
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/release"
+)
+
+// exportRelease writes the files that the user hosts for a platform that cannot.
+func (c *creation) exportRelease(ctx context.Context) error {
+	site := c.Site.Value()
+	if _, provisions := c.Provisioner(); provisions || site.ReleaseURL == "" {
+		return nil
+	}
+	opened, err := c.Outside.Release.Open(ctx)
+	if err != nil {
+		return err
+	}
+	if c.Dir.Has(graph.ReleaseFolder + "/" + release.ManifestFile) {
+		earlier, err := release.Open(ctx, release.Options{Log: c.Log, Override: c.Dir.Join(graph.ReleaseFolder)})
+		if err != nil {
+			return fmt.Errorf("%s/ is needed for the release, but holds something else; move it away: %w", graph.ReleaseFolder, err)
+		}
+		_ = earlier.Close() // it was only read
+	}
+	if err := c.Dir.MkdirAll(graph.ReleaseFolder); err != nil {
+		return err
+	}
+	if err := opened.Export(ctx, c.Dir.Join(graph.ReleaseFolder)); err != nil {
+		return err
+	}
+	names, err := c.Dir.List(graph.ReleaseFolder)
+	for _, name := range names {
+		err = errors.Join(err, c.Dir.Give(name))
+	}
+	if err == nil {
+		c.Log.Infof("Before you boot the machines, serve the files of %s at platform.%s.releaseURL", c.Dir.Join(graph.ReleaseFolder), site.Platform)
+	}
+	return err
+}
+
+func (c *creation) announceNetwork() {
+	writer, ok := c.Outside.Platform.(platform.NetworkWriter)
+	if !ok {
+		return
+	}
+	c.Log.Infof("The DNS records and the HAProxy config that the cluster needs are in %s", c.Dir.Join(platform.NetworkFolder))
+	if _, unset, _ := writer.NetworkFiles(&c.Outside.Config); unset != nil {
+		c.Log.Infof("They have placeholders; fill those in, or set %s", strings.Join(unset, " and "))
+	}
+}

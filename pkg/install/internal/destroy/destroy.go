@@ -1,0 +1,170 @@
+// Package destroy removes a cluster, or its bootstrap machine.
+package destroy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/workdir"
+	"github.com/installer/installer/pkg/platform"
+)
+
+const destroyTimeout = 30 * time.Minute
+
+// Options vary a destroy.
+type Options struct {
+	// DryRun, if set, receives a list of what would be deleted, and nothing is.
+	DryRun io.Writer
+	// InfraID, Platform and Location together take the place of metadata.json.
+	InfraID  string
+	Platform string
+	Location platform.Location
+}
+
+// Bootstrap removes the bootstrap machine and what served only it.
+func Bootstrap(ctx context.Context, env *command.Env, o Options) error {
+	unlock, err := begin(env, o)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	t, list, err := find(env, o, "shut the bootstrap machine down yourself, and take it out of your load balancer")
+	switch {
+	case err != nil:
+		return err
+	case o.DryRun != nil:
+		return dryRun(ctx, env, o.DryRun, BootstrapOnly(list))
+	}
+	own, err := retireBootstrap(env, t.InfraID)
+	if err != nil {
+		return err
+	}
+	if err := Remove(ctx, env, BootstrapOnly(list)); err != nil {
+		return err
+	}
+	if own {
+		if err := workdir.ForgetBootstrap(env); err != nil {
+			return err
+		}
+	}
+	env.LogElapsed()
+	return nil
+}
+
+// retireBootstrap keeps a later `create cluster` from making the bootstrap machine again.
+// It reports whether the directory has the state of that cluster, which a destroy can do without.
+func retireBootstrap(env *command.Env, infraID string) (own bool, err error) {
+	store, err := asset.Open(env.Dir)
+	if errors.Is(err, asset.ErrState) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer store.Close()
+	if id, _ := asset.Recall[graph.Identity](store, graph.IdentityID); id.InfraID != infraID || !store.Sealed() {
+		return false, nil
+	}
+	return true, store.Advance(asset.Bootstrapped)
+}
+
+// Cluster removes all that a cluster owns, then its state and its generated files.
+func Cluster(ctx context.Context, env *command.Env, o Options) error {
+	unlock, err := begin(env, o)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	t, list, err := find(env, o, "remove its machines, load balancer and DNS records yourself, and use a new directory for the next cluster")
+	switch {
+	case errors.Is(err, workdir.ErrNoCluster):
+		env.Log.Info("This directory has no cluster")
+		if o.DryRun != nil {
+			return nil
+		}
+	case err != nil:
+		return err
+	case o.DryRun != nil:
+		return dryRun(ctx, env, o.DryRun, list)
+	default:
+		if err := Remove(ctx, env, list); err != nil {
+			return err
+		}
+	}
+	if err := workdir.CleanUp(env, t.Metadata); err != nil {
+		return fmt.Errorf("the cluster is gone, but not its files; run `destroy cluster` again: %w", err)
+	}
+	env.LogElapsed()
+	env.Log.Info("Uninstallation complete!")
+	return nil
+}
+
+// begin locks the directory, unless the destroy has no business there.
+func begin(env *command.Env, o Options) (unlock func(), err error) {
+	misplaced := env.CheckInstallDir()
+	switch {
+	case misplaced != nil && o.InfraID == "":
+		return nil, fmt.Errorf("%w, or name the cluster with --infra-id and --platform", misplaced)
+	case misplaced == nil && o.DryRun == nil:
+		return env.Lock()
+	}
+	return func() {}, nil
+}
+
+func find(env *command.Env, o Options, instead string) (t workdir.Target, list platform.Lister, err error) {
+	if o.InfraID != "" {
+		t, err = workdir.NamedTarget(env, o.InfraID, o.Platform, o.Location)
+	} else {
+		t, err = workdir.ReadTarget(env)
+	}
+	if err != nil {
+		return t, nil, err
+	}
+	provisioner, err := workdir.ProvisionerOf(env, t, instead)
+	return t, Resources(provisioner, t.Metadata), err
+}
+
+func Resources(provisioner platform.Provisioner, metadata api.Metadata) platform.Lister {
+	return func(ctx context.Context) ([]platform.Resource, error) { return provisioner.Resources(ctx, metadata) }
+}
+
+func BootstrapOnly(list platform.Lister) platform.Lister {
+	return func(ctx context.Context) ([]platform.Resource, error) {
+		all, err := list(ctx)
+		return slices.DeleteFunc(all, func(r platform.Resource) bool { return !r.Bootstrap }), err
+	}
+}
+
+func Remove(ctx context.Context, env *command.Env, list platform.Lister) error {
+	ctx, cancel := env.Limit(ctx, destroyTimeout)
+	defer cancel()
+	// A first listing that fails means missing rights or tools, which no retry mends.
+	if found, err := list(ctx); err != nil || len(found) == 0 {
+		return err
+	}
+	return platform.Destroy(ctx, env.Log, list)
+}
+
+func dryRun(ctx context.Context, env *command.Env, w io.Writer, list platform.Lister) error {
+	ctx, cancel := env.Limit(ctx, destroyTimeout)
+	defer cancel()
+	found, err := list(ctx)
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(found, func(a, b platform.Resource) int { return a.Order - b.Order })
+	for _, resource := range found {
+		if _, err := fmt.Fprintln(w, resource); err != nil {
+			return err
+		}
+	}
+	env.Log.Infof("Dry run: nothing was deleted, of %d found", len(found))
+	return nil
+}

@@ -1,0 +1,81 @@
+package graph
+
+import (
+	"context"
+	"io"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/ignition"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/pki"
+)
+
+func (a *Assets) defineIgnition() {
+	a.Roles = asset.Derive(a.Graph, "roles", func(in *asset.Inputs) asset.Generate[[]ignition.Pool] {
+		snippets, tokens, fleet, manifests := a.Snippets.In(in), a.Tokens.In(in), a.Fleet.In(in), a.Manifests.In(in)
+		return func() ([]ignition.Pool, error) { return roles(fleet.Pools, *tokens, *snippets, *manifests) }
+	})
+	a.Pointers = asset.Files(a.Graph, "pointer-configs", asset.Layout{}, func(in *asset.Inputs) asset.Generate[[]api.File] {
+		config, keys, tokens := a.Config.In(in), a.Keys.In(in), a.Tokens.In(in)
+		return func() ([]api.File, error) {
+			var files []api.File
+			for _, pool := range Pools(config) {
+				role := ignition.Pool{Name: pool.Name, Token: (*tokens)[pool.Name]}
+				data, err := ignition.Pointer(config.ClusterDomain(), keys.Authorities[pki.Root].Cert, role)
+				if err != nil {
+					return nil, err
+				}
+				files = append(files, api.File{Path: pool.Name + IgnitionSuffix, Data: data})
+			}
+			return files, nil
+		}
+	})
+	a.Bootstrap = asset.Stream(a.Graph, BootstrapFile, 0o600, func(in *asset.Inputs) asset.Write {
+		config, site, release, keys := a.Config.In(in), a.Site.In(in), a.Release.In(in), a.Keys.In(in)
+		configServer, journal, roles, objects := a.ConfigServer.In(in), a.Journal.In(in), a.Roles.In(in), a.Objects.In(in)
+		return func(ctx context.Context, w io.Writer) error {
+			opened, err := a.Outside.Release.OpenAs(ctx, *release)
+			if err != nil {
+				return err
+			}
+			return ignition.Bootstrap(w, ignition.Cluster{
+				Config: config, Site: site.Site, Release: *release,
+				Keys: *keys, ConfigServer: *configServer, Journal: *journal, Pools: *roles, Manifests: *objects,
+			}, opened.Open)
+		}
+	})
+}
+
+// roles gives each pool its snippets, and after those its MachineConfigs.
+func roles(pools []installconfig.Pool, tokens Tokens, snippets Snippets, manifests []api.File) ([]ignition.Pool, error) {
+	objects, err := ParseAll(manifests)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, pool := range pools {
+		names = append(names, pool.Name)
+	}
+	machineConfigs, err := ignition.MachineConfigs(objects, names)
+	var all []ignition.Pool
+	for _, pool := range pools {
+		all = append(all, ignition.Pool{
+			Name: pool.Name, Token: tokens[pool.Name], Replicas: pool.Replicas,
+			Labels: pool.Labels, Taints: pool.Taints, Kubelet: pool.Kubelet,
+			Snippets: append(snippets.Of(pool), machineConfigs[pool.Name]...),
+		})
+	}
+	return all, err
+}
+
+// Snippets has those of every pool, by their paths in the install-config.
+type Snippets map[string]ignition.Snippet
+
+func (s Snippets) Of(pool installconfig.Pool) []ignition.Snippet {
+	var listed []ignition.Snippet
+	for _, name := range pool.Snippets {
+		listed = append(listed, s[name])
+	}
+	return listed
+}

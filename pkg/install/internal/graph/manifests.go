@@ -1,0 +1,162 @@
+package graph
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/ignition"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/manifests"
+	"github.com/installer/installer/pkg/pki"
+	"github.com/installer/installer/pkg/platform"
+)
+
+// WorkerPool has an Ignition config even in a cluster without it: scripts expect worker.ign.
+const WorkerPool = "worker"
+
+// Fleet is a cluster's machines.
+type Fleet struct {
+	// Pools has the masters first.
+	Pools []installconfig.Pool
+	// Machines is empty where the user makes them.
+	Machines []api.Machine
+	Sets     []api.MachineSet
+}
+
+func (f Fleet) Workers() int {
+	n := 0
+	for _, pool := range f.Pools[1:] {
+		n += pool.Replicas
+	}
+	return n
+}
+
+func Pools(config *installconfig.Config) []installconfig.Pool {
+	all := append([]installconfig.Pool{config.ControlPlane}, config.Compute...)
+	if !slices.ContainsFunc(all, func(pool installconfig.Pool) bool { return pool.Name == WorkerPool }) {
+		all = append(all, installconfig.Pool{Name: WorkerPool})
+	}
+	return all
+}
+
+func (a *Assets) Provisioner() (platform.Provisioner, bool) {
+	provisioner, ok := a.Outside.Platform.(platform.Provisioner)
+	return provisioner, ok
+}
+
+func (a *Assets) specs(config *installconfig.Config, site api.Site) machines.Specs {
+	return func(pool installconfig.Pool) ([]json.RawMessage, error) {
+		if specifier, ok := a.Outside.Platform.(platform.Specifier); ok {
+			return specifier.Specs(config, site, pool)
+		}
+		return nil, nil
+	}
+}
+
+func SpecCheck(p platform.Platform, config *installconfig.Config) machines.SpecCheck {
+	specifier, ok := p.(platform.Specifier)
+	if !ok {
+		return nil
+	}
+	return func(pool string, value json.RawMessage) error { return specifier.CheckSpec(config, pool, value) }
+}
+
+// ManifestLayout splits the two folders between two assets. The machines' files need
+// no release, so that a platform can be checked before one is assembled.
+func ManifestLayout(ofMachines bool) asset.Layout {
+	return asset.Layout{
+		Folders: []string{ManifestsFolder, OpenshiftFolder},
+		Owns:    func(name string) bool { return manifests.IsManifest(name) && machines.IsFile(name) == ofMachines },
+	}
+}
+
+func (a *Assets) defineMachines() {
+	a.MachineFiles = asset.Files(a.Graph, MachinesID, ManifestLayout(true), func(in *asset.Inputs) asset.Generate[[]api.File] {
+		config, id, site := a.Config.In(in), a.Identity.In(in), a.Site.In(in)
+		return func() ([]api.File, error) {
+			if _, ok := a.Provisioner(); !ok {
+				return nil, nil
+			}
+			return machines.Render(config, id.InfraID, a.specs(config, site.Site))
+		}
+	})
+	a.Fleet = asset.Derive(a.Graph, "machines", func(in *asset.Inputs) asset.Generate[Fleet] {
+		config, id, files := a.Config.In(in), a.Identity.In(in), a.MachineFiles.In(in)
+		return func() (Fleet, error) { return a.ReadFleet(config, id.InfraID, *files) }
+	})
+}
+
+func (a *Assets) ReadFleet(config *installconfig.Config, infraID string, files []api.File) (Fleet, error) {
+	f := Fleet{Pools: Pools(config)}
+	if _, ok := a.Provisioner(); !ok {
+		return f, nil
+	}
+	objects, err := ParseAll(files)
+	if err != nil {
+		return f, err
+	}
+	f.Machines, f.Sets, err = machines.Read(objects, config, infraID, SpecCheck(a.Outside.Platform, config))
+	for n, pool := range f.Pools {
+		f.Pools[n].Replicas = machines.Count(f.Machines, pool.Name)
+	}
+	return f, err
+}
+
+func (a *Assets) defineManifests() {
+	layout := asset.Layout{Folders: []string{TemplatesFolder}, Owns: manifests.IsManifest, OnRequest: true}
+	a.Templates = asset.Files(a.Graph, TemplatesID, layout, func(*asset.Inputs) asset.Generate[[]api.File] {
+		return func() ([]api.File, error) { return manifests.Templates(), nil }
+	})
+	a.Manifests = asset.Files(a.Graph, ManifestsID, ManifestLayout(false), func(in *asset.Inputs) asset.Generate[[]api.File] {
+		templates, config, site, release := a.Templates.In(in), a.Config.In(in), a.Site.In(in), a.Release.In(in)
+		id, password, keys, invoker, fleet := a.Identity.In(in), a.password.In(in), a.Keys.In(in), a.invoker.In(in), a.Fleet.In(in)
+		return func() ([]api.File, error) {
+			return manifests.Render(*templates, manifests.Values{
+				Config: config, Site: site.Site, Release: *release,
+				ClusterID: id.ClusterID, InfraID: id.InfraID, KubeadminPassword: *password,
+				Invoker: *invoker, Masters: fleet.Pools[0].Replicas, Workers: fleet.Workers(),
+				APIServingCA: keys.Authorities[pki.APIServing].Cert, KubeletCA: keys.Authorities[pki.KubeletSigner].Cert,
+			})
+		}
+	})
+	a.Objects = asset.Derive(a.Graph, "cluster-objects", func(in *asset.Inputs) asset.Generate[[]api.Manifest] {
+		manifests, machineFiles := a.Manifests.In(in), a.MachineFiles.In(in)
+		return func() ([]api.Manifest, error) { return a.clusterObjects(slices.Concat(*manifests, *machineFiles)) }
+	})
+}
+
+// clusterObjects returns what goes into the cluster: all but the machines and MachineConfigs, none of which may go unread.
+func (a *Assets) clusterObjects(files []api.File) ([]api.Manifest, error) {
+	objects, err := ParseAll(files)
+	_, provisions := a.Provisioner()
+	var kept []api.Manifest
+	for _, object := range objects {
+		switch {
+		case ignition.Configures(object) && !machines.IsFile(object.Source):
+		case !machines.Describes(object):
+			kept = append(kept, object)
+		case !provisions:
+			return nil, fmt.Errorf("%s describes machines, but platform %s makes none; remove it, and set replicas in %s",
+				object.Source, a.Outside.Platform.Name(), installconfig.FileName)
+		case !machines.IsFile(object.Source):
+			return nil, fmt.Errorf("%s describes machines, which are read only from files named %s*; rename it",
+				object.Source, machines.FilePrefix)
+		}
+	}
+	return kept, err
+}
+
+func ParseAll(files []api.File) ([]api.Manifest, error) {
+	var objects []api.Manifest
+	var errs []error
+	for _, file := range files {
+		parsed, err := manifests.Parse(file)
+		objects, errs = append(objects, parsed...), append(errs, err)
+	}
+	return objects, errors.Join(errs...)
+}

@@ -1,0 +1,16 @@
+package graph
+
+// The files and folders that assets write.
+const (
+	MetadataFile   = "metadata.json"
+	BootstrapFile  = "bootstrap.ign"
+	KubeconfigFile = "auth/kubeconfig"
+	PasswordFile   = "auth/kubeadmin-password"
+	KubectlFile    = "bin/kubectl"
+	IgnitionSuffix = ".ign"
+
+	TemplatesFolder = "templates"
+	ManifestsFolder = "manifests"
+	OpenshiftFolder = "openshift"
+	ReleaseFolder   = "release"
+)

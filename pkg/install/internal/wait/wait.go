@@ -1,0 +1,140 @@
+// Package wait waits for the steps of an install, and says what the user can do then.
+package wait
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/sirupsen/logrus"
+
+	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/exit"
+	"github.com/installer/installer/pkg/install/internal/gather"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/watch"
+	"github.com/installer/installer/pkg/install/internal/workdir"
+)
+
+// Waiter runs the waits of one command. Tests replace its functions.
+type Waiter struct {
+	*command.Env
+	WatchBootstrap, WatchInstall Watcher
+	// GatherBootstrap returns the last lines of the units that have failed.
+	GatherBootstrap func(context.Context) (string, error)
+}
+
+// Watcher returns when a cluster has reached a goal.
+type Watcher func(ctx context.Context, log logrus.FieldLogger, terminal *os.File, cluster watch.Cluster) error
+
+// New returns a Waiter for the directory's real cluster.
+func New(env *command.Env) *Waiter {
+	return &Waiter{Env: env, WatchBootstrap: watch.Bootstrap, WatchInstall: watch.Install, GatherBootstrap: func(ctx context.Context) (string, error) {
+		return gather.BundleBootstrap(ctx, env, gather.Options{})
+	}}
+}
+
+// Without --timeout, a wait ends after this long with no progress.
+const (
+	bootstrapTimeout = 30 * time.Minute
+	installTimeout   = 40 * time.Minute
+)
+
+// ForBootstrap returns once the cluster no longer needs its bootstrap machine.
+// It needs only auth/kubeconfig, and takes no lock.
+func (w *Waiter) ForBootstrap(ctx context.Context) error {
+	if err := w.beginWait(); err != nil {
+		return err
+	}
+	if err := w.Bootstrap(ctx); err != nil {
+		return w.Investigate(ctx, err)
+	}
+	w.Log.Info("It is now safe to remove the bootstrap resources")
+	w.LogElapsed()
+	return nil
+}
+
+// ForInstall returns once the cluster is ready for use. It needs only auth/kubeconfig, and takes no lock.
+func (w *Waiter) ForInstall(ctx context.Context) error {
+	if err := w.beginWait(); err != nil {
+		return err
+	}
+	return w.ReportInstall(ctx)
+}
+
+func (w *Waiter) ReportInstall(ctx context.Context) error {
+	if err := w.Install(ctx); err != nil {
+		return err
+	}
+	w.LogInstalled()
+	return nil
+}
+
+func (w *Waiter) beginWait() error {
+	if _, err := workdir.Kubeconfig(w.Env); err != nil {
+		return err
+	}
+	if err := w.StartLog(); err != nil {
+		w.Log.Warnf("Waiting without a log file: %v", err)
+	}
+	return nil
+}
+
+func (w *Waiter) Bootstrap(ctx context.Context) error {
+	return exit.Bootstrap.Wrap(w.await(ctx, "bootstrapping to complete", bootstrapTimeout, w.WatchBootstrap))
+}
+
+func (w *Waiter) Install(ctx context.Context) error {
+	return exit.Cluster.Wrap(w.await(ctx, "the cluster to initialize", installTimeout, w.WatchInstall))
+}
+
+func (w *Waiter) await(ctx context.Context, what string, timeout time.Duration, watch Watcher) error {
+	kubeconfig, err := workdir.Kubeconfig(w.Env)
+	if err != nil {
+		return err
+	}
+	cluster, err := Expect(w.Env)
+	if err != nil {
+		w.Log.Debugf("The wait will not name missing machines: %v", err)
+	}
+	cluster.Kubeconfig = kubeconfig
+	if w.Timeout == 0 {
+		cluster.Patience = timeout
+		w.Log.Infof("Waiting up to %s for %s, and longer while there is progress...", timeout, what)
+		return watch(ctx, w.Log, w.Terminal(), cluster)
+	}
+	ctx, cancel := w.Limit(ctx, 0)
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	w.Log.Infof("Waiting up to %s for %s...", time.Until(deadline).Round(time.Second), what)
+	return watch(ctx, w.Log, w.Terminal(), cluster)
+}
+
+func (w *Waiter) LogInstalled() {
+	w.Log.Info("Install complete!")
+	w.Log.Info("To access the cluster as the system:admin user, run")
+	w.Log.Infof("    export KUBECONFIG=%s", shellquote.Join(w.Dir.Join(graph.KubeconfigFile)))
+	if w.Dir.Has(graph.KubectlFile) {
+		w.Log.Infof("The release's kubectl is %s", shellquote.Join(w.Dir.Join(graph.KubectlFile)))
+	}
+	if w.Dir.Has(graph.PasswordFile) {
+		w.Log.Infof("The kubeadmin password, a cluster-admin bearer token, is in %s", w.Dir.Join(graph.PasswordFile))
+	}
+	w.LogElapsed()
+}
+
+// Investigate follows a failed bootstrap with a bundle, and adds the units that are failing to the error.
+func (w *Waiter) Investigate(ctx context.Context, cause error) error {
+	if exit.CodeOf(cause) != exit.Bootstrap || ctx.Err() != nil {
+		return cause
+	}
+	ctx, cancel := context.WithTimeout(ctx, gather.Timeout)
+	defer cancel()
+	failed, err := w.GatherBootstrap(ctx)
+	if err != nil {
+		w.Log.Warnf("No logs were gathered: %v", err)
+	}
+	return fmt.Errorf("%w\n%s", cause, failed)
+}
