@@ -50,6 +50,19 @@ func WriteFile(dir, path string, content []byte, mode os.FileMode) error {
 	return root.Chmod(path, mode)
 }
 
+// ReplaceFile is WriteFile in one step: a reader sees the old content or the new.
+func ReplaceFile(dir, path string, content []byte, mode os.FileMode) error {
+	if err := WriteFile(dir, path+".new", content, mode); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return root.Rename("."+path+".new", "."+path)
+}
+
 // Configured tells whether Ignition has finished, as the node image's boot script records.
 func (m Machine) Configured() bool { return exists(m.path("upper", "etc/ignition/done")) }
 

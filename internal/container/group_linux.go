@@ -23,7 +23,7 @@ func (g Group) path(elem ...string) string {
 	return filepath.Join(append([]string{string(g)}, elem...)...)
 }
 
-// Layer is a folder that machines see on top of the image, if it exists. It must not change while one runs.
+// Layer is the layer of the machines that were given no other.
 func (g Group) Layer() string { return g.path("layer") }
 
 // HasImage tells whether Prepare has no image to build.

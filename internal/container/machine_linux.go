@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/moby/sys/mountinfo"
 	"github.com/opencontainers/runtime-spec/specs-go"
 	"golang.org/x/sys/unix"
 )
@@ -32,20 +31,6 @@ func (m Machine) path(elem ...string) string {
 	return filepath.Join(append([]string{m.Dir()}, elem...)...)
 }
 
-// state is empty for a machine that runc does not know.
-func (m Machine) state(ctx context.Context) (specs.State, error) {
-	var state specs.State
-	if !exists(m.group.path("runc", m.Name, "state.json")) {
-		return state, nil
-	}
-	output, err := m.group.runc(ctx, "state", m.Name).Output()
-	if err != nil {
-		return state, fmt.Errorf("asking runc about %s: %w", m.Name, err)
-	}
-	err = json.Unmarshal(output, &state)
-	return state, err
-}
-
 // Start boots the machine unless it is running, with whatever an earlier run left on its disk.
 // prepare gets the mounted root, and connect the ID of a process in the new network namespace.
 func (m Machine) Start(ctx context.Context, spec *specs.Spec, prepare func(root string) error, connect func(pid int) error) error {
@@ -57,6 +42,25 @@ func (m Machine) Start(ctx context.Context, spec *specs.Spec, prepare func(root 
 		return err
 	}
 	defer hold.Close()
+	return m.boot(ctx, hold, spec, prepare, connect)
+}
+
+// Resume is Start for a machine that has a disk. It leaves alone one that has none, or was deleted meanwhile.
+func (m Machine) Resume(ctx context.Context, spec *specs.Spec, prepare func(root string) error, connect func(pid int) error) error {
+	hold, err := m.hold()
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer hold.Close()
+	if !m.HasDisk() {
+		return nil
+	}
+	return m.boot(ctx, hold, spec, prepare, connect)
+}
+
+func (m Machine) boot(ctx context.Context, hold *os.File, spec *specs.Spec, prepare func(root string) error, connect func(pid int) error) error {
 	if state, err := m.state(ctx); err != nil || state.Status == specs.StateRunning {
 		return err
 	}
@@ -102,31 +106,6 @@ func (m Machine) change(ctx context.Context, hold *os.File, args ...string) *exe
 	return cmd
 }
 
-func (m Machine) mountRoot() error {
-	for _, name := range []string{"rootfs", "upper", "work", "containerd", "kubelet"} {
-		if err := os.MkdirAll(m.path(name), 0o755); err != nil {
-			return err
-		}
-	}
-	if mounted, err := mountinfo.Mounted(m.path("rootfs")); err != nil || mounted {
-		return err
-	}
-	// The machine's / takes this folder's mode, whatever the installer's umask.
-	if err := os.Chmod(m.path("upper"), 0o755); err != nil {
-		return err
-	}
-	// The image is named through a link, since the cache's path may hold a comma or a colon.
-	lower := m.group.path("image")
-	if exists(m.group.Layer()) {
-		lower = m.group.Layer() + ":" + lower
-	}
-	options := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", lower, m.path("upper"), m.path("work"))
-	if err := unix.Mount("overlay", m.path("rootfs"), "overlay", 0, options); err != nil {
-		return fmt.Errorf("mounting an overlay on %s: %w", m.path("rootfs"), err)
-	}
-	return nil
-}
-
 func (m Machine) create(ctx context.Context, spec *specs.Spec, hold *os.File) error {
 	text, err := json.MarshalIndent(spec, "", "  ")
 	if err != nil {
@@ -160,7 +139,7 @@ func (m Machine) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return m.group.runc(ctx, append([]string{"exec", m.Name}, args...)...)
 }
 
-// stop pulls the plug: a graceful halt would wait 90 seconds for the pods.
+// stop kills the machine: a graceful halt would wait 90 seconds for the pods.
 func (m Machine) stop(ctx context.Context, hold *os.File) error {
 	if !exists(m.group.path("runc", m.Name)) {
 		return nil
@@ -180,9 +159,12 @@ func (m Machine) Delete(ctx context.Context) error {
 	if err := m.stop(ctx, hold); err != nil {
 		return err
 	}
-	// EINVAL: it is not mounted.
-	if err := unix.Unmount(m.path("rootfs"), unix.MNT_DETACH); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT) {
-		return fmt.Errorf("unmounting %s: %w", m.path("rootfs"), err)
+	if err := m.unmountRoot(); err != nil {
+		return err
+	}
+	// The disk goes in one step, so that a machine whose deletion was cut short never boots from half of it.
+	if err := errors.Join(os.RemoveAll(m.path("deleted")), os.Rename(m.path("upper"), m.path("deleted"))); err != nil && m.HasDisk() && !errors.Is(err, unix.ENOSPC) {
+		return err
 	}
 	return os.RemoveAll(m.Dir())
 }

@@ -36,14 +36,16 @@ func (*Platform) Check(_ context.Context, spec platform.Cluster) error {
 	if err != nil {
 		return err
 	}
-	image, err := container.NodeImage.Path()
-	if err != nil {
-		return err
-	}
-	tools, space := []string{"runc", "iptables"}, spaceNeeded(c, spec.Machines)
+	tools, space := []string{"runc", "iptables"}, spaceNeeded(c, spec)
 	var imageErr error
-	if !exists(image) && !c.group().HasImage() {
-		tools, imageErr = append(tools, "mmdebstrap"), checkSpace(image, imageSpace)
+	if !c.group().HasImage() {
+		image, err := container.NodeImage.Path()
+		if err != nil {
+			return err
+		}
+		if !exists(image) {
+			tools, imageErr = append(tools, "mmdebstrap"), checkSpace(image, imageSpace)
+		}
 	}
 	if container.NeedsModule() {
 		tools = append(tools, "modprobe")
@@ -75,11 +77,8 @@ func checkTools(tools []string) error {
 }
 
 // spaceNeeded counts only what does not exist yet, so that a resumed install passes.
-func spaceNeeded(c cluster, machines []api.Machine) (mib uint64) {
-	if !exists(c.group().Layer()) {
-		mib = sharedSpace
-	}
-	for _, m := range machines {
+func spaceNeeded(c cluster, spec platform.Cluster) (mib uint64) {
+	for _, m := range spec.Machines {
 		switch {
 		case exists(c.machine(m.Name).Dir()):
 		case m.Pool == api.MasterPool:
@@ -87,6 +86,13 @@ func spaceNeeded(c cluster, machines []api.Machine) (mib uint64) {
 		default:
 			mib += workerSpace
 		}
+	}
+	hasLayer := len(c.layers()) > 0
+	if len(spec.NodeRelease.Components) > 0 {
+		_, hasLayer = c.findLayer(spec.NodeRelease)
+	}
+	if mib > 0 && !hasLayer {
+		mib += sharedSpace
 	}
 	return mib
 }

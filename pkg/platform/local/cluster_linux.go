@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -58,6 +59,15 @@ func (c cluster) machine(name string) container.Machine { return c.group().Machi
 
 func (c cluster) gateway() container.Machine   { return c.machine(c.infraID + "-gateway") }
 func (c cluster) bootstrap() container.Machine { return c.machine(c.infraID + "-bootstrap") }
+
+// nodes lists the masters and workers that exist, even in part.
+func (c cluster) nodes() ([]container.Machine, error) {
+	all, err := c.group().Machines()
+	return slices.DeleteFunc(all, func(m container.Machine) bool { return m == c.gateway() || m == c.bootstrap() }), err
+}
+
+// hasBootstrap is false from the moment that the bootstrap machine's deletion begins.
+func (c cluster) hasBootstrap() bool { return c.bootstrap().Configured() && !exists(c.bootstrapGone()) }
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)

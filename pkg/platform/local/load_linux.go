@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/installer/installer/internal/container"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -18,11 +16,10 @@ func (p *Platform) LoadImage(ctx context.Context, metadata api.Metadata, archive
 	if err != nil {
 		return err
 	}
-	nodes, err := c.group().Machines()
+	nodes, err := c.nodes()
 	if err != nil {
 		return err
 	}
-	nodes = slices.DeleteFunc(nodes, func(m container.Machine) bool { return m == c.gateway() || m == c.bootstrap() })
 	if len(nodes) == 0 {
 		return fmt.Errorf("cluster %s has no nodes on this host: run `create cluster` first", c.infraID)
 	}

@@ -6,12 +6,15 @@ import (
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/platform"
 )
 
 // Platform runs each machine under runc, with systemd and a network namespace of its own.
 type Platform struct {
 	log logrus.FieldLogger
 }
+
+var _ platform.MachineManager = (*Platform)(nil)
 
 // New returns the platform.
 func New(log logrus.FieldLogger) *Platform { return &Platform{log: log} }

@@ -101,6 +101,11 @@ func macAddress(address netip.Addr) net.HardwareAddr {
 	return append(net.HardwareAddr{0x0a, 0x00}, address.AsSlice()...)
 }
 
+// connector attaches a machine that is starting.
+func (n network) connector(index int) func(pid int) error {
+	return func(pid int) error { return n.attach(pid, index) }
+}
+
 // attach plugs the network namespace of a process into the bridge.
 func (n network) attach(pid, index int) error {
 	attrs := netlink.NewLinkAttrs()

@@ -1,8 +1,8 @@
 package local
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/netip"
 	"os"
@@ -26,101 +26,97 @@ func (p *Platform) Provision(ctx context.Context, spec platform.Cluster) (platfo
 }
 
 func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
-	c, err := openCluster(spec.Metadata)
+	c, r, err := openRecorded(spec)
 	if err != nil {
 		return err
 	}
-	if err := c.group().Prepare(ctx, p.log); err != nil {
+	if r.prefix != spec.Site.MachineNetwork[0] {
+		return fmt.Errorf("cluster %s has the machine network %s, but this directory has %s: use the directory that made the cluster",
+			c.infraID, r.prefix, spec.Site.MachineNetwork[0])
+	}
+	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return err
 	}
-	if err := shareRelease(ctx, spec.Release, c.group().Layer()); err != nil {
-		return err
-	}
-	n, err := c.openNetwork(spec.Site.MachineNetwork[0])
+	all, err := c.place(r, spec.Machines)
 	if err != nil {
 		return err
 	}
-
-	var machines []placed
-	if !exists(c.bootstrapGone()) {
-		machines = append(machines, placed{api.Machine{Name: c.bootstrap().Name, Pool: api.BootstrapPool}, bootstrapIndex})
+	wanted := slices.Clone(all[:len(spec.Machines)])
+	if c.hasBootstrap() || !spec.BootstrapGone && !exists(c.bootstrapGone()) {
+		bootstrap := placed{api.Machine{Name: c.bootstrap().Name, Pool: api.BootstrapPool}, bootstrapIndex}
+		all, wanted = slices.Insert(all, 0, bootstrap), slices.Insert(wanted, 0, bootstrap)
 	}
-	if err := p.removeOthers(ctx, c, spec.Machines); err != nil {
-		return err
-	}
-	nodes, err := c.place(spec.Machines)
+	off, err := c.notRunning(ctx, wanted)
 	if err != nil {
 		return err
 	}
-	machines = append(machines, nodes...)
-	if err := p.startGateway(ctx, c, n, spec.Config.ClusterDomain(), machines); err != nil {
+	gatewayRuns, err := c.gateway().Running(ctx)
+	if err != nil {
+		return err
+	}
+	// Prepare checks every file of the image, which is too slow for a run that starts nothing.
+	if len(off) > 0 || !gatewayRuns {
+		if err := c.group().Prepare(ctx, p.log); err != nil {
+			return err
+		}
+	}
+	n, err := c.openNetwork(r.prefix)
+	if err != nil {
+		return err
+	}
+	config := gatewayConfig(n, cmp.Or(r.gateway.Domain, spec.Config.ClusterDomain()), all)
+	if err := p.provisionGateway(ctx, c, n, spec, config); err != nil {
 		return fmt.Errorf("starting the gateway: %w", err)
 	}
+	if err := p.startNodes(ctx, c, n, spec, off); err != nil {
+		return err
+	}
+	if err := p.waitForIgnition(ctx, c, wanted); err != nil {
+		return err
+	}
+	return c.removeUnusedLayers()
+}
 
-	group, starting := errgroup.WithContext(ctx)
-	group.SetLimit(8)
+func (c cluster) notRunning(ctx context.Context, machines []placed) ([]placed, error) {
+	var off []placed
+	for _, m := range machines {
+		if running, err := c.machine(m.Name).Running(ctx); err != nil {
+			return nil, err
+		} else if !running {
+			off = append(off, m)
+		}
+	}
+	return off, nil
+}
+
+func (p *Platform) startNodes(ctx context.Context, c cluster, n network, spec platform.Cluster, machines []placed) error {
+	for _, machine := range machines {
+		if m := c.machine(machine.Name); !m.HasDisk() {
+			layer, err := c.nodeLayer(ctx, spec)
+			if err != nil {
+				return err
+			}
+			// A deletion that was cut short may have left pods' files.
+			if err := m.Delete(ctx); err != nil {
+				return err
+			}
+			if err := m.SetLayer(ctx, layer); err != nil {
+				return err
+			}
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(startsAtOnce)
 	for _, m := range machines {
 		group.Go(func() error {
-			if err := startNode(starting, c.machine(m.Name), n, m.index, filepath.Join(spec.Dir, m.Pool+".ign")); err != nil {
+			if err := startNode(ctx, c.machine(m.Name), n, m.index, filepath.Join(spec.Dir, m.Pool+".ign")); err != nil {
 				return fmt.Errorf("starting %s: %w", m.Name, err)
 			}
 			p.log.Infof("Machine %s is at %s", m.Name, api.Host(n.prefix, m.index))
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	p.log.Infof("Waiting up to %s for Ignition to configure the machines...", ignitionTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, ignitionTimeout, fmt.Errorf("timed out after %s", ignitionTimeout))
-	defer cancel()
-	for _, m := range machines {
-		if err := c.machine(m.Name).WaitForIgnition(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// removeOthers deletes the workers that the cluster no longer has.
-func (p *Platform) removeOthers(ctx context.Context, c cluster, wanted []api.Machine) error {
-	existing, err := c.group().Machines()
-	if err != nil {
-		return err
-	}
-	for _, m := range existing {
-		if m == c.gateway() || m == c.bootstrap() || slices.ContainsFunc(wanted, func(w api.Machine) bool { return w.Name == m.Name }) {
-			continue
-		}
-		if err := m.Delete(ctx); err != nil {
-			return fmt.Errorf("deleting %s: %w", m.Name, err)
-		}
-		p.log.Infof("Deleted machine %s", m.Name)
-	}
-	return nil
-}
-
-func (p *Platform) startGateway(ctx context.Context, c cluster, n network, domain string, machines []placed) error {
-	config := api.GatewayConfig{Domain: domain, Address: api.Host(n.prefix, gatewayIndex), Resolvers: hostResolvers(), ReleaseDir: api.ReleaseDir}
-	for _, m := range machines {
-		config.Machines = append(config.Machines, api.GatewayMachine{Machine: m.Machine, Address: api.Host(n.prefix, m.index)})
-	}
-	text, err := json.Marshal(config)
-	if err != nil {
-		return err
-	}
-	prepare := func(root string) error {
-		if len(config.Resolvers) == 0 {
-			p.log.Warn("This host has no DNS server that machines can reach, so they resolve only the cluster's own names")
-		}
-		return container.WriteFile(root, api.GatewayConfigFile, text, 0o600)
-	}
-	m := c.gateway()
-	if err := m.Start(ctx, m.GatewaySpec(c.group().Layer()+api.ReleaseDir), prepare, func(pid int) error { return n.attach(pid, gatewayIndex) }); err != nil {
-		return err
-	}
-	// One that was running already reads the file again.
-	return container.WriteFile(m.Root(), api.GatewayConfigFile, text, 0o600)
+	return group.Wait()
 }
 
 func startNode(ctx context.Context, m container.Machine, n network, index int, ignitionFile string) error {
@@ -139,5 +135,20 @@ func startNode(ctx context.Context, m container.Machine, n network, index int, i
 			Resolvers: []netip.Addr{api.Host(n.prefix, gatewayIndex)},
 		}.Write(root)
 	}
-	return m.Start(ctx, m.NodeSpec(), prepare, func(pid int) error { return n.attach(pid, index) })
+	return m.Start(ctx, m.NodeSpec(), prepare, n.connector(index))
+}
+
+func (p *Platform) waitForIgnition(ctx context.Context, c cluster, machines []placed) error {
+	if !slices.ContainsFunc(machines, func(m placed) bool { return !c.machine(m.Name).Configured() }) {
+		return nil
+	}
+	p.log.Infof("Waiting up to %s for Ignition to configure the machines...", ignitionTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, ignitionTimeout, fmt.Errorf("timed out after %s", ignitionTimeout))
+	defer cancel()
+	for _, m := range machines {
+		if err := c.machine(m.Name).WaitForIgnition(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }

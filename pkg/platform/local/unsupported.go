@@ -31,6 +31,19 @@ func (*Platform) Resources(context.Context, api.Metadata) ([]platform.Resource, 
 	return nil, errNotLinux
 }
 
+// Machines implements platform.MachineManager.
+func (*Platform) Machines(context.Context, platform.Cluster) ([]platform.Machine, error) {
+	return nil, errNotLinux
+}
+
+// Start implements platform.MachineManager.
+func (*Platform) Start(context.Context, platform.Cluster) ([]string, error) { return nil, errNotLinux }
+
+// DeleteWorker implements platform.MachineManager.
+func (*Platform) DeleteWorker(context.Context, platform.Cluster, platform.Machine) error {
+	return errNotLinux
+}
+
 // LoadImage implements platform.ImageLoader.
 func (*Platform) LoadImage(context.Context, api.Metadata, string) error { return errNotLinux }
 
