@@ -52,6 +52,7 @@ platform:
 	haproxy := files["network/haproxy.cfg"]
 	assert.Equal(t, []string{"m 10.0.0.10:6443"}, servers(haproxy, "api"))
 	assert.Equal(t, []string{"b 10.0.0.9:22623", "m 10.0.0.10:22623"}, servers(haproxy, "machine-config"))
+	assert.Equal(t, []string{"b 10.0.0.9:19531", "m 10.0.0.10:19531"}, servers(haproxy, "node-api"))
 	assert.Equal(t, []string{"m 10.0.0.10:443", "g 10.0.0.20:443"}, servers(haproxy, "ingress-https"))
 	assert.Contains(t, files["network/dnsmasq.conf"], "\ndhcp-host=52:54:00:a1:9c:ae,10.0.0.20\n")
 

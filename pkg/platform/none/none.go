@@ -3,13 +3,17 @@ package none
 
 import (
 	"context"
+	"time"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/platform"
 )
 
 // Platform provisions nothing: the installer renders files and waits.
 type Platform struct{}
+
+var _ platform.SlowBalancer = Platform{}
 
 // Name implements platform.Platform.
 func (Platform) Name() string { return "none" }
@@ -22,3 +26,7 @@ func (Platform) Site(_ context.Context, config *installconfig.Config, _ api.Site
 	}
 	return site, nil
 }
+
+// BalancerDelay implements platform.SlowBalancer. The balancer may be the user's own: OpenShift's
+// documentation allows it 30 seconds to act on /readyz, and HAProxy's defaults take 6.
+func (Platform) BalancerDelay() time.Duration { return 35 * time.Second }
