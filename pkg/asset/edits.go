@@ -33,7 +33,7 @@ func (n *node) conflict(edited []string) error {
 		cause = "the installer"
 	}
 	aside := strings.Join(edited, " and ")
-	if len(n.layout.Folders) > 0 {
+	if len(n.layout.Folders) > 0 && !n.thawed {
 		aside = strings.Join(n.layout.Folders, "/ and ") + "/"
 	}
 	return fmt.Errorf("you edited %s, which would be rendered differently after a change to %s. Nothing was written. "+

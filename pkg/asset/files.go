@@ -79,6 +79,9 @@ func (n *node) merge(names []string, rendered []api.File) ([]api.File, error) {
 		}
 		last, users := n.last().Files[name], disk
 		switch {
+		case n.thawed && disk.digest == absent && last.edited() && fresh[name].digest != last.Rendered && !comesBack:
+			// The user moved the file away to end a conflict, and wants it as it is rendered now.
+			last = fileRecord{}
 		case disk.digest != absent || !comesBack:
 		case asLastUsed:
 			users = content{last.Used, last.Data}

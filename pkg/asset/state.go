@@ -13,7 +13,9 @@ import (
 // StateFile is the name of the state in a directory.
 const StateFile = ".openshift_install_state.json"
 
-const stateFormat = 1
+// stateFormat is written whenever the state changes. Format 2 added assets that a reader
+// of format 1 would not keep up to date: the defaults, and the last change to the cluster.
+const stateFormat = 2
 
 // ErrState is in the chain of every error about a state file that cannot be used.
 var ErrState = errors.New(StateFile)
@@ -57,6 +59,8 @@ type fileRecord struct {
 	Data []byte `json:"data,omitempty"`
 }
 
+func (f fileRecord) edited() bool { return f.Used != absent && f.Used != f.Rendered }
+
 // change replaces a file by a staged one or, without one, deletes it.
 type change struct {
 	Path   string `json:"path"`
@@ -83,7 +87,7 @@ func decodeState(data []byte) (state, error) {
 	case s.Format > stateFormat:
 		return state{}, fmt.Errorf("%w has format %d and this installer reads format %d; use the newer installer that wrote it",
 			ErrState, s.Format, stateFormat)
-	case err != nil || s.Format != stateFormat || s.Assets == nil:
+	case err != nil || s.Format < 1 || s.Assets == nil:
 		return state{}, damaged("it does not have the fields of a state file")
 	case !slices.Contains(phases, s.Phase):
 		return state{}, damaged("its phase is unknown")

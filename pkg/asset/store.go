@@ -104,6 +104,18 @@ func Recall[T any](s *Store, id string) (T, error) {
 	return value, nil
 }
 
+// Remember stores a value at once, under an ID that no asset has. Recall reads it.
+func Remember[T any](s *Store, id string, value T) error {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	next := s.state
+	next.Assets = maps.Clone(next.Assets)
+	next.Assets[id] = record{Value: encoded}
+	return s.save(next)
+}
+
 // LastUsed returns a small file as the last run took it, or nil.
 func (s *Store) LastUsed(id, name string) []byte { return s.state.Assets[id].Files[name].Data }
 
@@ -141,6 +153,11 @@ func (s *Store) Amend(id, name string, data []byte) error {
 
 func (s *Store) save(next state) error {
 	data, err := json.MarshalIndent(next, "", "  ")
+	// A state that does not change keeps its format, so the installer that wrote it still opens it.
+	if err == nil && next.Format != stateFormat && !bytes.Equal(data, s.saved) {
+		next.Format = stateFormat
+		data, err = json.MarshalIndent(next, "", "  ")
+	}
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package install
 import (
 	"io"
 
-	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
@@ -12,13 +11,9 @@ import (
 // Validate checks the config offline, and writes nothing in the directory.
 // Given a format, it prints the config with its defaults and without its secrets.
 func (i *Installer) Validate(w io.Writer, format Format) error {
-	text, err := installconfig.Read(i.env.Dir.Path)
+	config, err := workdir.ReadConfig(i.env)
 	if err != nil {
-		return exit.Config.Wrap(err)
-	}
-	config, _, err := workdir.ParseConfig(i.env, text)
-	if err != nil {
-		return exit.Config.Wrap(err)
+		return err
 	}
 	i.env.Log.Infof("%s is valid", installconfig.FileName)
 	if format == "" {

@@ -21,7 +21,10 @@ func (c *creation) loadConfig(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config, found, err := workdir.ParseConfig(c.Env, text)
+	if c.Outside.Defaults, err = workdir.Defaults(c.store); err != nil {
+		return err
+	}
+	config, found, err := workdir.ParseConfig(c.Env, c.Outside.Defaults, text)
 	if err != nil {
 		return err
 	}

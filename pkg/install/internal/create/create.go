@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/installer/installer/pkg/asset"
@@ -152,6 +153,12 @@ func (c *creation) write(ctx context.Context, title string, folders []string, st
 }
 
 func (c *creation) commit(ctx context.Context, stage ...asset.Node) error {
+	if !c.store.Sealed() && c.Outside.ConfigText != nil {
+		stage = append(stage, c.Defaults)
+		if slices.Contains(stage, c.Bootstrap) {
+			stage = append(stage, c.IgnitionSources)
+		}
+	}
 	if err := c.Resolve(ctx, stage...); err != nil {
 		return err
 	}

@@ -27,6 +27,9 @@ const (
 	MachinesID     = "machine-manifests"
 	TemplatesID    = "templates"
 	ManifestsID    = "manifests"
+	DefaultsID     = "defaults"
+	ReleaseID      = "release"
+	PointersID     = "pointer-configs"
 	AuthID         = "auth"
 	MetadataID     = MetadataFile
 )
@@ -35,6 +38,7 @@ const (
 type Outside struct {
 	ConfigText []byte
 	Config     installconfig.Config
+	Defaults   installconfig.Defaults
 	Snippets   Snippets
 	Platform   platform.Platform
 	Invoker    string
@@ -50,7 +54,9 @@ type Assets struct {
 	*asset.Graph
 	Outside *Outside
 
-	Text     asset.Node
+	Text asset.Node
+	// Defaults only records what the config was read with, so nothing depends on it.
+	Defaults asset.Node
 	Config   *asset.Asset[installconfig.Config]
 	Snippets *asset.Asset[Snippets]
 	domain   *asset.Asset[string]
@@ -72,14 +78,15 @@ type Assets struct {
 	Manifests    *files
 	Objects      *asset.Asset[[]api.Manifest]
 
-	Roles        *asset.Asset[[]ignition.Pool]
-	Pointers     *files
-	Bootstrap    asset.Node
-	Auth         *files
-	Metadata     *asset.Asset[api.Metadata]
-	MetadataFile *files
-	Kubectl      asset.Node
-	Network      *files
+	Roles           *asset.Asset[[]ignition.Pool]
+	Pointers        *files
+	Bootstrap       asset.Node
+	IgnitionSources asset.Node
+	Auth            *files
+	Metadata        *asset.Asset[api.Metadata]
+	MetadataFile    *files
+	Kubectl         asset.Node
+	Network         *files
 }
 
 // New defines the assets. One that is only surveyed or drawn needs no Outside.
@@ -90,6 +97,7 @@ func New(store *asset.Store, o *Outside) *Assets {
 	a.defineMachines()
 	a.defineManifests()
 	a.defineIgnition()
+	a.defineIgnitionSources()
 	a.defineAccess()
 	a.defineNetwork()
 	return a
@@ -110,6 +118,9 @@ func (a *Assets) defineInputs() {
 		return func() (installconfig.Config, error) { return a.Outside.Config, nil }
 	})
 	a.Text = text
+	a.Defaults = asset.Keep(a.Graph, DefaultsID, func(*asset.Inputs) asset.Generate[installconfig.Defaults] {
+		return func() (installconfig.Defaults, error) { return a.Outside.Defaults, nil }
+	})
 	a.Snippets = asset.Observe(a.Graph, SnippetsID, func(in *asset.Inputs) asset.Look[Snippets] {
 		a.Config.In(in)
 		return func(context.Context, Snippets) (Snippets, error) { return a.Outside.Snippets, nil }
@@ -129,7 +140,7 @@ func (a *Assets) defineInputs() {
 			return platformSite{config.Platform.Name(), site}, exit.Infrastructure.Wrap(err)
 		}
 	})
-	a.Release = asset.Observe(a.Graph, "release", func(*asset.Inputs) asset.Look[api.Release] {
+	a.Release = asset.Observe(a.Graph, ReleaseID, func(*asset.Inputs) asset.Look[api.Release] {
 		return func(ctx context.Context, _ api.Release) (api.Release, error) {
 			opened, err := a.Outside.Release.Open(ctx)
 			if err != nil {

@@ -64,8 +64,13 @@ func (a *Assets) defineIdentity() {
 	a.password = asset.Keep(a.Graph, PasswordID, func(*asset.Inputs) asset.Generate[string] {
 		return func() (string, error) { return manifests.NewKubeadminPassword(rand.Reader) }
 	})
-	a.Keys = asset.Keep(a.Graph, KeysID, func(*asset.Inputs) asset.Generate[pki.Keys] {
-		return func() (pki.Keys, error) { return pki.Generate(time.Now()) }
+	a.Keys = asset.Observe(a.Graph, KeysID, func(*asset.Inputs) asset.Look[pki.Keys] {
+		return func(_ context.Context, earlier pki.Keys) (pki.Keys, error) {
+			if earlier.Authorities == nil {
+				return pki.Generate(time.Now())
+			}
+			return earlier, earlier.AddMissingAuthorities(time.Now())
+		}
 	})
 	a.Tokens = asset.Observe(a.Graph, TokensID, func(in *asset.Inputs) asset.Look[Tokens] {
 		config := a.Config.In(in)

@@ -16,7 +16,7 @@ func (a *Assets) defineIgnition() {
 		snippets, tokens, fleet, manifests := a.Snippets.In(in), a.Tokens.In(in), a.Fleet.In(in), a.Manifests.In(in)
 		return func() ([]ignition.Pool, error) { return roles(fleet.Pools, *tokens, *snippets, *manifests) }
 	})
-	a.Pointers = asset.Files(a.Graph, "pointer-configs", asset.Layout{}, func(in *asset.Inputs) asset.Generate[[]api.File] {
+	a.Pointers = asset.Files(a.Graph, PointersID, asset.Layout{}, func(in *asset.Inputs) asset.Generate[[]api.File] {
 		config, keys, tokens := a.Config.In(in), a.Keys.In(in), a.Tokens.In(in)
 		return func() ([]api.File, error) {
 			var files []api.File

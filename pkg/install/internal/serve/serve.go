@@ -11,20 +11,15 @@ import (
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/workdir"
-	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/platform"
 )
 
 // Run boots the config's hosts over the network, until ctx ends or the timeout is over.
 // It takes no lock, so that the other commands can run beside it.
 func Run(ctx context.Context, env *command.Env, address string) error {
-	text, err := installconfig.Read(env.Dir.Path)
+	config, err := workdir.ReadConfig(env)
 	if err != nil {
-		return exit.Config.Wrap(err)
-	}
-	config, _, err := workdir.ParseConfig(env, text)
-	if err != nil {
-		return exit.Config.Wrap(err)
+		return err
 	}
 	p, err := env.Platform(config.Platform.Name())
 	if err != nil {

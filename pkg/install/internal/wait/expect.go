@@ -6,6 +6,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/watch"
+	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/machines"
 	"github.com/installer/installer/pkg/pki"
@@ -18,11 +19,7 @@ func Expect(env *command.Env) (cluster watch.Cluster, err error) {
 	if err != nil || !store.Has(graph.MetadataID) {
 		return cluster, err
 	}
-	text, err := asset.Recall[[]byte](store, graph.ConfigID)
-	if err != nil {
-		return cluster, err
-	}
-	config, _, err := installconfig.Parse(text)
+	config, err := workdir.RecordedConfig(store)
 	if err != nil {
 		return cluster, err
 	}

@@ -1,0 +1,106 @@
+package workdir
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/platform"
+)
+
+// Pending is what the user has edited since the last run.
+type Pending struct {
+	// Before is the config as that run took it.
+	Before *installconfig.Config
+	// Fields are those of the install-config that differ.
+	Fields   []string
+	Snippets []string
+	// Files are the manifests, templates and Ignition configs that were edited, added or removed.
+	Files []string
+}
+
+// Names lists the edits for a message. It holds no values.
+func (p Pending) Names() []string {
+	var names []string
+	for _, field := range p.Fields {
+		names = append(names, installconfig.FileName+": "+field)
+	}
+	return slices.Concat(names, p.Snippets, p.Files)
+}
+
+// FindPending compares a config, its snippets and the directory's files with the state, which must hold a config.
+func FindPending(store *asset.Store, config *installconfig.Config, snippets graph.Snippets) (p Pending, err error) {
+	if p.Before, err = RecordedConfig(store); err != nil {
+		return p, err
+	}
+	p.Fields = installconfig.Diff(p.Before, config)
+	used, err := asset.Recall[graph.Snippets](store, graph.SnippetsID)
+	if err != nil {
+		return p, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(snippets)) {
+		if old, ok := used[name]; ok && !reflect.DeepEqual(old, snippets[name]) {
+			p.Snippets = append(p.Snippets, name)
+		}
+	}
+	entries, err := graph.New(store, nil).Survey()
+	for _, entry := range entries {
+		// No machine reads these two, and clients write to a kubeconfig in daily use.
+		if entry.Changed && entry.Path != graph.KubeconfigFile && entry.Path != graph.KubectlFile {
+			p.Files = append(p.Files, entry.Path)
+		}
+	}
+	return p, err
+}
+
+// Unapplied names the edits that no run has taken, and the Ignition files that are older than their sources.
+// Both are empty until there are Ignition files. It takes no lock and logs nothing.
+func Unapplied(env *command.Env, store *asset.Store) (edits, staleIgnition []string, err error) {
+	if !store.Has(graph.MetadataID) {
+		return nil, nil, nil
+	}
+	defaults, err := Defaults(store)
+	if err != nil {
+		return nil, nil, err
+	}
+	text, err := installconfig.Read(env.Dir.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		text, err = asset.Recall[[]byte](store, graph.ConfigID)
+	}
+	var config *installconfig.Config
+	var snippets graph.Snippets
+	if err == nil {
+		config, snippets, _, err = parse(env, defaults, text)
+	}
+	if err != nil {
+		return []string{installconfig.FileName + ", which is not valid"}, nil, nil //nolint:nilerr // `validate` says why
+	}
+	pending, err := FindPending(store, config, snippets)
+	if err != nil || store.Sealed() {
+		return pending.Names(), nil, err
+	}
+	// Until machines exist, an edited Ignition file is used as it is.
+	pending.Files = slices.DeleteFunc(pending.Files, func(name string) bool {
+		return !strings.Contains(name, "/") || strings.HasPrefix(name, platform.NetworkFolder+"/")
+	})
+	older, err := graph.BootstrapIsOlder(store, pending.Before)
+	if older || pending.Names() != nil {
+		staleIgnition = []string{graph.BootstrapFile}
+	}
+	for _, pool := range graph.Pools(config) {
+		name := pool.Name + graph.IgnitionSuffix
+		pointer := store.LastUsed(graph.PointersID, name)
+		if staleIgnition != nil && pointer != nil && !bytes.Contains(pointer, []byte("api-int."+config.ClusterDomain()+":")) {
+			staleIgnition = append(staleIgnition, name)
+		}
+	}
+	return pending.Names(), staleIgnition, err
+}
