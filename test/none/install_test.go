@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/installer/installer/test/internal/harness"
@@ -78,6 +78,7 @@ func TestInstall(t *testing.T) {
 	// Late workers: one that the config does not list, and one with an empty disk.
 	s.boot("late", "worker", 30)
 	s.awaitNode("late", "10.0.0.30")
+	s.applyEdits("worker-0", "late")
 	s.powerOn(s.emptyDisk())
 	server.await(t, "guest is installed")
 	s.awaitNode("guest", "10.0.0.21")
@@ -90,11 +91,15 @@ func TestInstall(t *testing.T) {
 	assert.NoError(t, server.stop())
 }
 
-// awaitNode wants a Ready node whose kubelet serves: both of its certificates were approved, and by no one's hand.
-func (s *site) awaitNode(name, address string) {
+func (s *site) client() typedcorev1.CoreV1Interface {
 	config, err := clientcmd.BuildConfigFromFlags("", s.Join("auth/kubeconfig"))
 	require.NoError(s.t, err)
-	client, ctx := kubernetes.NewForConfigOrDie(config).CoreV1(), s.t.Context()
+	return typedcorev1.NewForConfigOrDie(config)
+}
+
+// awaitNode wants a Ready node whose kubelet serves: both of its certificates were approved, and by no one's hand.
+func (s *site) awaitNode(name, address string) {
+	client, ctx := s.client(), s.t.Context()
 	require.EventuallyWithT(s.t, func(t *assert.CollectT) {
 		node, err := client.Nodes().Get(ctx, name, metav1.GetOptions{})
 		require.NoError(t, err)
