@@ -47,12 +47,20 @@ type resource struct {
 	Port                                 string `json:"port_id"`
 	Owner                                string `json:"device_owner"`
 	UserData                             string `json:"OS-EXT-SRV-ATTR:user_data"`
+	Flavor                               struct {
+		Name string `json:"original_name"`
+	}
+	Image struct{ ID string }
 }
 
 // call sends a body, if there is one, and returns the answer's fields.
 func (p *project) call(client *gophercloud.ServiceClient, method, path, body string) (answer map[string]json.RawMessage) {
 	p.t.Helper()
 	options := &gophercloud.RequestOpts{JSONResponse: &answer, OkCodes: []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent}}
+	// Nova answers an action with no body.
+	if strings.HasSuffix(path, "/action") {
+		options.JSONResponse = nil
+	}
 	if body != "" {
 		options.JSONBody = json.RawMessage(body)
 	}

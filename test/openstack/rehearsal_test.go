@@ -62,6 +62,9 @@ func TestRehearsal(t *testing.T) {
 	t.Run("configs are served inside only", s.configsStayInside)
 	t.Run("the service machine can only read Nodes", s.serviceReadsOnlyNodes)
 	t.Run("pools grow and shrink", s.poolsGrowAndShrink)
+	t.Run("edits apply in place, and a stale copy is refused", s.editsApplyInPlace)
+	t.Run("a changed flavor replaces the worker", s.flavorReplacesTheWorker)
+	t.Run("an upgrade replaces the service machine", s.upgradeReplacesTheService)
 	t.Run("a lost service machine is made again", s.serviceIsMadeAgain)
 	t.Run("port 80 follows the workers", s.ingressFollowsWorkers)
 

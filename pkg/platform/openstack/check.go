@@ -39,7 +39,7 @@ func (p *Platform) Check(ctx context.Context, cluster platform.Cluster) error {
 		return err
 	}
 	return errors.Join(
-		l.checkSizes(), l.checkZones(ctx), l.checkSecurityGroups(ctx), l.checkVolumes(ctx),
+		l.checkState(), l.checkSizes(), l.checkZones(ctx), l.checkSecurityGroups(ctx), l.checkVolumes(ctx),
 		l.checkFloatingIP(ctx), l.checkImageSource(ctx), l.checkQuotas(ctx, p.log),
 	)
 }

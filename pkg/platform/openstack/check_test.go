@@ -80,6 +80,7 @@ func TestQuotasCountOnlyWhatIsMissing(t *testing.T) {
 	f.failures["GET /nova/v2.1/limits"] = []int{http.StatusForbidden}
 	require.NoError(t, f.Check(t.Context(), cluster), "a hidden quota is not a full one")
 
+	write(t, "terraform.tfstate", "")
 	f.items["/nova/v2.1/servers"] = []string{`{"name": "demo-1-master-0", "tags": ["openshiftClusterID=demo-1"]}`}
 	require.NoError(t, f.Check(t.Context(), cluster))
 }

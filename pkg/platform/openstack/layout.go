@@ -1,19 +1,16 @@
 package openstack
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/networks"
 
-	"github.com/installer/installer/internal/osimage"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/machines"
@@ -53,6 +50,8 @@ type layout struct {
 	external networks.Network
 	// image has no ID while it is yet to be uploaded.
 	image images.Image
+	// unrecorded is set by compareState.
+	unrecorded unrecordedVariable
 
 	service, bootstrap server
 	nodes              []server
@@ -65,6 +64,11 @@ type server struct {
 	flavor flavors.Flavor
 	// address is zero for a worker.
 	address netip.Addr
+}
+
+// hasServer is false for a server that failed before it ever ran.
+func (l *layout) hasServer(name string) bool {
+	return slices.ContainsFunc(l.existing.Of(owned.Server).Named(name), func(item owned.Item) bool { return !item.Failed })
 }
 
 func (p *Platform) layOut(ctx context.Context, cluster platform.Cluster) (*layout, error) {
@@ -95,6 +99,11 @@ func (l *layout) servers() []server {
 		all = append(all, l.bootstrap)
 	}
 	return all
+}
+
+// newNodes are the masters and workers that are yet to be made.
+func (l *layout) newNodes() []server {
+	return slices.DeleteFunc(slices.Clone(l.nodes), func(s server) bool { return l.hasServer(s.Name) })
 }
 
 func (l *layout) masters() []server {
@@ -175,69 +184,3 @@ func (l *layout) like(model server, r role, index int) server {
 	model.role, model.address = r, api.Host(l.network(), index)
 	return model
 }
-
-// imageSource is a name in Glance, a file or a URL.
-func (l *layout) imageSource() string {
-	return cmp.Or(l.OSImage, l.settings.ClusterOSImage, defaultImage)
-}
-
-const imageField = "platform.openstack.clusterOSImage"
-
-func (l *layout) findImage(ctx context.Context) (err error) {
-	if osimage.IsSource(l.imageSource()) {
-		l.image.ID = l.uploaded(l.name("os"))
-		return nil
-	}
-	all, err := l.cloud.Images(ctx)
-	if err != nil {
-		return err
-	}
-	all = slices.DeleteFunc(all, func(image images.Image) bool { return slices.Contains(image.Tags, owned.BootstrapTag) })
-	l.image, err = choose(imageField, "image", l.imageSource(), all, func(image images.Image) string { return image.Name })
-	return err
-}
-
-// uploaded returns the ID of the cluster's image of a name, if an earlier run got all its data into Glance.
-func (l *layout) uploaded(name string) string {
-	for _, item := range l.existing.Of(owned.Image) {
-		if item.Name == name && item.Status == string(images.ImageStatusActive) {
-			return item.ID
-		}
-	}
-	return ""
-}
-
-// choose finds the one thing that has a name, or lists the choices.
-func choose[T any](field, kind, name string, all []T, nameOf func(T) string) (T, error) {
-	var (
-		names []string
-		found []T
-		none  T
-	)
-	for _, candidate := range all {
-		names = append(names, nameOf(candidate))
-		if nameOf(candidate) == name {
-			found = append(found, candidate)
-		}
-	}
-	switch {
-	case len(found) == 1:
-		return found[0], nil
-	case len(found) > 1:
-		return none, fmt.Errorf("%s: %d %ss are called %q; rename or remove all but one", field, len(found), kind, name)
-	case len(all) == 0:
-		return none, fmt.Errorf("%s: there is no %s %q, nor any other", field, kind, name)
-	}
-	return none, fmt.Errorf("%s: there is no %s %q; choose one of %s", field, kind, name, strings.Join(names, ", "))
-}
-
-// findings says each thing once, however many machines of a pool it is true of.
-type findings []error
-
-func (f *findings) add(err error) {
-	if err != nil && !slices.ContainsFunc(*f, func(known error) bool { return known.Error() == err.Error() }) {
-		*f = append(*f, err)
-	}
-}
-
-func (f findings) err() error { return errors.Join(f...) }

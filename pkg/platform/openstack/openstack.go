@@ -29,11 +29,12 @@ type Platform struct {
 }
 
 var (
-	_ platform.Provisioner = (*Platform)(nil)
-	_ platform.Specifier   = (*Platform)(nil)
-	_ platform.Planner     = (*Platform)(nil)
-	_ platform.Finder      = (*Platform)(nil)
-	_ platform.Interviewer = (*Platform)(nil)
+	_ platform.Provisioner    = (*Platform)(nil)
+	_ platform.MachineManager = (*Platform)(nil)
+	_ platform.Specifier      = (*Platform)(nil)
+	_ platform.Planner        = (*Platform)(nil)
+	_ platform.Finder         = (*Platform)(nil)
+	_ platform.Interviewer    = (*Platform)(nil)
 )
 
 // New returns the platform. It reads and calls nothing yet.

@@ -13,6 +13,7 @@ import (
 	modules "github.com/installer/installer/data/terraform/openstack"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/internal/tofu"
+	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 )
 
 // maxUserData is what fits in Nova's 65,535 bytes once it is base64.
@@ -24,42 +25,65 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 	if err != nil {
 		return platform.Provisioned{}, err
 	}
-	userData, err := l.nodeUserData()
-	if err != nil {
-		return platform.Provisioned{}, err
-	}
-	if err := l.clearStrays(ctx, p.log); err != nil {
+	if err := l.checkState(); err != nil {
 		return platform.Provisioned{}, err
 	}
 	if err := l.upload(ctx, p.log); err != nil {
 		return platform.Provisioned{}, err
 	}
-	staged, err := l.stage(ctx, p.log)
+	var release staged
+	if l.needsStaging() {
+		if release, err = l.stage(ctx, p.log); err != nil {
+			return platform.Provisioned{}, err
+		}
+	}
+	isNew := !l.BootstrapGone || !l.settings.APIFloatingIP.IsValid() && len(l.existing.Of(owned.FloatingIP)) == 0
+	outputs, err := p.apply(ctx, l, release)
 	if err != nil {
 		return platform.Provisioned{}, err
 	}
-	userData[l.service.config()] = staged.service
+	if l.BootstrapGone {
+		if err := p.finishService(ctx, l, outputs.APIFloatingIP); err != nil {
+			return platform.Provisioned{}, err
+		}
+	}
+	if isNew {
+		p.log.Info("Add these records to your DNS. The install does not wait for them:")
+		for _, name := range []string{"api", "*.apps"} {
+			p.log.Infof("  %s.%s. IN A %s", name, l.Config.ClusterDomain(), outputs.APIFloatingIP)
+		}
+	}
+	text, err := json.Marshal(outputs)
+	return platform.Provisioned{Endpoint: outputs.APIFloatingIP, Unpublished: true, Outputs: text}, err
+}
 
-	var outputs clusterOutputs
-	err = p.withModules(ctx, l, []string{staged.token}, func(m rootModules) (err error) {
+// apply brings the state in line with the cloud, and has OpenTofu make what is missing.
+func (p *Platform) apply(ctx context.Context, l *layout, release staged) (outputs clusterOutputs, err error) {
+	userData, err := l.nodeUserData()
+	if err != nil {
+		return outputs, err
+	}
+	userData[l.service.config()] = release.service
+	if err := l.removeLeftovers(ctx, p.log); err != nil {
+		return outputs, err
+	}
+	recorded, _, err := l.compareState(ctx)
+	if err != nil {
+		return outputs, err
+	}
+	if err := recorded.write(); err != nil {
+		return outputs, err
+	}
+	err = p.withModules(ctx, l, []string{release.token}, func(m rootModules) (err error) {
 		outputs, err = m.Apply(ctx, l.clusterVariables(userData), func(made clusterOutputs) (*bootstrapVariables, error) {
 			if !l.needsBootstrap() {
 				return nil, nil
 			}
-			return new(l.bootstrapVariables(made, staged.bootstrap)), nil
+			return new(l.bootstrapVariables(made, release.bootstrap)), nil
 		})
 		return err
 	})
-	if err != nil {
-		return platform.Provisioned{}, err
-	}
-
-	p.log.Info("Add these records to your DNS. The install does not wait for them:")
-	for _, name := range []string{"api", "*.apps"} {
-		p.log.Infof("  %s.%s. IN A %s", name, l.Config.ClusterDomain(), outputs.APIFloatingIP)
-	}
-	text, err := json.Marshal(outputs)
-	return platform.Provisioned{Endpoint: outputs.APIFloatingIP, Unpublished: true, Outputs: text}, err
+	return outputs, err
 }
 
 // Plan implements platform.Planner.
@@ -74,6 +98,10 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 		return nil, err
 	}
 	userData[l.service.config()] = later
+	_, forgotten, err := l.compareState(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var steps []string
 	if l.image.ID == "" {
 		steps, l.image.ID = append(steps, "upload the operating system's image to Glance"), later
@@ -88,7 +116,8 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 	}
 	err = p.withModules(ctx, l, nil, func(m rootModules) error {
 		more, err := m.Plan(ctx, l.clusterVariables(userData), bootstrap)
-		steps = append(steps, more...)
+		// The state on disk still has what Provision would take out of it first.
+		steps = append(steps, slices.DeleteFunc(more, func(step string) bool { return slices.Contains(forgotten, strings.TrimPrefix(step, "delete ")) })...)
 		return err
 	})
 	return steps, err
@@ -96,7 +125,7 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 
 func (l *layout) nodeUserData() (map[string]string, error) {
 	userData := map[string]string{}
-	for _, node := range l.nodes {
+	for _, node := range l.newNodes() {
 		text, err := os.ReadFile(filepath.Join(l.Dir, node.config()))
 		if err != nil {
 			return nil, err
@@ -109,13 +138,12 @@ func (l *layout) nodeUserData() (map[string]string, error) {
 	return userData, nil
 }
 
-// isIrreplaceable is true of a master's resources, and of the service machine's while it works.
+// isIrreplaceable is true of all that running machines stand on. Their own resources are not in the state.
 func (l *layout) isIrreplaceable(address string) bool {
-	servers := l.masters()
-	if l.hasServer(l.service) {
-		servers = append(servers, l.service)
+	isNew := func(s server) bool {
+		return !l.hasServer(s.Name) && strings.HasSuffix(address, fmt.Sprintf("[%q]", s.Name))
 	}
-	return slices.ContainsFunc(servers, func(s server) bool { return strings.HasSuffix(address, fmt.Sprintf("[%q]", s.Name)) })
+	return !strings.HasPrefix(address, ruleType+".") && !slices.ContainsFunc(l.servers(), isNew)
 }
 
 type rootModules = tofu.Modules[clusterVariables, clusterOutputs, bootstrapVariables]

@@ -20,7 +20,7 @@ import (
 // What data/terraform/openstack/cluster makes. Neutron starts each group with two rules for egress.
 const (
 	securityGroups     = 3
-	securityGroupRules = 35 + 2*securityGroups
+	securityGroupRules = 36 + 2*securityGroups
 	// networkPorts are the router's and the DHCP server's.
 	networkPorts = 2
 )

@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
 	"github.com/sirupsen/logrus"
 
-	"github.com/installer/installer/internal/osimage"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/pki"
@@ -20,46 +17,17 @@ import (
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 )
 
-// upload puts the operating system in Glance, unless it is there. First it clears away uploads that were cut short.
-func (l *layout) upload(ctx context.Context, log logrus.FieldLogger) error {
-	for _, item := range l.existing.Of(owned.Image) {
-		if item.Status == string(images.ImageStatusQueued) || item.Status == string(images.ImageStatusSaving) {
-			if err := item.Delete(ctx, l.cloud); err != nil {
-				return fmt.Errorf("removing the incomplete image %s: %w", item.Name, err)
-			}
-		}
-	}
-	if l.image.ID != "" {
-		return nil
-	}
-	image, err := osimage.Open(ctx, l.imageSource(), l.Dir)
-	if err != nil {
-		return fmt.Errorf("%s: %w", imageField, err)
-	}
-	defer image.Close()
-	log.Infof("Uploading the operating system to Glance as %s...", l.name("os"))
-	l.image.ID, err = l.cloud.Upload(ctx, l.name("os"), image.Format, l.mark(), image)
-	return err
-}
-
 // staged is the user data of the two machines that fetch from Glance, and the token that is in both.
 type staged struct{ service, bootstrap, token string }
 
-func (l *layout) hasServer(s server) bool {
-	return slices.ContainsFunc(l.existing.Of(owned.Server), func(item owned.Item) bool { return item.Name == s.Name && item.Status != "ERROR" })
-}
-
 // needsBootstrap is false once the machine exists, whatever OpenTofu has recorded: it may be at work.
-func (l *layout) needsBootstrap() bool { return !l.BootstrapGone && !l.hasServer(l.bootstrap) }
+func (l *layout) needsBootstrap() bool { return !l.BootstrapGone && !l.hasServer(l.bootstrap.Name) }
 
 // needsStaging is true after the install too, when the service machine has to be made again.
-func (l *layout) needsStaging() bool { return l.needsBootstrap() || !l.hasServer(l.service) }
+func (l *layout) needsStaging() bool { return l.needsBootstrap() || !l.hasServer(l.service.Name) }
 
 // stage puts in Glance what is too large for user data. Everything that it makes goes with the bootstrap machine.
 func (l *layout) stage(ctx context.Context, log logrus.FieldLogger) (s staged, err error) {
-	if !l.needsStaging() {
-		return s, nil
-	}
 	log.Info("Staging the release in Glance...")
 	var release api.StagedRelease
 	if release.CA, err = l.cloud.GlanceCA(ctx); err != nil {

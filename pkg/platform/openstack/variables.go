@@ -23,6 +23,7 @@ type (
 		ImageID         string                     `json:"image_id"`
 		Machines        map[string]machineVariable `json:"machines"`
 		UserData        map[string]string          `json:"user_data"`
+		Unrecorded      unrecordedVariable         `json:"unrecorded"`
 	}
 	bootstrapVariables struct {
 		Name      string          `json:"name"`
@@ -64,6 +65,20 @@ type (
 		Zone             string          `json:"zone,omitempty"`
 		SecurityGroupIDs []string        `json:"security_group_ids,omitempty"`
 		RootVolume       *volumeVariable `json:"root_volume,omitempty"`
+		Tags             []string        `json:"tags,omitempty"`
+		HasServer        bool            `json:"has_server,omitempty"`
+	}
+	unrecordedVariable struct {
+		Network         string            `json:"network,omitempty"`
+		Subnet          string            `json:"subnet,omitempty"`
+		Router          string            `json:"router,omitempty"`
+		RouterInterface string            `json:"router_interface,omitempty"`
+		ServerGroup     string            `json:"server_group,omitempty"`
+		FloatingIP      string            `json:"floating_ip,omitempty"`
+		SecurityGroups  map[string]string `json:"security_groups,omitempty"`
+		Rules           map[string]string `json:"rules,omitempty"`
+		Ports           map[string]string `json:"ports,omitempty"`
+		Trunks          map[string]string `json:"trunks,omitempty"`
 	}
 	volumeVariable struct {
 		Size int    `json:"size"`
@@ -71,7 +86,12 @@ type (
 	}
 )
 
+// clusterVariables leaves out the nodes that have a server, so that no change of a setting reaches one.
 func (l *layout) clusterVariables(userData map[string]string) clusterVariables {
+	service := l.service.variable()
+	if service.HasServer = l.hasServer(l.service.Name); !service.HasServer && l.Release != nil {
+		service.Tags = []string{l.agentTag()}
+	}
 	v := clusterVariables{
 		InfraID: l.Metadata.InfraID,
 		Mark:    markVariable{l.mark(), l.mark().Label()},
@@ -86,10 +106,11 @@ func (l *layout) clusterVariables(userData map[string]string) clusterVariables {
 		Trunks:          l.trunks,
 		ServerGroup:     l.name(api.MasterPool) + " " + l.mark().Label(),
 		ImageID:         l.image.ID,
-		Machines:        map[string]machineVariable{l.service.Name: l.service.variable()},
+		Machines:        map[string]machineVariable{l.service.Name: service},
 		UserData:        userData,
+		Unrecorded:      l.unrecorded,
 	}
-	for _, node := range l.nodes {
+	for _, node := range l.newNodes() {
 		v.Machines[node.Name] = node.variable()
 	}
 	return v

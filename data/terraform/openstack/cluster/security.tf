@@ -2,7 +2,7 @@ locals {
   anywhere = "0.0.0.0/0"
   inside   = var.network.cidr
 
-  # A rule without a source admits the group's own members.
+  # A rule without a source admits the masters' group.
   node_rules = {
     icmp           = { protocol = "icmp", source = local.inside }
     ssh            = { protocol = "tcp", from = 22, source = local.inside }
@@ -17,7 +17,9 @@ locals {
   }
 
   rules = {
-    worker = local.node_rules
+    worker = merge(local.node_rules, {
+      node-api = { protocol = "tcp", from = 19531 }
+    })
     master = merge(local.node_rules, {
       api                = { protocol = "tcp", from = 6443, source = local.inside }
       config             = { protocol = "tcp", from = 22623, source = local.inside }
@@ -38,6 +40,12 @@ locals {
       journal = { protocol = "tcp", from = 19531, source = local.anywhere }
     }
   }
+
+  ingress = merge([
+    for role, rules in local.rules : {
+      for name, rule in rules : "${role} ${name}" => merge(rule, { role = role })
+    }
+  ]...)
 }
 
 resource "openstack_networking_secgroup_v2" "role" {
@@ -49,11 +57,7 @@ resource "openstack_networking_secgroup_v2" "role" {
 }
 
 resource "openstack_networking_secgroup_rule_v2" "ingress" {
-  for_each = merge([
-    for role, rules in local.rules : {
-      for name, rule in rules : "${role} ${name}" => merge(rule, { role = role })
-    }
-  ]...)
+  for_each = local.ingress
 
   security_group_id = openstack_networking_secgroup_v2.role[each.value.role].id
   description       = each.key
@@ -63,5 +67,5 @@ resource "openstack_networking_secgroup_rule_v2" "ingress" {
   port_range_min    = try(each.value.from, null)
   port_range_max    = try(each.value.to, each.value.from, null)
   remote_ip_prefix  = try(each.value.source, null)
-  remote_group_id   = can(each.value.source) ? null : openstack_networking_secgroup_v2.role[each.value.role].id
+  remote_group_id   = can(each.value.source) ? null : openstack_networking_secgroup_v2.role["master"].id
 }

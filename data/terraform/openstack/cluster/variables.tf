@@ -63,7 +63,7 @@ variable "image_id" {
 }
 
 variable "machines" {
-  description = "Every machine but the bootstrap machine, by name. The role is service, master or worker."
+  description = "The service machine, and the nodes that are yet to be made, by name. The role is service, master or worker."
   type = map(object({
     role               = string
     config             = string
@@ -71,6 +71,8 @@ variable "machines" {
     address            = optional(string)
     zone               = optional(string)
     security_group_ids = optional(list(string), [])
+    tags               = optional(list(string), [])
+    has_server         = optional(bool, false)
     root_volume = optional(object({
       size = number
       type = optional(string)
@@ -82,4 +84,20 @@ variable "user_data" {
   description = "The Ignition configs that machines name as their config."
   type        = map(string)
   sensitive   = true
+}
+
+variable "unrecorded" {
+  description = "The IDs of resources that exist and that the state lacks."
+  type = object({
+    network          = optional(string)
+    subnet           = optional(string)
+    router           = optional(string)
+    router_interface = optional(string)
+    server_group     = optional(string)
+    floating_ip      = optional(string)
+    security_groups  = optional(map(string), {})
+    rules            = optional(map(string), {})
+    ports            = optional(map(string), {})
+    trunks           = optional(map(string), {})
+  })
 }

@@ -48,3 +48,12 @@ func (c *Cloud) GlanceCA(ctx context.Context) ([]byte, error) {
 	}
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: chain[len(chain)-1].Raw}), nil
 }
+
+// TagImage adds a tag to an image.
+func (c *Cloud) TagImage(ctx context.Context, id, tag string) error {
+	response, err := c.Image.Put(ctx, c.Image.ServiceURL("images", id, "tags", tag), nil, nil, &gophercloud.RequestOpts{OkCodes: []int{http.StatusNoContent}})
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
+}

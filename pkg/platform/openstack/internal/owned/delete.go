@@ -85,7 +85,7 @@ func detachRouter(ctx context.Context, c *cloud.Cloud, id string) error {
 	if err := routers.Update(ctx, c.Network, id, routers.UpdateOpts{Routes: &[]routers.Route{}}).Err; err != nil && !gophercloud.ResponseCodeIs(err, http.StatusBadRequest) {
 		return err // 400 is a cloud without extra routes
 	}
-	attached, err := Interfaces(ctx, c, id)
+	attached, err := Interfaces(ctx, c, id, "")
 	if err != nil {
 		return err
 	}

@@ -1,17 +1,13 @@
 package owned
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
+	"net/netip"
 	"net/url"
 	"slices"
 	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
-	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
-	"github.com/gophercloud/gophercloud/v2/pagination"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/installer/installer/pkg/platform/openstack/internal/cloud"
@@ -43,6 +39,13 @@ type Item struct {
 	// Created is zero for a server group.
 	Created time.Time
 
+	// Failed is set on a server that Nova gave up on before it ever ran, and Busy on one that Nova is acting on.
+	Failed, Busy bool
+	// These are a port's. Device is the ID of what uses it.
+	Device         string
+	Address        netip.Addr
+	SecurityGroups []string
+
 	from collection
 }
 
@@ -57,6 +60,11 @@ func (items Items) With(tags ...string) Items {
 // Of keeps the items of a kind.
 func (items Items) Of(kind Kind) Items {
 	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return item.Kind != kind })
+}
+
+// Named keeps the items of a name.
+func (items Items) Named(name string) Items {
+	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return item.Name != name })
 }
 
 // Has reports whether there is an item of a kind and a name.
@@ -105,7 +113,15 @@ func List(ctx context.Context, c *cloud.Cloud) (Items, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := collections(c, trunks)
+	return list(ctx, c, collections(c, trunks))
+}
+
+// ListMachines is List for servers and ports alone.
+func ListMachines(ctx context.Context, c *cloud.Cloud) (Items, error) {
+	return list(ctx, c, slices.DeleteFunc(collections(c, false), func(from collection) bool { return from.kind != Server && from.kind != Port }))
+}
+
+func list(ctx context.Context, c *cloud.Cloud, all []collection) (Items, error) {
 	found := make([]Items, len(all))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, from := range all {
@@ -117,79 +133,12 @@ func List(ctx context.Context, c *cloud.Cloud) (Items, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return slices.Concat(found...), nil
-}
-
-func (from collection) pager(c *cloud.Cloud) pagination.Pager {
-	if from.kind == Image {
-		return images.List(from.client, images.ListOpts{Owner: c.ProjectID})
-	}
-	return pagination.NewPager(from.client, from.client.ServiceURL(from.path)+from.query, func(result pagination.PageResult) pagination.Page {
-		return page{pagination.LinkedPageBase{PageResult: result}, from.key}
-	})
-}
-
-// record has what the APIs say of a resource, each using some of the fields.
-type record struct {
-	ID          string   `json:"id"`
-	Name        string   `json:"name"`
-	Address     string   `json:"floating_ip_address"`
-	Description string   `json:"description"`
-	Status      string   `json:"status"`
-	Tags        []string `json:"tags"`
-	Created     string   `json:"created"`
-	CreatedAt   string   `json:"created_at"`
-}
-
-func (from collection) extract(p pagination.Page) ([]Item, error) {
-	var records []record
-	if found, err := field(p, from.key, &records); err != nil || !found {
-		return nil, cmp.Or(err, fmt.Errorf("the answer has no %q", from.key))
-	}
-	var items []Item
-	for _, r := range records {
-		label := r.Description
-		if from.kind == ServerGroup {
-			label = r.Name
-		}
-		if mark := slices.Concat(r.Tags, parseLabel(label)); len(mark) > 0 {
-			items = append(items, Item{
-				Kind: from.kind, ID: r.ID, Name: cmp.Or(r.Name, r.Address, r.ID), Status: r.Status,
-				Mark: mark, Created: parseTime(cmp.Or(r.Created, r.CreatedAt)), from: from,
-			})
+	items := slices.Concat(found...)
+	// A server goes by its port's name, so that one that was renamed is not taken for lost.
+	for _, port := range items.Of(Port) {
+		if i := slices.IndexFunc(items, func(item Item) bool { return item.Kind == Server && item.ID == port.Device }); i >= 0 {
+			items[i].Name = port.Name
 		}
 	}
 	return items, nil
-}
-
-// parseTime reads to the second: all the APIs use UTC, but not all say so.
-func parseTime(text string) time.Time {
-	const layout = "2006-01-02T15:04:05"
-	t, _ := time.Parse(layout, text[:min(len(text), len(layout))]) // zero stands for unknown
-	return t
-}
-
-// page is a page of Nova, Neutron or Cinder. Gophercloud's own do not all lead to the next.
-type page struct {
-	pagination.LinkedPageBase
-	key string
-}
-
-// IsEmpty leaves it to the links to end a listing.
-func (page) IsEmpty() (bool, error) { return false, nil }
-
-func (p page) NextPageURL() (string, error) {
-	var links []gophercloud.Link
-	if _, err := field(p, p.key+"_links", &links); err != nil {
-		return "", err
-	}
-	return gophercloud.ExtractNextURL(links)
-}
-
-func field[T any](p pagination.Page, key string, value *T) (found bool, err error) {
-	var fields map[string]json.RawMessage
-	if err := (gophercloud.Result{Body: p.GetBody()}).ExtractInto(&fields); err != nil || fields[key] == nil {
-		return false, err
-	}
-	return true, json.Unmarshal(fields[key], value)
 }

@@ -13,6 +13,10 @@ const (
 	BootstrapTag = "openshiftRole=bootstrap"
 	// TokenTag is on an image whose data is a Keystone token, to be revoked before the image goes.
 	TokenTag = "openshiftContent=token"
+	// AgentKey is the key of the service machine's tag that holds the start of its agent's digest.
+	AgentKey = "openshiftAgent"
+	// SourceKey is the key of an uploaded image's tag that holds a hash of clusterOSImage.
+	SourceKey = "openshiftSource"
 
 	labelStart, labelEnd = "[openshift-install ", "]"
 )

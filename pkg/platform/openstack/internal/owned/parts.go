@@ -13,12 +13,13 @@ import (
 // interfaceOwners are the words of plain, distributed and highly available routers for an interface.
 var interfaceOwners = []string{"network:router_interface", "network:router_interface_distributed", "network:ha_router_replicated_interface"}
 
-// Interfaces lists the IDs of the ports that join a router to subnets. They carry no mark.
-func Interfaces(ctx context.Context, c *cloud.Cloud, routerID string) ([]string, error) {
+// Interfaces lists the IDs of the ports that join a router to a subnet, or to any if subnetID is empty. They carry no mark.
+func Interfaces(ctx context.Context, c *cloud.Cloud, routerID, subnetID string) ([]string, error) {
 	all, err := cloud.All(ctx, "a router's ports", ports.List(c.Network, ports.ListOpts{DeviceID: routerID}), ports.ExtractPorts)
 	var ids []string
 	for _, port := range all {
-		if port.DeviceID == routerID && slices.Contains(interfaceOwners, port.DeviceOwner) {
+		joins := subnetID == "" || slices.ContainsFunc(port.FixedIPs, func(ip ports.IP) bool { return ip.SubnetID == subnetID })
+		if joins && port.DeviceID == routerID && slices.Contains(interfaceOwners, port.DeviceOwner) {
 			ids = append(ids, port.ID)
 		}
 	}
