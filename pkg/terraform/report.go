@@ -54,8 +54,8 @@ func newReport(log logrus.FieldLogger, secrets []string) *report {
 func (r *report) Write(p []byte) (int, error) {
 	r.partial = append(r.partial, p...)
 	for {
-		line, rest, whole := bytes.Cut(r.partial, []byte("\n"))
-		if !whole {
+		line, rest, complete := bytes.Cut(r.partial, []byte("\n"))
+		if !complete {
 			return len(p), nil
 		}
 		var m message
@@ -71,7 +71,7 @@ func (r *report) take(m message) {
 	r.log.Debugf("OpenTofu: %s", r.mask(m.Text))
 	switch m.Type {
 	case "planned_change":
-		if m.Change.Action != "read" {
+		if m.Change.Action != "read" && m.Change.Action != "import" {
 			r.planned[m.Change.Resource.Address] = m.Change.Action
 		}
 	case "apply_complete":

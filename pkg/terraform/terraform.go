@@ -41,25 +41,33 @@ type Module[V, O any] struct {
 
 // Apply makes what is missing of the module. When ctx ends, OpenTofu saves its state and stops.
 func (m Module[V, O]) Apply(ctx context.Context, variables V) (outputs O, err error) {
-	if err := m.checkKept(ctx, variables); err != nil {
-		return outputs, err
-	}
-	state := filepath.Join(m.Dir, m.State)
-	variablesFile := variablesOf(state)
-	if err := errors.Join(writeJSON(variablesFile, variables), touch(state)); err != nil {
-		return outputs, err
-	}
 	s, err := m.start(ctx)
 	if err != nil {
 		return outputs, err
 	}
 	defer s.close()
+	state := filepath.Join(m.Dir, m.State)
+	// The plan comes before anything is written, so a refusal leaves the variables of the last apply.
+	var source tfexec.ApplyOption = tfexec.VarFile(variablesOf(state))
+	if m.Keep != nil && !isEmpty(state) {
+		saved := filepath.Join(s.tofu.WorkingDir(), "checked.tfplan")
+		if err := m.plan(ctx, s, variables, tfexec.Out(saved)); err != nil {
+			return outputs, err
+		}
+		if err := m.checkKept(s.report.changes()); err != nil {
+			return outputs, err
+		}
+		source = tfexec.DirOrPlan(saved)
+	}
+	if err := errors.Join(writeJSON(variablesOf(state), variables), touch(state)); err != nil {
+		return outputs, err
+	}
 	if err := touch(markerOf(state)); err != nil {
 		return outputs, err
 	}
 	defer os.Remove(markerOf(state))
 	// The install directory's lock, which dies with the installer, guards the state.
-	err = s.tofu.ApplyJSON(ctx, s.report, s.provider.option, tfexec.VarFile(variablesFile),
+	err = s.tofu.ApplyJSON(ctx, s.report, s.provider.option, source,
 		stateAt(state), tfexec.Backup("-"), tfexec.Lock(false), tfexec.Parallelism(parallelism))
 	if err != nil {
 		return outputs, s.report.failure(ctx, err)
@@ -74,27 +82,32 @@ func (m Module[V, O]) Plan(ctx context.Context, variables V) ([]string, error) {
 		return nil, err
 	}
 	defer s.close()
-	variablesFile := filepath.Join(s.tofu.WorkingDir(), "plan.tfvars.json")
-	if err := writeJSON(variablesFile, variables); err != nil {
+	if err := m.plan(ctx, s, variables); err != nil {
 		return nil, err
-	}
-	_, err = s.tofu.PlanJSON(ctx, s.report, s.provider.option, tfexec.VarFile(variablesFile),
-		stateAt(filepath.Join(m.Dir, m.State)), tfexec.Lock(false))
-	if err != nil {
-		return nil, s.report.failure(ctx, err)
 	}
 	return s.report.changes(), nil
 }
 
-// checkKept plans before anything is written, so a refusal leaves the variables of the last apply.
-func (m Module[V, O]) checkKept(ctx context.Context, variables V) error {
-	if m.Keep == nil {
-		return nil
-	}
-	changes, err := m.Plan(ctx, variables)
-	if err != nil {
+func (m Module[V, O]) plan(ctx context.Context, s *session, variables V, options ...tfexec.PlanOption) error {
+	variablesFile := filepath.Join(s.tofu.WorkingDir(), "plan.tfvars.json")
+	if err := writeJSON(variablesFile, variables); err != nil {
 		return err
 	}
+	options = append(options, s.provider.option, tfexec.VarFile(variablesFile),
+		stateAt(filepath.Join(m.Dir, m.State)), tfexec.Lock(false), tfexec.Parallelism(parallelism))
+	if _, err := s.tofu.PlanJSON(ctx, s.report, options...); err != nil {
+		return s.report.failure(ctx, err)
+	}
+	return nil
+}
+
+// isEmpty is true of a state that records nothing, from which no plan can delete anything.
+func isEmpty(state string) bool {
+	info, err := os.Stat(state)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0
+}
+
+func (m Module[V, O]) checkKept(changes []string) error {
 	losses := slices.DeleteFunc(changes, func(change string) bool {
 		action, address, _ := strings.Cut(change, " ")
 		return action != "delete" && action != "replace" || !m.Keep(address)

@@ -4,9 +4,12 @@ package tofu
 import (
 	"context"
 	"io/fs"
+	"os"
+	"path/filepath"
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/terraform"
 )
@@ -24,12 +27,22 @@ type Modules[V, O, B any] struct {
 	Secrets  []string
 	// Irreplaceable, if set, tells by its address a resource that no apply may delete or replace once the bootstrap machine is gone.
 	Irreplaceable func(address string) bool
+	// Protected, if set, tells by its address a master, a worker or a resource that one of them uses. At every stage of an
+	// install, Apply refuses a plan that deletes or replaces one, and keeps one whose creation was interrupted.
+	Protected func(address string) bool
+	// Forget has addresses of the cluster module that leave the state before the plan. OpenTofu then leaves those resources alone.
+	Forget []string
 }
 
 // Apply applies the cluster module and then, unless the bootstrap machine is gone, the bootstrap
 // module. That one takes the variables that bootstrap returns, and is skipped if they are nil.
 func (m Modules[V, O, B]) Apply(ctx context.Context, variables V, bootstrap func(O) (*B, error)) (O, error) {
-	outputs, err := m.cluster().Apply(ctx, variables)
+	module := m.cluster()
+	if _, err := m.prepareState(module.State); err != nil {
+		var none O
+		return none, err
+	}
+	outputs, err := module.Apply(ctx, variables)
 	if err != nil || m.Cluster.BootstrapGone {
 		return outputs, err
 	}
@@ -50,7 +63,14 @@ type BootstrapPlan[B any] struct {
 
 // Plan lists what Apply would do, and changes nothing. With a nil bootstrap it leaves out that module.
 func (m Modules[V, O, B]) Plan(ctx context.Context, variables V, bootstrap *BootstrapPlan[B]) ([]string, error) {
-	changes, err := m.cluster().Plan(ctx, variables)
+	cluster, copied := m.cluster(), filepath.Join(api.WorkFolder, "plan.tfstate")
+	if changed, err := m.prepareState(copied); err != nil {
+		return nil, err
+	} else if changed {
+		cluster.State = copied
+		defer os.Remove(filepath.Join(m.Cluster.Dir, copied))
+	}
+	changes, err := cluster.Plan(ctx, variables)
 	if err != nil || m.Cluster.BootstrapGone || bootstrap == nil {
 		return changes, err
 	}
@@ -65,14 +85,29 @@ func (m Modules[V, O, B]) Plan(ctx context.Context, variables V, bootstrap *Boot
 // Applied returns the cluster module's variables of the last apply, which are zero if there was none.
 func (m Modules[V, O, B]) Applied() (V, error) { return m.cluster().Applied() }
 
+// prepareState writes the state from which to plan to a file of the install directory, if it differs from the cluster module's.
+func (m Modules[V, O, B]) prepareState(name string) (changed bool, err error) {
+	if m.Protected == nil && len(m.Forget) == 0 {
+		return false, nil
+	}
+	text, err := ClusterState(m.Cluster.Dir).prepared(m.Forget, m.isProtected)
+	if err != nil || text == nil {
+		return false, err
+	}
+	return true, writeState(filepath.Join(m.Cluster.Dir, name), text)
+}
+
+func (m Modules[V, O, B]) isProtected(address string) bool {
+	return m.Protected != nil && m.Protected(address)
+}
+
 func (m Modules[V, O, B]) cluster() terraform.Module[V, O] {
-	module := terraform.Module[V, O]{
+	return terraform.Module[V, O]{
 		Log: m.Log, Dir: m.Cluster.Dir, Files: m.folder("cluster"), Provider: m.Provider, State: terraform.ClusterState, Env: m.Env, Secrets: m.Secrets,
+		Keep: func(address string) bool {
+			return m.isProtected(address) || m.Cluster.BootstrapGone && m.Irreplaceable != nil && m.Irreplaceable(address)
+		},
 	}
-	if m.Cluster.BootstrapGone {
-		module.Keep = m.Irreplaceable
-	}
-	return module
 }
 
 func (m Modules[V, O, B]) bootstrap() terraform.Module[B, struct{}] {
