@@ -310,10 +310,11 @@ func applierWebhook(r applierRig) {
 	delete(r.files, "hook.yaml")
 	r.converge("create ConfigMap default/checked", "prune ValidatingWebhookConfiguration all")
 
-	r.files["hook.yaml"] = configuration
+	// The Service comes first, because its IPAddress would itself need the webhook.
+	r.files["hook.yaml"] = strings.Replace(server, "  selector: {matchLabels", "  replicas: 0\n  selector: {matchLabels", 1) + "---" + configuration
 	r.converge()
 	hookIsCalled()
-	r.files["server.yaml"], r.files["checked.yaml"] = server, configMap("checked", "b")
+	r.files["hook.yaml"], r.files["checked.yaml"] = server+"---"+configuration, configMap("checked", "b")
 	r.converge("update ConfigMap default/checked")
 
 	r.files["checked.yaml"] = "{apiVersion: v1, kind: ConfigMap, metadata: {name: checked, labels: {forbidden: ''}}}"
