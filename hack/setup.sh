@@ -82,5 +82,6 @@ lint)
 	debian shellcheck
 	conda golangci-lint golangci-lint=2.12.2 --no-deps || [ -x bin/tools/golangci-lint ] ||
 		GOBIN=$PWD/bin/tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+	[ -x bin/tools/apidiff ] || GOBIN=$PWD/bin/tools go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 	;;
 esac
