@@ -138,7 +138,7 @@ func masterDies(t *testing.T, d *harness.Dir) {
 		d.Kubectl("create", "configmap", name).OK(t)
 	}
 
-	// `create cluster` starts it again, and waits until the cluster is whole.
+	// `create cluster` starts it again, and waits until the cluster is healthy.
 	d.Create()
 	assert.Contains(t, etcd(t, "Degraded"), "False")
 }

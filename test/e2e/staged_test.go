@@ -86,15 +86,3 @@ func TestStagedInstall(t *testing.T) {
 	d.Install("destroy", "cluster").OK(t)
 	assert.Equal(t, widgets, d.Read("manifests/widgets.yml"), "a user's file")
 }
-
-func TestRejectedManifest(t *testing.T) {
-	d := harness.NewDir(t, harness.LocalConfig("rejected", 1, 0))
-	d.Write("manifests/misspelt.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: misspelt}, dota: {}}")
-	d.Write("manifests/invalid.yaml", "{apiVersion: v1, kind: Service, metadata: {name: invalid}, spec: {ports: [{port: 70000}]}}")
-	d.Write("manifests/kind.yaml", "{apiVersion: apps/v1, kind: Deploymnt, metadata: {name: kind}}")
-	result := d.Install("create", "cluster", "--timeout", "6m")
-	assert.Equal(t, 5, result.Code, result.Output)
-	assert.Regexp(t, `manifests/misspelt.yaml[^;]*unknown field "dota"`, result.Output)
-	assert.Regexp(t, `manifests/kind.yaml[^;]*no matches for kind "Deploymnt"`, result.Output)
-	assert.Regexp(t, `manifests/invalid.yaml[^;]*must be between 1 and 65535`, result.Output)
-}

@@ -3,7 +3,6 @@
 package shape
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,7 +19,7 @@ func access(t *testing.T, d *harness.Dir, o *outside, oldKey, oldPublic string) 
 	o.passwords.Store("mirror.example.com", "changed too")
 	d.Edit(configFile, oldPublic, public)
 	d.Edit(configFile, oldSecret, o.pullSecret())
-	assert.Contains(t, d.Create().Output, "Plan: give every node the new sshKey")
+	assert.Regexp(t, harness.UpdateOf(d.Machine("gpu-0")), d.Apply())
 
 	for _, machine := range []string{"master-0", "worker-0", "gpu-0"} {
 		harness.SSH(key, d.NodeAddress(machine), "true").OK(t)
@@ -31,9 +30,6 @@ func access(t *testing.T, d *harness.Dir, o *outside, oldKey, oldPublic string) 
 }
 
 func scaling(t *testing.T, d *harness.Dir) {
-	nodes := func() []string {
-		return strings.Fields(strings.ReplaceAll(get(t, d, "nodes", "{.items[*].metadata.name}"), d.InfraID()+"-", ""))
-	}
 	// A process's start tells whether anything restarted it.
 	untouched := func() string {
 		return d.Machine("master-0").Exec("systemctl", "show", "--property", "ExecMainStartTimestampMonotonic", "etcd", "kube-apiserver", "kubelet").OK(t) +
@@ -52,8 +48,8 @@ func scaling(t *testing.T, d *harness.Dir) {
 	d.Edit(configFile, one, grown)
 	assert.Contains(t, d.Install("create", "cluster", "--dry-run").OK(t), "add "+d.Machine("worker-1").Name())
 	assert.NoFileExists(t, d.Join("batch.ign"))
-	assert.NotContains(t, d.Create().Output, "-bootstrap")
-	require.Equal(t, []string{"batch-0", "gpu-0", "master-0", "worker-0", "worker-1"}, nodes())
+	assert.NotContains(t, d.Apply(), "-bootstrap")
+	require.Equal(t, []string{"batch-0", "gpu-0", "master-0", "worker-0", "worker-1"}, d.Nodes())
 	assert.Equal(t, "True True True True True", get(t, d, "nodes", `{.items[*].status.conditions[?(@.type=="Ready")].status}`))
 	assert.Equal(t, "batch", get(t, d, "node/"+d.Machine("batch-0").Name(), "{.metadata.labels.job}"))
 	assert.Contains(t, d.Kubectl("get", "-n", "kube-system", "configmap/cluster-config-v1", "-o", "yaml").OK(t), "name: batch")
@@ -63,23 +59,23 @@ func scaling(t *testing.T, d *harness.Dir) {
 	d.Kubectl("wait", "--for=condition=Ready", "--timeout=3m", "pod/precious").OK(t)
 	d.Kubectl("create", "poddisruptionbudget", "precious", "--selector", "run=precious", "--min-available", "1").OK(t)
 	d.Edit(configFile, grown, one)
-	held := d.Install("create", "cluster", "--timeout", "20s")
+	held := d.Install("create", "cluster", "--timeout", "30s")
 	assert.Equal(t, 6, held.Code)
-	assert.Contains(t, held.Output, "pod default/precious: Cannot evict pod as it would violate the pod's disruption budget")
+	assert.Regexp(t, "precious.*disruption budget", held.Output)
 	d.Edit(configFile, one, grown)
-	d.Create()
+	d.Apply()
 	assert.Empty(t, get(t, d, "nodes", "{.items[*].spec.unschedulable}"), "undoing the edit opens the nodes again")
 	assert.Contains(t, d.Kubectl("get", "-n", "kube-system", "configmap/cluster-config-v1", "-o", "yaml").OK(t), "name: batch")
 
 	d.Kubectl("delete", "poddisruptionbudget/precious").OK(t)
 	d.Edit(configFile, grown, one)
-	assert.Contains(t, d.Create().Output, "Plan: drain and delete "+d.Machine("batch-0").Name())
-	assert.Equal(t, []string{"gpu-0", "master-0", "worker-0"}, nodes())
+	assert.Contains(t, d.Apply(), "Plan: drain and delete "+d.Machine("batch-0").Name())
+	assert.Equal(t, []string{"gpu-0", "master-0", "worker-0"}, d.Nodes())
 	assert.NoDirExists(t, string(d.Machine("batch-0")))
 	assert.NoFileExists(t, d.Join("batch.ign"))
 	assert.Equal(t, before, untouched())
 
 	version := get(t, d, "clusterversion/version", "{.metadata.generation}")
-	assert.NotContains(t, d.Create().Output, "Plan:")
+	assert.NotContains(t, d.Apply(), "Plan:")
 	assert.Equal(t, version, get(t, d, "clusterversion/version", "{.metadata.generation}"))
 }

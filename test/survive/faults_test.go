@@ -23,13 +23,6 @@ func awaitLog(t *testing.T, m harness.Machine, unit, pattern string) {
 	harness.Eventually(t, func(t *assert.CollectT) { assert.Regexp(t, pattern, m.Exec("journalctl", "--unit", unit).Output) })
 }
 
-func powerOff(t *testing.T, m harness.Machine) {
-	t.Helper()
-	m.Kill().OK(t)
-	harness.Eventually(t, func(t *assert.CollectT) { assert.NotZero(t, m.Exec("true").Code) })
-}
-
-// TestOneInstallMeetsEveryFault restarts the installer for each machine that it stops, since on local nothing else starts one.
 func TestOneInstallMeetsEveryFault(t *testing.T) {
 	before := harness.Host(t)
 	const cut = "INPUT -p tcp --sport 22623 -m connbytes --connbytes 3000000 --connbytes-dir reply --connbytes-mode bytes -j REJECT --reject-with tcp-reset"
@@ -50,16 +43,17 @@ func TestOneInstallMeetsEveryFault(t *testing.T) {
 	}
 	awaitLog(t, d.Machine("master-2"), "cluster-agent", "Starting")
 	awaitLog(t, d.Machine("bootstrap"), "cluster-agent", "2 of 3")
-	powerOff(t, d.Machine("bootstrap"))
+	d.Machine("bootstrap").PowerOff(t)
 	interrupted := job.Stop(syscall.SIGTERM)
 	assert.Equal(t, 8, interrupted.Code)
 	assert.Regexp(t, "To resume, run: .* create cluster", interrupted.Output)
 	job = create()
 
-	t.Log("a master restarts while etcd forms")
+	t.Log("a master restarts while etcd forms, and the waiting installer starts it")
 	release(t, d.Machine("master-2"))
 	awaitLog(t, d.Machine("master-1"), "etcd", "Started")
-	powerOff(t, d.Machine("master-1"))
+	d.Machine("master-1").PowerOff(t)
+	harness.Eventually(t, func(t *assert.CollectT) { d.Machine("master-1").Exec("true").OK(t) })
 	job.Stop(syscall.SIGKILL)
 	job = create()
 
@@ -95,7 +89,7 @@ func TestOneInstallMeetsEveryFault(t *testing.T) {
 		d := d.In(t)
 		d.Kubectl("create", "secret", "generic", "recipe", "--from-literal", "ingredient=cardamom").OK(t)
 		for _, name := range []string{"master-0", "master-1", "master-2"} {
-			powerOff(t, d.Machine(name))
+			d.Machine(name).PowerOff(t)
 		}
 		d.Create()
 		assert.Equal(t, "cardamom", d.Kubectl("get", "secret/recipe", "-o", "go-template={{.data.ingredient | base64decode}}").OK(t))
@@ -107,7 +101,7 @@ func TestOneInstallMeetsEveryFault(t *testing.T) {
 	harness.AssertNoTrace(t, before)
 }
 
-func TestLeavesAreRenewedBeforeTheyExpire(t *testing.T) {
+func TestCertificatesAreRenewedBeforeTheyExpire(t *testing.T) {
 	d := harness.NewDir(t, harness.LocalConfig("renew", 1, 0))
 	dropIn(t, d, "master", "Environment=CLUSTER_AGENT_LEAF_LIFETIME=2m\n")
 	d.Create()
@@ -124,13 +118,13 @@ func TestLeavesAreRenewedBeforeTheyExpire(t *testing.T) {
 		var status struct{ Certificates []api.Expiry }
 		require.NoError(t, json.Unmarshal([]byte(d.Install("status", "-o", "json").OK(t)), &status))
 		require.Len(t, status.Certificates, 4)
-		assert.True(t, status.Certificates[3].NotAfter.After(first.Add(time.Minute)), "the first of the master's leaves to end")
+		assert.True(t, status.Certificates[3].NotAfter.After(first.Add(time.Minute)), "the first of the master's own certificates to end")
 		assert.True(t, served(t).After(first))
 	})
 	require.True(t, time.Now().Before(first), "they were renewed too late")
 	assert.Regexp(t, `Certificates expire\n +\d{4}-.* the authorities`, d.Install("status").OK(t))
 
-	// New connections, from the API to etcd and from us to the API, once the first leaves have ended.
+	// New connections, from the API to etcd and from us to the API, once the first certificates have ended.
 	time.Sleep(time.Until(first) + time.Second)
 	d.Machine("master-0").Exec("systemctl", "restart", "etcd").OK(t)
 	harness.Eventually(t, func(t *assert.CollectT) { d.Kubectl("create", "configmap", "later").OK(t) })

@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package survive breaks installs, and sees that they recover or say what is wrong.
+// Package survive breaks installs and changes, and sees that they recover or say what is wrong.
 package survive
 
 import (

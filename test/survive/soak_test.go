@@ -18,13 +18,14 @@ import (
 	"github.com/installer/installer/test/internal/harness"
 )
 
+// `make test` runs a few rounds of each TestSoak. `make soak` runs them all, and each TestLongSoak too.
 var (
-	whole = flag.Bool("soak", false, "run every round, and not just a few")
-	seed  = flag.Uint64("seed", 1, "picks the moments")
+	allRounds = flag.Bool("soak", false, "run every round, and not just a few")
+	seed      = flag.Uint64("seed", 1, "picks the moments")
 )
 
 func rounds(few, all int) int {
-	if *whole {
+	if *allRounds {
 		return all
 	}
 	return few
@@ -117,10 +118,7 @@ func TestSoakKillsOnLocal(t *testing.T) {
 	}
 }
 
-func TestSoakRoundsInOneDirectory(t *testing.T) {
-	if !*whole {
-		t.Skip("only with -soak")
-	}
+func TestLongSoakRoundsInOneDirectory(t *testing.T) {
 	before := harness.Host(t)
 	d := harness.NewDir(t, harness.LocalConfig("rounds", 1, 0))
 	seen := map[string]bool{}
@@ -133,10 +131,7 @@ func TestSoakRoundsInOneDirectory(t *testing.T) {
 	}
 }
 
-func TestSoakFourClustersAtOnce(t *testing.T) {
-	if !*whole {
-		t.Skip("only with -soak")
-	}
+func TestLongSoakFourClustersAtOnce(t *testing.T) {
 	before := harness.Host(t)
 	var dirs []*harness.Dir
 	for range 4 {

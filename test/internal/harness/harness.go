@@ -25,6 +25,9 @@ func Main(m *testing.M) {
 	switch {
 	case os.Geteuid() != 0:
 		fmt.Println("SKIPPED: the end-to-end tests need root")
+		if os.Getenv("CI") == "true" {
+			os.Exit(1)
+		}
 	case os.Getenv("OPENSHIFT_INSTALL_TEST_ISOLATED") == "":
 		fmt.Println("These tests start machines and change the network: run them through make, which isolates them")
 		os.Exit(1)
