@@ -13,12 +13,12 @@ export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false '-gcflags=
 GIT := git -c safe.directory='$(CURDIR)'
 VERSION ?= $(shell $(GIT) describe --tags --always --dirty 2>/dev/null)
 COMMIT ?= $(shell $(GIT) rev-parse HEAD 2>/dev/null)
-ISOLATED := go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -timeout 25m
+ISOLATED := hack/no-skips.sh go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -timeout 25m
 
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-faults soak e2e-none e2e-shape e2e-aws e2e-openstack e2e-libvirt e2e-dist bench bench-clouds lint vuln clean need-go need-root
+.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-faults soak e2e-none e2e-shape e2e-compat e2e-aws e2e-openstack e2e-libvirt e2e-dist bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -61,8 +61,10 @@ disk-image: need-go need-root ## Likewise build it as a bootable disk, for libvi
 test: unit ## Run the unit tests and, as root, the end-to-end tests
 ifeq ($(shell id -u),0)
 	@$(MAKE) --no-print-directory e2e-local
+	@$(MAKE) --no-print-directory e2e-shape ADDONS=ingress RUN=Short
 else
 	@echo 'SKIPPED: the end-to-end tests need root. Run `sudo make test`.'
+	@[ "$${CI-}" != true ] || { echo 'Under CI=true, no end-to-end test may be skipped.'; exit 1; }
 endif
 
 unit: need-go ## Run the tests that need no root
@@ -72,7 +74,7 @@ e2e-local: ADDONS :=
 e2e-local: need-root build image ## Run real clusters in a network namespace (root; RUN=regexp picks tests)
 	@hack/setup.sh e2e
 	$(ISOLATED) -p 1 -v -run '$(RUN)' ./test/e2e ./test/internal/rehearsal
-	$(if $(RUN),,$(ISOLATED) -v -run Soak ./test/survive)
+	$(if $(RUN),,$(ISOLATED) -v -run '^TestSoak' ./test/survive)
 
 e2e-faults: ADDONS :=
 e2e-faults: need-root build image ## Break local installs, and see them recover or name the cause, likewise (root; RUN=regexp)
@@ -84,7 +86,7 @@ soak: need-root build image ## Kill the installer hundreds of times, and look fo
 	@hack/setup.sh e2e
 	@hack/setup.sh aws
 	go run ./hack/tools aws
-	$(ISOLATED) -timeout 1h -p 1 -parallel 5 -v -run 'Soak.*$(RUN)' ./test/survive ./test/aws -soak -seed $(or $(SEED),1)
+	$(ISOLATED) -timeout 2h -p 1 -parallel 5 -v -run 'Soak.*$(RUN)' ./test/survive ./test/aws -soak -seed $(or $(SEED),1)
 
 e2e-none: need-root build image disk-image ## Install on platform none, with HAProxy, dnsmasq and a PC that boots by iPXE (root; RUN=regexp)
 	@hack/setup.sh none
@@ -94,10 +96,17 @@ e2e-shape: need-root build image ## Prove each example of docs/customization.md 
 	@hack/setup.sh e2e
 	$(ISOLATED) -v -run '$(RUN)' ./test/shape
 
+e2e-compat: ADDONS :=
+e2e-compat: need-root build image ## Start, scale, upgrade and change a cluster that the last release made, likewise (root)
+	@hack/setup.sh e2e
+	hack/last-release.sh build
+	@$(call GIVE_BACK,bin)
+	$(ISOLATED) -v ./test/compat
+
 e2e-aws: need-root build image ## Rehearse AWS installs against moto, in a network namespace (root; RUN=regexp)
 	@hack/setup.sh aws
 	go run ./hack/tools aws
-	$(ISOLATED) -timeout 45m -parallel 3 -v -run '$(RUN)' ./test/aws
+	$(ISOLATED) -timeout 45m -parallel 3 -v -run '$(RUN)' -skip Soak ./test/aws
 
 e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack control plane, likewise (root; RUN=regexp)
 	@hack/setup.sh openstack
@@ -137,11 +146,13 @@ bench-clouds: need-root build ## Measure create and destroy against moto and the
 
 # golangci-lint finds cached findings by content but stores their full paths, so checkouts cannot share a cache.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache$(CURDIR)
-lint: need-go ## Check the Go code, the shell scripts and the Terraform modules
+lint: need-go ## Check the Go code, its imports and exported API, the shell scripts and the Terraform modules
 	@hack/setup.sh lint
 	@unformatted=$$(gofmt -l cmd data hack images internal pkg test) && [ -z "$$unformatted" ] || { echo "gofmt: $$unformatted"; exit 1; }
 	go vet ./...
 	golangci-lint run ./...
+	go run ./hack/imports
+	hack/apidiff.sh
 	shellcheck .ci/run $$(find data docs hack images test -name '*.sh')
 	go run ./hack/tools -validate $(notdir $(patsubst %/,%,$(wildcard data/terraform/*/)))
 
