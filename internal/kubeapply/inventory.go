@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,11 +22,13 @@ import (
 )
 
 // The inventory is a Secret because a digest lets one test guesses at a Secret's manifest.
-// Compressed, about 30,000 entries fit.
+// Compressed, 20,000 entries fit.
 const (
 	inventorySecret = "manifest-inventory"
 	inventoryKey    = "objects.json.gz"
 )
+
+var errDamagedInventory = errors.New("the Secret kube-system/" + inventorySecret + " is damaged")
 
 // entry is what the inventory holds of one object.
 type entry struct {
@@ -64,7 +67,7 @@ func (a *Applier) readInventory(ctx context.Context, served kinds) (inventory, e
 	text, _, _ := unstructured.NestedString(secret.Object, "data", inventoryKey)
 	entries, err := decodeEntries(text)
 	if err != nil {
-		return found, fmt.Errorf("the Secret kube-system/%s is damaged (%w); delete it, and every manifest is applied again", inventorySecret, err)
+		return found, fmt.Errorf("%w (%w); delete it, and every manifest is applied again", errDamagedInventory, err)
 	}
 	found.resourceVersion = secret.GetResourceVersion()
 	for _, e := range entries {

@@ -57,14 +57,14 @@ type warnings struct{ log logrus.FieldLogger }
 
 func (w warnings) HandleWarningHeader(_ int, _, text string) { w.log.Debugf("The API warns: %s", text) }
 
-// retry calls try until it succeeds, it is rejected, or ctx ends. It says what it waits for once that takes a while.
+// retry calls try until it succeeds, fails for good, or ctx ends. It says what it waits for once that takes a while.
 func (a *Applier) retry(ctx context.Context, what string, try func() error) error {
 	var last error
 	var logged string
 	var loggedAt time.Time
 	for start := time.Now(); ; {
 		err := try()
-		if err == nil || errors.Is(err, ErrRejected) {
+		if err == nil || errors.Is(err, ErrRejected) || errors.Is(err, errDamagedInventory) {
 			return err
 		}
 		if ctx.Err() == nil || last == nil {
