@@ -96,7 +96,7 @@ func TestClusterOfTheLastRelease(t *testing.T) {
 	})
 	step("a new worker is like the upgraded one", func(t *testing.T, d *harness.Dir) {
 		addWorker(t, d, newAgent, "later")
-		assert.ElementsMatch(t, d.Machine("worker-1").Setup(t), d.Machine("worker-0").Setup(t))
+		harness.AssertSameSetup(t, d.Machine("worker-1").Setup(t), d.Machine("worker-0").Setup(t))
 	})
 
 	refused := old.TryApply()

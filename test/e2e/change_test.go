@@ -144,7 +144,7 @@ func poolEdits(t *testing.T, d *harness.Dir) {
 		harness.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, "//110", d.Get(t, worker.Node(), shown)) })
 		assert.NotZero(t, worker.Exec("systemctl", "is-active", "greet").Code)
 	}
-	assert.ElementsMatch(t, setup, workers[0].Setup(t))
+	harness.AssertSameSetup(t, setup, workers[0].Setup(t))
 	assert.Equal(t, masters, starts(t, d, changeMasters...))
 }
 

@@ -45,7 +45,7 @@ func newWorkerAndStaleCopy(t *testing.T, d *harness.Dir) {
 	assert.Contains(t, d.Apply(), "Plan: add "+added.Name()+" (pool worker)")
 	setup := added.Setup(t)
 	assert.Contains(t, setup, "/etc/greeting/text -rw-r----- root:root ")
-	assert.ElementsMatch(t, setup, d.Machine("worker-0").Setup(t))
+	harness.AssertSameSetup(t, setup, d.Machine("worker-0").Setup(t))
 
 	assert.Contains(t, assertRefusedAsStale(t, stale), "last changed")
 	assert.Contains(t, stale.Install("status").OK(t), added.Name())

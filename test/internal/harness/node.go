@@ -48,14 +48,25 @@ func (m Machine) AgentDigest(t testing.TB) string {
 }
 
 // Setup lists a machine's settings and programs with their modes, owners and digests, and its units. It leaves
-// out the digests of the files that say which machine this is, so two workers of one revision give the same lines.
+// out the digests of the files that say which machine this is, and of Ignition's records of its first boot,
+// so two workers of one revision give the same lines.
 func (m Machine) Setup(t require.TestingT) []string {
 	return strings.Split(m.Exec("sh", "-ec", `
 		roots=$(ls -d /etc /opt/cluster/bin /opt/cni /home/core /var/lib/kubelet/config.json 2>/dev/null || true)
 		find $roots ! -type d -printf '%p %M %u:%g %l\n' | sort
 		find $roots -type f ! -name 'ssh_host_*' ! -name machine-id ! -name hostname ! -name hosts ! -name node.env \
-			! -name .ignition-result.json ! -path '/etc/cni/net.d/*' ! -path '/etc/systemd/network/*' -exec sha256sum {} + | sort -k 2
-		systemctl list-unit-files --no-legend --type service,socket,timer | tr -s ' '
+			! -name .ignition-result.json ! -name 20-ignition.preset ! -path '/etc/cni/net.d/*' ! -path '/etc/systemd/network/*' -exec sha256sum {} + | sort -k 2
+		systemctl list-unit-files --no-legend --type service,socket,timer | tr -s ' ' | cut -d ' ' -f 1,2
 		systemctl list-units --no-legend --plain --state running,failed 'kube*' 'containerd*' cluster-agent.service | tr -s ' '
 	`).OK(t), "\n")
+}
+
+// AssertSameSetup shows only the lines that differ.
+func AssertSameSetup(t testing.TB, want, got []string) {
+	t.Helper()
+	only := func(lines, others []string) []string {
+		return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
+	}
+	assert.Empty(t, only(want, got), "missing")
+	assert.Empty(t, only(got, want), "extra")
 }
