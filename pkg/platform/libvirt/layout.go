@@ -50,16 +50,6 @@ type layout struct {
 	present
 }
 
-// present is what libvirt has of the cluster.
-type present struct {
-	kvm      bool
-	hasImage bool
-	// fixed has the machines' addresses by name.
-	fixed map[string]netip.Addr
-	// leased has the addresses that the DHCP server will not yet give to another, even those of machines that are gone.
-	leased []netip.Addr
-}
-
 func (p *Platform) layOut(ctx context.Context, cluster platform.Cluster) (l *layout, err error) {
 	l = &layout{Cluster: cluster, network: cluster.Site.MachineNetwork[0]}
 	if l.daemon, err = p.daemon(cluster.Config.Platform.Libvirt.URI); err != nil {
@@ -70,42 +60,6 @@ func (p *Platform) layOut(ctx context.Context, cluster platform.Cluster) (l *lay
 		return nil, err
 	}
 	return l, l.place()
-}
-
-func findPresent(c daemon.Conn, infraID string) (found present, err error) {
-	if found.kvm, err = c.HasKVM(); err != nil {
-		return found, err
-	}
-	pool, err := c.Pool(infraID)
-	if err == nil && pool.Active && pool.Marked() {
-		found.hasImage, err = c.HasWhole(pool, imageVolume)
-	}
-	if err != nil && !daemon.Gone(err) {
-		return found, err
-	}
-	stopped := err == nil && !pool.Active && pool.Marked()
-
-	network, err := c.Network(infraID)
-	if daemon.Gone(err) {
-		return found, nil
-	} else if err != nil {
-		return found, err
-	}
-	found.fixed = map[string]netip.Addr{}
-	for _, host := range network.Hosts() {
-		if address, err := netip.ParseAddr(host.Address); err == nil {
-			found.fixed[host.Name] = address
-		}
-	}
-	// A stopped pool shows nothing, but no machine was made before the image was whole.
-	found.hasImage = found.hasImage || stopped && len(found.fixed) > 0
-	leases, _, err := c.NetworkGetDhcpLeases(network.Handle, nil, 1, 0)
-	for _, lease := range leases {
-		if address, err := netip.ParseAddr(lease.Ipaddr); err == nil {
-			found.leased = append(found.leased, address)
-		}
-	}
-	return found, err
 }
 
 // place leaves each machine the address that it has, and gives the others the lowest that are free.
@@ -121,6 +75,10 @@ func (l *layout) place() error {
 		case m.Pool == api.MasterPool:
 			masters = append(masters, guest{m, s, l.fixed[m.Name]})
 		default:
+			// A worker gets new settings only when it is made again.
+			if size, exists := l.sizes[m.Name]; exists {
+				s.VCPUs, s.MemoryMiB = size.VCPUs, size.MemoryMiB
+			}
 			workers = append(workers, guest{m, s, l.fixed[m.Name]})
 		}
 	}

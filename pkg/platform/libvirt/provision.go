@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/sirupsen/logrus"
 
@@ -19,7 +20,7 @@ import (
 	"github.com/installer/installer/pkg/platform/internal/tofu"
 )
 
-// Provision implements platform.Provisioner. It also starts machines that are shut off.
+// Provision implements platform.Provisioner. It also starts those of Cluster.Machines that are shut off.
 func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (platform.Provisioned, error) {
 	l, err := p.layOut(ctx, cluster)
 	if err != nil {
@@ -71,7 +72,19 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 type rootModules = tofu.Modules[clusterVariables, clusterOutputs, bootstrapVariables]
 
 func (p *Platform) modules(l *layout) rootModules {
-	return rootModules{Log: p.log, Cluster: l.Cluster, Files: modules.FS, Provider: name}
+	root := rootModules{Log: p.log, Cluster: l.Cluster, Files: modules.FS, Provider: name}
+	protected := []string{"libvirt_network.cluster", "libvirt_pool.cluster", "libvirt_volume.image"}
+	for _, machine := range l.defined {
+		addresses := []string{
+			tofu.Address("libvirt_domain.machine", machine), tofu.Address("libvirt_volume.disk", machine), tofu.Address("libvirt_volume.ignition", machine),
+		}
+		protected = append(protected, addresses...)
+		if !slices.ContainsFunc(l.nodes, func(g guest) bool { return g.Name == machine }) {
+			root.Forget = append(root.Forget, addresses...)
+		}
+	}
+	root.Protected = func(address string) bool { return slices.Contains(protected, address) }
+	return root
 }
 
 // image returns the file to upload. A cluster keeps the image that it has, and then needs none.

@@ -80,7 +80,7 @@ func (i *inventory) storage(c daemon.Conn) error {
 		return err
 	}
 	i.add(platform.Resource{Kind: "pool", Name: i.infraID, Order: lastOrder}, func(c daemon.Conn) error {
-		if err := i.removeVolumes(c, func(string) bool { return true }); err != nil {
+		if err := removeVolumes(c, i.infraID, func(string) bool { return true }); err != nil {
 			return err
 		}
 		return c.RemovePool(pool)
@@ -88,7 +88,7 @@ func (i *inventory) storage(c daemon.Conn) error {
 	if !pool.Active {
 		// It shows its volumes only once it is started, and a listing changes nothing.
 		i.add(platform.Resource{Kind: "bootstrap volumes, if any, of the stopped pool", Name: i.infraID, Order: volumeOrder, Bootstrap: true},
-			func(c daemon.Conn) error { return i.removeVolumes(c, i.isBootstraps) })
+			func(c daemon.Conn) error { return removeVolumes(c, i.infraID, i.isBootstraps) })
 		return nil
 	}
 	volumes, err := c.Volumes(pool)
@@ -99,14 +99,9 @@ func (i *inventory) storage(c daemon.Conn) error {
 	return err
 }
 
-func (i *inventory) removeVolumes(c daemon.Conn, chosen func(name string) bool) error {
-	pool, err := c.Pool(i.infraID)
-	if daemon.Gone(err) || err == nil && !pool.Marked() {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := c.StartPool(pool); err != nil {
+func removeVolumes(c daemon.Conn, infraID string, chosen func(name string) bool) error {
+	pool, ok, err := startPool(c, infraID)
+	if !ok || err != nil {
 		return err
 	}
 	volumes, err := c.Volumes(pool)

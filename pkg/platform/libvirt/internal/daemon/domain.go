@@ -47,9 +47,12 @@ func (d Domain) Definition() (*libvirtxml.Domain, error) {
 	return definition, definition.Unmarshal(d.description)
 }
 
-// RemoveDomain pulls a machine's plug and forgets it. Its volumes stay.
+// PowerOff stops a machine at once, if it runs.
+func (c Conn) PowerOff(d Domain) error { return unlessStopped(c.DomainDestroy(d.Handle)) }
+
+// RemoveDomain powers a machine off and undefines it. Its volumes stay.
 func (c Conn) RemoveDomain(d Domain) error {
-	if err := unlessStopped(c.DomainDestroy(d.Handle)); err != nil {
+	if err := c.PowerOff(d); err != nil {
 		return err
 	}
 	// A user may have saved the machine, or taken snapshots.

@@ -119,3 +119,16 @@ func (c Conn) HasWhole(p Pool, name string) (bool, error) {
 	_, err := c.StorageVolLookupByName(p.Handle, name)
 	return err == nil, unlessGone(err)
 }
+
+// HasAll is HasWhole for several volumes, whose files may have been deleted since libvirt last looked.
+func (c Conn) HasAll(p Pool, names []string) (bool, error) {
+	if err := c.StoragePoolRefresh(p.Handle, 0); err != nil {
+		return false, err
+	}
+	for _, name := range names {
+		if found, err := c.HasWhole(p, name); !found {
+			return false, err
+		}
+	}
+	return true, nil
+}
