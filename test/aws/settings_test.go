@@ -130,7 +130,7 @@ func TestEveryFieldReachesAWS(t *testing.T) {
 	t.Run("nothing is public", func(t *testing.T) {
 		require.Len(t, found.balancers, 1)
 		assert.Equal(t, elbtypes.LoadBalancerSchemeEnumInternal, found.balancers[0].Scheme)
-		assert.Len(t, found.balancers[0].listeners, 4)
+		assert.Len(t, found.balancers[0].listeners, 5)
 		for _, zone := range found.zones {
 			assert.Equal(t, len(zone.vpcs) == 0, len(zone.aliases) == 0, "only the private zone has records")
 		}

@@ -33,6 +33,8 @@ func (*Platform) Name() string { return "aws" }
 // owned is the value of clusterTag on all that the cluster makes.
 const owned = "owned"
 
+const clusterIDTag = "openshiftClusterID"
+
 func clusterTag(infraID string) string { return "kubernetes.io/cluster/" + infraID }
 
 // Describe implements platform.Provisioner.
@@ -42,7 +44,7 @@ func (*Platform) Describe(config *installconfig.Config, metadata *api.Metadata) 
 		ClusterDomain: config.ClusterDomain(),
 		Identifier: []map[string]string{
 			{clusterTag(metadata.InfraID): owned},
-			{"openshiftClusterID": metadata.ClusterID},
+			{clusterIDTag: metadata.ClusterID},
 		},
 	}
 	for _, endpoint := range config.Platform.AWS.ServiceEndpoints {

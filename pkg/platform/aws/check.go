@@ -22,6 +22,13 @@ func (p *Platform) Check(ctx context.Context, cluster platform.Cluster) error {
 	if err != nil {
 		return err
 	}
+	e, err := p.findExisting(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	if err := e.checkState(cluster); err != nil {
+		return err
+	}
 	return checks.Room(ctx, demandOf(l, cluster))
 }
 

@@ -3,124 +3,49 @@ package aws
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
-	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
 )
 
-var _ platform.Grouper = (*Platform)(nil)
-
-// Members implements platform.Grouper.
-func (p *Platform) Members(ctx context.Context, cluster platform.Cluster) ([]platform.Member, error) {
-	a, err := p.open(ctx, cluster.Config.Platform.AWS)
-	if err != nil {
-		return nil, err
-	}
-	// The tag alone would also find groups that the user has built on the cluster.
-	applied, err := p.modules(cluster).Applied()
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, g := range applied.Groups {
-		names = append(names, g.Name)
-	}
-	for _, set := range cluster.Sets {
-		names = append(names, set.Name)
-	}
-	groups, err := findGroups(ctx, a, cluster.Metadata.InfraID, sortedSet(names)...)
-	if err != nil {
-		return nil, err
-	}
-	instances, err := ownInstances(ctx, a, cluster.Metadata.InfraID)
-	if err != nil {
-		return nil, err
-	}
-	slices.SortStableFunc(instances, func(a, b ec2types.Instance) int { return sdk.ToTime(a.LaunchTime).Compare(sdk.ToTime(b.LaunchTime)) })
-
-	var members []platform.Member
-	for _, instance := range instances {
-		id := *instance.InstanceId
-		if i := slices.IndexFunc(groups, func(g types.AutoScalingGroup) bool { return slices.Contains(liveMembers(g), id) }); i >= 0 {
-			name := *groups[i].AutoScalingGroupName
-			address, _ := netip.ParseAddr(sdk.ToString(instance.PrivateIpAddress)) // without one it is no Node either
-			members = append(members, platform.Member{Set: name, Address: address, Dismiss: func(ctx context.Context) error {
-				return dismiss(ctx, a, cluster.Metadata.InfraID, name, id)
-			}})
-		}
-	}
-	return members, nil
-}
-
-func dismiss(ctx context.Context, a *account.Account, infraID, group, instance string) error {
-	groups, err := findGroups(ctx, a, infraID, group)
-	if err != nil || len(groups) == 0 || !slices.Contains(liveMembers(groups[0]), instance) {
-		return err
-	}
-	// A group refuses to shrink below its minimum, which resize sets again.
-	_, err = a.AutoScaling.UpdateAutoScalingGroup(ctx, &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &group, MinSize: new(int32(0))})
-	if err == nil {
-		_, err = a.AutoScaling.TerminateInstanceInAutoScalingGroup(ctx, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
-			InstanceId: &instance, ShouldDecrementDesiredCapacity: new(true),
-		})
-	}
-	if err != nil {
-		return fmt.Errorf("taking %s out of the group %s: %w", instance, group, err)
-	}
-	return nil
-}
-
-// resize gives each group its replicas. It never lowers a size so far that AWS would pick an instance to end, undrained.
-func (p *Platform) resize(ctx context.Context, a *account.Account, infraID string, wanted []group) error {
-	for _, g := range wanted {
-		found, err := findGroups(ctx, a, infraID, g.Name)
-		if err != nil {
-			return err
-		}
-		if len(found) == 0 {
-			return fmt.Errorf("the group %s is gone, or has lost the cluster's tag", g.Name)
-		}
-		size, now := int32(g.Replicas), found[0]
-		if live := len(liveMembers(now)); live > g.Replicas {
-			p.log.Warnf("The group %s has %d instances for %d replicas, and is left so", g.Name, live, g.Replicas)
-		} else if *now.MinSize != size || *now.MaxSize != size {
-			p.log.Infof("Setting the size of the group %s to %d", g.Name, size)
-			_, err := a.AutoScaling.UpdateAutoScalingGroup(ctx, &autoscaling.UpdateAutoScalingGroupInput{
-				AutoScalingGroupName: &g.Name, MinSize: &size, MaxSize: &size, DesiredCapacity: &size,
-			})
-			if err != nil {
-				return fmt.Errorf("resizing the group %s: %w", g.Name, err)
-			}
-		}
-	}
-	return nil
-}
-
-// findGroups returns those of the named groups that exist and are the cluster's.
-func findGroups(ctx context.Context, a *account.Account, infraID string, names ...string) ([]types.AutoScalingGroup, error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(a.AutoScaling, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: names})
+// ownGroups lists the groups that any copy of the install directory has made.
+func ownGroups(ctx context.Context, a *account.Account, cluster platform.Cluster) ([]types.AutoScalingGroup, error) {
+	pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(a.AutoScaling, &autoscaling.DescribeAutoScalingGroupsInput{
+		Filters: []types.Filter{{Name: new("tag:" + clusterTag(cluster.Metadata.InfraID)), Values: []string{owned}}},
+	})
 	groups, err := account.All(ctx, pages, func(page *autoscaling.DescribeAutoScalingGroupsOutput) []types.AutoScalingGroup {
 		return page.AutoScalingGroups
 	})
 	if err != nil {
 		return nil, fmt.Errorf("looking up the autoscaling groups: %w", err)
 	}
-	return slices.DeleteFunc(groups, func(g types.AutoScalingGroup) bool {
-		return !slices.ContainsFunc(g.Tags, func(t types.TagDescription) bool {
-			return sdk.ToString(t.Key) == clusterTag(infraID) && sdk.ToString(t.Value) == owned
-		})
-	}), nil
+	return slices.DeleteFunc(groups, func(g types.AutoScalingGroup) bool { return !isOwnGroup(g, cluster) }), nil
+}
+
+// isOwnGroup asks for more than the cluster's tag, which users also give to groups of their own so that destroy removes them.
+func isOwnGroup(g types.AutoScalingGroup, cluster platform.Cluster) bool {
+	tags := map[string]string{}
+	for _, tag := range g.Tags {
+		tags[sdk.ToString(tag.Key)] = sdk.ToString(tag.Value)
+	}
+	name := *g.AutoScalingGroupName
+	return tags[clusterTag(cluster.Metadata.InfraID)] == owned && tags[clusterIDTag] == cluster.Metadata.ClusterID && tags["Name"] == name &&
+		g.LaunchTemplate != nil && sdk.ToString(g.LaunchTemplate.LaunchTemplateName) == name
+}
+
+func (e existing) group(name string) (types.AutoScalingGroup, bool) {
+	i := slices.IndexFunc(e.groups, func(g types.AutoScalingGroup) bool { return *g.AutoScalingGroupName == name })
+	if i < 0 {
+		return types.AutoScalingGroup{}, false
+	}
+	return e.groups[i], true
 }
 
 // liveMembers are the IDs of the instances that count towards a group's size.
@@ -133,10 +58,79 @@ func liveMembers(g types.AutoScalingGroup) (ids []string) {
 	return ids
 }
 
-func ownInstances(ctx context.Context, a *account.Account, infraID string) ([]ec2types.Instance, error) {
-	instances, err := a.Instances(ctx, filter("tag:"+clusterTag(infraID), owned), filter("instance-state-name", "pending", "running", "stopping", "stopped"))
+// isEmpty is true of a group whose instances, if any, are all terminating.
+func isEmpty(g types.AutoScalingGroup) bool {
+	return !slices.ContainsFunc(g.Instances, func(i types.Instance) bool {
+		return i.LifecycleState != types.LifecycleStateTerminated && !strings.HasPrefix(string(i.LifecycleState), string(types.LifecycleStateTerminating))
+	})
+}
+
+func terminateMember(ctx context.Context, a *account.Account, group, instance string) error {
+	// A group refuses to shrink below its minimum, which resize sets again.
+	_, err := a.AutoScaling.UpdateAutoScalingGroup(ctx, &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &group, MinSize: new(int32(0))})
 	if err != nil {
-		return nil, fmt.Errorf("listing the cluster's instances: %w", err)
+		return err
 	}
-	return instances, nil
+	_, err = a.AutoScaling.TerminateInstanceInAutoScalingGroup(ctx, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
+		InstanceId: &instance, ShouldDecrementDesiredCapacity: new(true),
+	})
+	return err
+}
+
+// adjustGroups gives each group its replicas, and deletes the group of a removed pool once it is empty.
+func (p *Platform) adjustGroups(ctx context.Context, a *account.Account, cluster platform.Cluster, l layout) error {
+	found, err := ownGroups(ctx, a, cluster)
+	if err != nil {
+		return err
+	}
+	for _, wanted := range l.Groups {
+		g, ok := existing{groups: found}.group(wanted.Name)
+		if !ok {
+			return fmt.Errorf("the group %s is gone, or has lost its tags or its launch template", wanted.Name)
+		}
+		if err := p.resize(ctx, a, g, int32(wanted.Replicas)); err != nil {
+			return fmt.Errorf("resizing the group %s: %w", wanted.Name, err)
+		}
+	}
+	for _, g := range found {
+		if name := *g.AutoScalingGroupName; !l.hasGroup(name) && isEmpty(g) {
+			p.log.Infof("Deleting the empty group %s", name)
+			if err := deleteGroup(ctx, a, g); err != nil {
+				return fmt.Errorf("deleting the group %s: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// resize never lowers a size so far that AWS would pick an instance to end, undrained.
+func (p *Platform) resize(ctx context.Context, a *account.Account, g types.AutoScalingGroup, size int32) error {
+	if len(liveMembers(g)) > int(size) || *g.MinSize == size && *g.MaxSize == size {
+		return nil
+	}
+	p.log.Infof("Setting the size of the group %s to %d", *g.AutoScalingGroupName, size)
+	_, err := a.AutoScaling.UpdateAutoScalingGroup(ctx, &autoscaling.UpdateAutoScalingGroupInput{
+		AutoScalingGroupName: g.AutoScalingGroupName, MinSize: &size, MaxSize: &size, DesiredCapacity: &size,
+	})
+	return err
+}
+
+// deleteGroup deletes the launch template first, since only the group leads to it.
+func deleteGroup(ctx context.Context, a *account.Account, g types.AutoScalingGroup) error {
+	name := g.AutoScalingGroupName
+	_, err := a.EC2.DeleteLaunchTemplate(ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateName: name})
+	if err != nil && !account.HasCode(err, "InvalidLaunchTemplateName.NotFoundException") {
+		return err
+	}
+	// A group has a status only while it is being deleted.
+	if g.Status == nil {
+		// Without force, AWS refuses while an instance is still terminating.
+		_, err := a.AutoScaling.DeleteAutoScalingGroup(ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: name, ForceDelete: new(true)})
+		if err != nil {
+			return err
+		}
+	}
+	return autoscaling.NewGroupNotExistsWaiter(a.AutoScaling, func(o *autoscaling.GroupNotExistsWaiterOptions) {
+		o.MinDelay, o.MaxDelay = pollInterval, pollInterval
+	}).Wait(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{*name}}, longestWait)
 }

@@ -68,6 +68,10 @@ type volume struct {
 
 func (l layout) published() bool { return l.PublicZoneID != "" }
 
+func (l layout) hasGroup(name string) bool {
+	return slices.ContainsFunc(l.Groups, func(g group) bool { return g.Name == name })
+}
+
 // layOut only reads from the account.
 func (p *Platform) layOut(ctx context.Context, a *account.Account, cluster platform.Cluster) (layout, error) {
 	l := layout{Groups: []group{}}

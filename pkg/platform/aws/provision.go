@@ -27,6 +27,8 @@ type clusterVariables struct {
 	Domain          string            `json:"domain"`
 	MachineNetworks []netip.Prefix    `json:"machine_networks"`
 	UserData        map[string][]byte `json:"user_data"`
+	HealthCheck     healthCheck       `json:"health_check"`
+	Imports         []imported        `json:"imports"`
 	layout
 }
 
@@ -51,28 +53,29 @@ type clusterOutputs struct {
 // Provision implements platform.Provisioner. The bootstrap machine comes last, so that its
 // URLs are fresh when it boots: until then the other machines keep asking for their configs.
 func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (platform.Provisioned, error) {
-	a, err := p.open(ctx, cluster.Config.Platform.AWS)
+	e, err := p.findExisting(ctx, cluster)
 	if err != nil {
 		return platform.Provisioned{}, err
 	}
+	a := e.account
 	l, err := p.layOut(ctx, a, cluster)
 	if err != nil {
 		return platform.Provisioned{}, err
 	}
-	variables, err := variablesOf(cluster, l)
+	root, variables, err := p.prepare(ctx, e, cluster, l)
 	if err != nil {
 		return platform.Provisioned{}, err
 	}
-	if err := p.clearStrays(ctx, a, cluster, l); err != nil {
+	if err := p.recoverFromKill(ctx, e, cluster); err != nil {
 		return platform.Provisioned{}, err
 	}
-	made, err := p.modules(cluster).Apply(ctx, variables, func(made clusterOutputs) (*bootstrapVariables, error) {
+	made, err := root.Apply(ctx, variables, func(made clusterOutputs) (*bootstrapVariables, error) {
 		return p.prepareBootstrap(ctx, a, cluster, l, made)
 	})
 	if err != nil {
 		return platform.Provisioned{}, err
 	}
-	if err := p.resize(ctx, a, cluster.Metadata.InfraID, l.Groups); err != nil {
+	if err := p.adjustGroups(ctx, a, cluster, l); err != nil {
 		return platform.Provisioned{}, err
 	}
 	result := platform.Provisioned{Endpoint: made.APIHost, Unpublished: !l.published()}
@@ -87,31 +90,52 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 
 // Plan implements platform.Planner.
 func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string, error) {
-	a, err := p.open(ctx, cluster.Config.Platform.AWS)
+	e, err := p.findExisting(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	l, err := p.layOut(ctx, a, cluster)
+	l, err := p.layOut(ctx, e.account, cluster)
 	if err != nil {
 		return nil, err
 	}
+	root, variables, err := p.prepare(ctx, e, cluster, l)
+	if err != nil {
+		return nil, err
+	}
+	return root.Plan(ctx, variables, bootstrapPlan(cluster, l))
+}
+
+// prepare sets up the modules for the machines that exist. It changes nothing.
+func (p *Platform) prepare(ctx context.Context, e existing, cluster platform.Cluster, l layout) (rootModules, clusterVariables, error) {
+	root := p.modules(cluster)
 	variables, err := variablesOf(cluster, l)
 	if err != nil {
-		return nil, err
+		return root, variables, err
 	}
-	return p.modules(cluster).Plan(ctx, variables, bootstrapPlan(cluster, l))
+	if err := e.checkState(cluster); err != nil {
+		return root, variables, err
+	}
+	if e.inUse(cluster) {
+		root.Protected = isProtected
+	}
+	repair, err := e.repairState(ctx, cluster, l)
+	root.Forget, variables.Imports = repair.forget, repair.imports
+	return root, variables, err
 }
 
 type rootModules = tofu.Modules[clusterVariables, clusterOutputs, bootstrapVariables]
 
 func (p *Platform) modules(cluster platform.Cluster) rootModules {
-	return rootModules{Log: p.log, Cluster: cluster, Files: modules.FS, Provider: p.Name(), Irreplaceable: isIrreplaceable}
+	return rootModules{Log: p.log, Cluster: cluster, Files: modules.FS, Provider: p.Name()}
 }
 
-// isIrreplaceable is true of the masters, and of what they or the kubeconfig cannot be moved from.
-func isIrreplaceable(address string) bool {
+// isProtected is true of the machines, and of what they or the kubeconfig cannot be moved from.
+func isProtected(address string) bool {
 	kind, _, _ := strings.Cut(address, ".")
-	return slices.Contains([]string{"aws_instance", "aws_subnet", "aws_vpc", "aws_lb"}, kind)
+	return slices.Contains([]string{
+		"aws_instance", "aws_autoscaling_group", "aws_subnet", "aws_vpc", "aws_lb",
+		"aws_security_group", "aws_iam_role", "aws_iam_instance_profile", "aws_route53_zone",
+	}, kind)
 }
 
 func variablesOf(cluster platform.Cluster, l layout) (clusterVariables, error) {
@@ -121,6 +145,7 @@ func variablesOf(cluster platform.Cluster, l layout) (clusterVariables, error) {
 		Domain:          cluster.Config.ClusterDomain(),
 		MachineNetworks: cluster.Site.MachineNetwork,
 		UserData:        map[string][]byte{},
+		HealthCheck:     targetHealthCheck,
 		layout:          l,
 	}
 	pools := []string{api.MasterPool}

@@ -8,11 +8,13 @@ locals {
 
   # Masters are IP targets, because an instance target cannot reach itself through the balancer.
   # An autoscaling group can register only instances.
+  # "node" is the node API, which the installer needs most when the Kubernetes API is down.
   listeners = {
     for name, listener in {
       aint = { balancer = "int", port = 6443, health_path = "/readyz", target_type = "ip", roles = ["master"] }
       conf = { balancer = "int", port = 22623, health_path = "/healthz", target_type = "ip", roles = ["master"] }
       aext = { balancer = "ext", port = 6443, health_path = "/readyz", target_type = "ip", roles = ["master"] }
+      node = { balancer = local.front, port = 19531, health_path = null, target_type = "ip", roles = ["master"] }
       http = { balancer = local.front, port = 80, health_path = null, target_type = "instance", roles = local.ingress_roles }
       tls  = { balancer = local.front, port = 443, health_path = null, target_type = "instance", roles = local.ingress_roles }
     } : name => listener if contains(local.balancers, listener.balancer)
@@ -48,10 +50,10 @@ resource "aws_lb_target_group" "cluster" {
   health_check {
     protocol            = each.value.health_path == null ? "TCP" : "HTTPS"
     path                = each.value.health_path
-    interval            = 10
-    timeout             = 5
-    healthy_threshold   = 2
-    unhealthy_threshold = 2
+    interval            = var.health_check.interval
+    timeout             = var.health_check.timeout
+    healthy_threshold   = var.health_check.threshold
+    unhealthy_threshold = var.health_check.threshold
   }
 
   tags = { Name = "${var.infra_id}-${each.key}" }

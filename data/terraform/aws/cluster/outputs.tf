@@ -19,7 +19,7 @@ output "security_group_ids" {
 }
 
 output "target_group_arns" {
-  description = "The target groups: aint and aext for the API, conf for the config server, http and tls for applications."
+  description = "The target groups: aint and aext for the API, conf for the config server, node for the node API, http and tls for applications."
   value       = { for name, group in aws_lb_target_group.cluster : name => group.arn }
 }
 

@@ -2,7 +2,7 @@ locals {
   # Every master and worker is in "node" and in the group of its role. Each balancer has its own.
   security_groups = setunion(["node", "master", "worker"], local.balancers)
 
-  # Whom a group admits, by the group that the sender is in.
+  # Whom a group admits, by the group that the sender is in. The host services include the agents' health, on 9257.
   group_rules = {
     "node ICMP"           = { to = "node", from = "node", protocol = "icmp", ports = [-1, -1] }
     "VXLAN"               = { to = "node", from = "node", protocol = "udp", ports = [4789, 4789] }
@@ -13,6 +13,7 @@ locals {
     "NodePorts, UDP"      = { to = "node", from = "node", protocol = "udp", ports = [30000, 32767] }
     "kube-proxy health"   = { to = "node", from = "master", protocol = "tcp", ports = [10256, 10256] }
     "ingress health"      = { to = "node", from = "master", protocol = "tcp", ports = [443, 443] }
+    "node API"            = { to = "node", from = "master", protocol = "tcp", ports = [19531, 19531] }
     "API Service"         = { to = "master", from = "node", protocol = "tcp", ports = [6443, 6443] }
     "etcd"                = { to = "master", from = "master", protocol = "tcp", ports = [2379, 2380] }
     "controller metrics"  = { to = "master", from = "node", protocol = "tcp", ports = [10257, 10257] }
@@ -31,7 +32,7 @@ locals {
   address_rules = merge(
     { for cidr in var.machine_networks : "SSH from ${cidr}" => { to = "node", cidr = cidr, port = 22 } },
     { for cidr in var.machine_networks : "API from ${cidr}" => { to = "int", cidr = cidr, port = 6443 } },
-    { for port in [6443, 80, 443] : "${port} from anywhere" => { to = local.front, cidr = "0.0.0.0/0", port = port } },
+    { for port in [6443, 19531, 80, 443] : "${port} from anywhere" => { to = local.front, cidr = "0.0.0.0/0", port = port } },
   )
 }
 

@@ -77,6 +77,16 @@ variable "user_data" {
   sensitive   = true
 }
 
+variable "health_check" {
+  description = "The timing of the balancers' health checks in seconds, and how many in a row change a target's health."
+  type        = object({ interval = number, timeout = number, threshold = number })
+}
+
+variable "imports" {
+  description = "Resources that exist and that the state lacks: the resource block, the key in it, and the ID."
+  type        = list(object({ resource = string, key = string, id = string }))
+}
+
 locals {
   published = var.public_zone_id != ""
 }

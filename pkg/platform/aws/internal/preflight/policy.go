@@ -69,6 +69,10 @@ var policy = []statement{
 			"DeleteSubnet", "DeleteVpc", "DeleteVpcEndpoints", "DetachInternetGateway", "DisassociateRouteTable",
 			"ModifyVpcAttribute", "ReleaseAddress"),
 	},
+	{"Change", "Starting stopped instances, and changing a pool's `targetGroupARNs`", never, slices.Concat(
+		of("autoscaling", "DescribeLoadBalancerTargetGroups", "DetachLoadBalancerTargetGroups"),
+		of("ec2", "StartInstances"),
+	)},
 	{"FirstUse", "The roles that AWS makes for itself when an account first uses balancers, autoscaling or spot instances", never,
 		of("iam", "CreateServiceLinkedRole"),
 	},

@@ -121,7 +121,7 @@ func (s *Sweep) targets(ctx context.Context, found, ours []item) ([]item, error)
 			continue
 		}
 		instances := slices.DeleteFunc(slices.Clone(ours), func(i item) bool {
-			return i.kind != kindInstance || i.vpc != group.vpc || s.marks.match(group.tags) && !i.tags.bootstrap()
+			return i.kind != KindInstance || i.vpc != group.vpc || s.marks.match(group.tags) && !i.tags.bootstrap()
 		})
 		if len(instances) > 0 {
 			listers = append(listers, func(ctx context.Context, _ scope) ([]item, error) { return s.members(ctx, group, instances) })

@@ -15,14 +15,18 @@ import (
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
 )
 
-const kindInstance = "instance"
+// The kinds of resource that are machines, or make them.
+const (
+	KindInstance = "instance"
+	KindGroup    = "autoscaling group"
+)
 
 func (s *Sweep) groups(ctx context.Context, _ scope) ([]item, error) {
 	pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(s.AutoScaling, &autoscaling.DescribeAutoScalingGroupsInput{})
 	return account.All(ctx, pages, func(page *autoscaling.DescribeAutoScalingGroupsOutput) (items []item) {
 		for _, group := range page.AutoScalingGroups {
 			i := item{
-				kind: "autoscaling group", id: text(group.AutoScalingGroupName), order: orderGroups, created: aws.ToTime(group.CreatedTime),
+				kind: KindGroup, id: text(group.AutoScalingGroupName), order: orderGroups, created: aws.ToTime(group.CreatedTime),
 				tags: tagsOf(group.Tags, func(t autoscalingtypes.TagDescription) (key, value *string) { return t.Key, t.Value }),
 				remove: call(s.AutoScaling.DeleteAutoScalingGroup, &autoscaling.DeleteAutoScalingGroupInput{
 					AutoScalingGroupName: group.AutoScalingGroupName, ForceDelete: aws.Bool(true),
@@ -69,7 +73,7 @@ func (s *Sweep) instances(ctx context.Context, where scope) ([]item, error) {
 						continue
 					}
 					items = append(items, item{
-						kind: kindInstance, id: text(instance.InstanceId), order: orderInstances, tags: ec2Tags(instance.Tags),
+						kind: KindInstance, id: text(instance.InstanceId), order: orderInstances, tags: ec2Tags(instance.Tags),
 						vpc: text(instance.VpcId), created: aws.ToTime(instance.LaunchTime), address: text(instance.PrivateIpAddress),
 						remove: s.terminate(text(instance.InstanceId)),
 					})

@@ -2,10 +2,10 @@ package aws
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
-	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/installer/installer/pkg/platform"
@@ -15,52 +15,61 @@ import (
 	"github.com/installer/installer/pkg/terraform"
 )
 
-// clearStrays deals with what an apply made and the state lacks. The next would make it twice, or fail on its name.
-func (p *Platform) clearStrays(ctx context.Context, a *account.Account, cluster platform.Cluster, l layout) error {
-	instances, err := ownInstances(ctx, a, cluster.Metadata.InfraID)
-	if err != nil {
-		return err
-	}
+// inUse is false only for an install that has not got as far as its first machine.
+func (e existing) inUse(cluster platform.Cluster) bool {
+	return cluster.BootstrapGone || len(e.instances) > 0 || len(e.groups) > 0
+}
+
+// checkState refuses a state that cannot be repaired. OpenTofu would make the masters and their network a second time.
+func (e existing) checkState(cluster platform.Cluster) error {
 	known, err := terraform.ReadRecords(cluster.Dir)
 	if err != nil {
 		return err
 	}
-	const advice = "put back the state that does or, if the install never finished, run `destroy cluster` and start again"
-	if err := tofu.RefuseUnrecorded(l.unrecordedMasters(instances, known), advice); err != nil {
-		return err
+	var unrecorded []string
+	for _, instance := range e.instances {
+		if m, ok := e.machineOf(cluster, instance); ok && m.Group == "" && known.Lack(*instance.InstanceId) {
+			unrecorded = append(unrecorded, fmt.Sprintf("instance %s (%s)", *instance.InstanceId, m.Name))
+		}
 	}
+	// A group can be imported, but not the network that it stands in.
+	if known == "" {
+		for _, g := range e.groups {
+			unrecorded = append(unrecorded, "autoscaling group "+*g.AutoScalingGroupName)
+		}
+	}
+	return tofu.RefuseUnrecorded(unrecorded,
+		"bring that file from the directory that made the cluster or, if the install never finished, run `destroy cluster` and start again")
+}
 
+// recoverFromKill removes what a killed apply made, if no machine can be using it.
+// The next apply would make twice what the state lacks, or fail on its name.
+func (p *Platform) recoverFromKill(ctx context.Context, e existing, cluster platform.Cluster) error {
 	state := tofu.ClusterState(cluster.Dir)
 	switch {
 	case !state.WasKilled():
 		return nil
-	case len(instances) > 0 || cluster.BootstrapGone:
+	case e.inUse(cluster):
 		p.log.Warnf("The last run was killed, so %s may lack its newest resources. If this run finds a name taken, delete what has it", terraform.ClusterState)
 		return nil
 	}
 	p.log.Info("The last run was killed before it made a machine, and its state may lag. Removing what it made, to start again...")
-	s, err := sweep.New(a, cluster.Metadata)
+	s, err := sweep.New(e.account, cluster.Metadata)
 	if err != nil {
 		return err
 	}
-	return state.StartOver(ctx, p.log, s.List)
-}
-
-func (l layout) unrecordedMasters(instances []ec2types.Instance, known terraform.Records) (strays []string) {
-	for _, master := range l.Masters {
-		for _, instance := range instances {
-			if master.is(instance) && known.Lack(*instance.InstanceId) {
-				strays = append(strays, fmt.Sprintf("instance %s (%s)", *instance.InstanceId, master.Name))
-			}
+	return state.StartOver(ctx, p.log, func(ctx context.Context) ([]platform.Resource, error) {
+		all, err := s.List(ctx)
+		// A directory that was copied during an apply looks killed, while the original goes on.
+		if slices.ContainsFunc(all, func(r platform.Resource) bool { return r.Kind == sweep.KindInstance || r.Kind == sweep.KindGroup }) {
+			return nil, errors.New("the cluster has machines now: let the other `create cluster` finish, and use its directory")
 		}
-	}
-	return strays
+		return all, err
+	})
 }
 
 func (m machine) is(instance ec2types.Instance) bool {
-	return slices.ContainsFunc(instance.Tags, func(tag ec2types.Tag) bool {
-		return sdk.ToString(tag.Key) == "Name" && sdk.ToString(tag.Value) == m.Name
-	})
+	return tagValue(instance.Tags, "Name") == m.Name
 }
 
 // clearKilledBootstrap removes the bootstrap resources, unless the machine is in the balancer.
