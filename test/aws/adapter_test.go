@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
@@ -77,6 +78,7 @@ func (i inventory) balancer(b balancer) rehearsal.Balancer {
 		if protocol := l.group.HealthCheckProtocol; protocol != elbtypes.ProtocolEnumTcp {
 			forward.Check = rehearsal.HealthCheck{Scheme: strings.ToLower(string(protocol)), Path: aws.ToString(l.group.HealthCheckPath)}
 		}
+		forward.Check.Delay = time.Duration(*l.group.HealthCheckIntervalSeconds**l.group.UnhealthyThresholdCount) * time.Second
 		for _, s := range i.servers {
 			id := *s.InstanceId
 			if l.group.TargetType == elbtypes.TargetTypeEnumIp {

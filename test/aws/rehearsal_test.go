@@ -95,7 +95,9 @@ func TestRehearsal(t *testing.T) {
 		{"the bootstrap resources are gone", bootstrapIsGone},
 		{"an application is reached by its public name", applicationIsPublic},
 		{"a master passes the balancers' health checks", healthChecksPass},
-		{"the config server and etcd are closed", portsAreClosed},
+		{"only the ports that are needed are open", portsAreClosed},
+		{"a pool is edited in place, and a stale copy is refused", poolIsEdited},
+		{"a new instance type replaces the workers in turn", workersAreReplacedInTurn},
 		{"the pool shrinks, and the other is removed", poolsShrink},
 		{"the ClusterVersion recovers when a worker is replaced", workerIsReplaced},
 		{"no secret is in the log", logHoldsNoSecret},
@@ -197,6 +199,14 @@ func portsAreClosed(t *testing.T, s stage) {
 	}
 	fromWorker("6443").OK(t)
 	assert.Equal(t, curlTimedOut, fromWorker("2379").Code)
+
+	// The node API is open to the installer and to masters, and not to workers.
+	assert.Equal(t, curlTimedOut, fromWorker("19531").Code)
+	const connects = `curl -ksS -m 3 -o /dev/null -w 'connected %{num_connects}' "$1" 2>&1 || true`
+	assert.Contains(t, harness.Shell(connects, "https://api.demo.example.com:19531").Output, "connected 1")
+	for _, port := range []string{"19531", "9257"} {
+		assert.Contains(t, s.machines.Exec(master.hostname(), "sh", "-c", connects, "sh", "https://"+*worker.PrivateIpAddress+":"+port).Output, "connected 1", port)
+	}
 }
 
 func logHoldsNoSecret(t *testing.T, s stage) {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/installer/installer/test/internal/harness"
+	"github.com/installer/installer/test/internal/moto"
 )
 
 const (
@@ -19,30 +20,38 @@ const (
 	twoPools  = "compute: [{name: worker, replicas: 2}, {name: batch, replicas: 1}]"
 )
 
+func assertDocumented(t *testing.T, proxy *moto.Proxy) {
+	// moto gives some settings back otherwise than it took them, so every apply but the first modifies them in place.
+	assert.Subset(t, documentedActions(t), slices.DeleteFunc(proxy.Actions(), func(action string) bool { return strings.HasPrefix(action, "ec2:Modify") }))
+}
+
 // scale changes the pools of the cluster, and requires that the Nodes are then its instances.
 func scale(t *testing.T, s stage, from, to string) inventory {
 	before := s.inventory(t)
 	proxy := s.endpoint.Proxy(t, simulator("", nil), quotas(nil))
 	s.Env = proxy.Env()
 	s.Edit("install-config.yaml", from, to)
-	t.Log(s.Install("create", "cluster", "--timeout", "4m").OK(t))
+	t.Log(s.Install("create", "cluster", "--timeout", "8m").OK(t))
 	t.Log(proxy.Actions())
-	// moto gives some settings back otherwise than it took them, so every apply but the first modifies them in place.
-	assert.Subset(t, documentedActions(t), slices.DeleteFunc(proxy.Actions(), func(action string) bool { return strings.HasPrefix(action, "ec2:Modify") }))
+	assertDocumented(t, proxy)
 	for _, action := range []string{"ec2:RunInstances", "ec2:StopInstances", "ec2:TerminateInstances", "s3:CreateBucket"} {
 		assert.NotContains(t, proxy.Actions(), action, "neither a master nor a bootstrap resource is touched")
 	}
 
 	after := s.inventory(t)
-	oldest := *before.named("-worker")[0].InstanceId
-	assert.True(t, slices.ContainsFunc(after.servers, func(s server) bool { return *s.InstanceId == oldest }), "the oldest worker stays")
+	kept := func(worker server) bool { return slices.Contains(instanceIDs(after.servers), *worker.InstanceId) }
+	assert.True(t, slices.ContainsFunc(before.named("-worker"), kept), "a worker stays")
+	assertNodesAre(t, s, after)
+	return after
+}
+
+func assertNodesAre(t *testing.T, s stage, found inventory) {
 	var hostnames []string
-	for _, server := range after.servers {
+	for _, server := range found.servers {
 		hostnames = append(hostnames, "node/"+server.hostname())
 	}
 	assert.ElementsMatch(t, hostnames, strings.Fields(s.Kubectl("get", "nodes", "-o", "name").OK(t)))
 	s.Kubectl("wait", "--for=condition=Ready", "--timeout=0", "nodes", "--all").OK(t)
-	return after
 }
 
 func poolsGrow(t *testing.T, s stage) {
@@ -53,7 +62,7 @@ func poolsGrow(t *testing.T, s stage) {
 }
 
 func poolsShrink(t *testing.T, s stage) {
-	after := scale(t, s, twoPools, oneWorker)
+	after := scale(t, s, retypedPools, oneRetypedWorker)
 	assert.Len(t, after.named("-worker"), 1)
 	assert.Len(t, after.servers, 4)
 	assert.NotContains(t, strings.Join(s.endpoint.Census(t), "\n"), "-batch")

@@ -73,6 +73,12 @@ func TestInstall(t *testing.T) {
 		worker.run(`cat "$(dirname "$(grep -lx workload /proc/[0-9]*/comm | head -n 1)")/cgroup"`).OK(t), "cgroup v2, by the systemd driver")
 	assert.Contains(t, worker.run("df --block-size=1G --output=size /").OK(t), " 20\n", "the file system fills the disk")
 
+	d.Edit("install-config.yaml", "{name: worker, replicas: 1}", "{name: worker, replicas: 1, labels: {example.com/tier: web}, kubelet: {maxPods: 77}}")
+	assert.Contains(t, d.Install("create", "cluster", "--timeout", "15m").OK(t), "Plan: ")
+	eventually(t, func(t *assert.CollectT) {
+		assert.Equal(t, "77", d.Kubectl("get", "nodes", "--selector", "example.com/tier=web", "-o", "jsonpath={.items[*].status.capacity.pods}").OK(t))
+	})
+
 	bootID := func(t require.TestingT) string {
 		return d.Kubectl("--request-timeout=20s", "get", "node", id+"-master-0", "-o", "jsonpath={.status.nodeInfo.bootID}").OK(t)
 	}

@@ -72,11 +72,19 @@ func listen(address netip.AddrPort, config Listener) (*listener, error) {
 }
 
 func (l *listener) monitor(ctx context.Context) {
+	var lastPassed sync.Map
 	for ; ctx.Err() == nil; time.Sleep(time.Second) {
 		config := l.config.Load()
 		var round sync.WaitGroup
 		for _, target := range config.Targets {
-			round.Go(func() { l.healthy.Store(target, l.passes(ctx, config.Check, target)) })
+			round.Go(func() {
+				if l.passes(ctx, config.Check, target) {
+					lastPassed.Store(target, time.Now())
+					l.healthy.Store(target, true)
+				} else if passed, ok := lastPassed.Load(target); !ok || time.Since(passed.(time.Time)) >= config.Check.Delay {
+					l.healthy.Store(target, false)
+				}
+			})
 		}
 		round.Wait()
 	}

@@ -6,6 +6,7 @@ package rehearsal
 import (
 	"net/netip"
 	"strings"
+	"time"
 )
 
 var (
@@ -96,6 +97,8 @@ type HealthCheck struct {
 	Path   string
 	// Port replaces the target's own.
 	Port uint16
+	// Delay is how long a healthy target goes on getting connections once it fails its checks.
+	Delay time.Duration
 }
 
 // Zone answers for a domain. For those who see it, a private zone hides the public records beneath its name.
