@@ -44,7 +44,7 @@ func New(log logrus.FieldLogger) *Platform {
 	return &Platform{log: log, daemons: map[string]*daemon.Daemon{}}
 }
 
-// ServeProvider is the whole work of a process that was started as this platform's Terraform provider.
+// ServeProvider is all the work of a process that was started as this platform's Terraform provider.
 func ServeProvider(ctx context.Context) error {
 	return provider.Serve(ctx, release.OwnProviderAddress(name))
 }

@@ -26,7 +26,7 @@ func findPresent(c daemon.Conn, infraID string) (found present, err error) {
 	}
 	pool, err := c.Pool(infraID)
 	if err == nil && pool.Active && pool.Marked() {
-		found.hasImage, err = c.HasWhole(pool, imageVolume)
+		found.hasImage, err = c.HasComplete(pool, imageVolume)
 	}
 	if err != nil && !daemon.Gone(err) {
 		return found, err
@@ -49,7 +49,7 @@ func findPresent(c daemon.Conn, infraID string) (found present, err error) {
 			found.fixed[host.Name] = address
 		}
 	}
-	// A stopped pool shows nothing, but no machine was made before the image was whole.
+	// A stopped pool shows nothing, but no machine was made before the image was complete.
 	found.hasImage = found.hasImage || stopped && len(found.fixed) > 0
 	leases, _, err := c.NetworkGetDhcpLeases(network.Handle, nil, 1, 0)
 	for _, lease := range leases {
@@ -71,7 +71,7 @@ func (p *present) findDomains(c daemon.Conn, infraID string, pool daemon.Pool) e
 		p.defined = append(p.defined, name)
 		// A domain without its disk is what an interrupted DeleteWorker leaves.
 		if pool.Active && !d.Active {
-			if hasDisk, err := c.HasWhole(pool, diskOf(name)); err != nil {
+			if hasDisk, err := c.HasComplete(pool, diskOf(name)); err != nil {
 				return err
 			} else if !hasDisk {
 				continue

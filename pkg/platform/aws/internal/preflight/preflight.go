@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// patience bounds a check: a service may be out of reach of a network that has no use for it otherwise.
-	patience = 30 * time.Second
+	// checkTimeout bounds a check: a service may be out of reach of a network that has no use for it otherwise.
+	checkTimeout = 30 * time.Second
 	// fewAttempts is for the services that only checks call.
 	fewAttempts = 2
 )
@@ -67,7 +67,7 @@ func (c Checks) Room(ctx context.Context, d Demand) error {
 }
 
 func (c Checks) run(ctx context.Context, checks ...check) error {
-	limited, cancel := context.WithTimeout(ctx, patience)
+	limited, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	problems, errs := make([][]string, len(checks)), make([]error, len(checks))
 	var group sync.WaitGroup

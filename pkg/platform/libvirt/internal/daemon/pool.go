@@ -111,8 +111,8 @@ func (c Conn) Volume(p Pool, name string) (v Volume, err error) {
 // Unfinished names the empty volume that exists for as long as another is being filled. Volumes cannot be renamed.
 func Unfinished(volume string) string { return volume + ".unfinished" }
 
-// HasWhole reports whether a running pool has a volume whose upload was not cut short.
-func (c Conn) HasWhole(p Pool, name string) (bool, error) {
+// HasComplete reports whether a running pool has a volume whose upload was not cut short.
+func (c Conn) HasComplete(p Pool, name string) (bool, error) {
 	if _, err := c.StorageVolLookupByName(p.Handle, Unfinished(name)); !Gone(err) {
 		return false, err
 	}
@@ -120,13 +120,13 @@ func (c Conn) HasWhole(p Pool, name string) (bool, error) {
 	return err == nil, unlessGone(err)
 }
 
-// HasAll is HasWhole for several volumes, whose files may have been deleted since libvirt last looked.
+// HasAll is HasComplete for several volumes, whose files may have been deleted since libvirt last looked.
 func (c Conn) HasAll(p Pool, names []string) (bool, error) {
 	if err := c.StoragePoolRefresh(p.Handle, 0); err != nil {
 		return false, err
 	}
 	for _, name := range names {
-		if found, err := c.HasWhole(p, name); !found {
+		if found, err := c.HasComplete(p, name); !found {
 			return false, err
 		}
 	}

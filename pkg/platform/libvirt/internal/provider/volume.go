@@ -12,7 +12,7 @@ import (
 	"github.com/installer/installer/pkg/platform/libvirt/internal/daemon"
 )
 
-// volume is an uploaded file, or a thin overlay on one. Once it is whole it is never made again: it may hold a machine's data.
+// volume is an uploaded file, or a thin overlay on one. Once it is complete it is never made again: it may hold a machine's data.
 type volume struct {
 	Name    string  `tfsdk:"name"`
 	Pool    string  `tfsdk:"pool"`
@@ -36,7 +36,7 @@ func (v volume) Read(s session) (*volume, error) {
 	if err != nil || !p.Active {
 		return nil, err
 	}
-	if whole, err := s.HasWhole(p, v.Name); !whole {
+	if complete, err := s.HasComplete(p, v.Name); !complete {
 		return nil, err
 	}
 	return &v, nil
@@ -47,7 +47,7 @@ func (v volume) Ensure(s session) error {
 	if err != nil {
 		return err
 	}
-	if whole, err := s.HasWhole(p, v.Name); whole || err != nil {
+	if complete, err := s.HasComplete(p, v.Name); complete || err != nil {
 		return err
 	}
 	if err := v.Remove(s); err != nil {
