@@ -15,6 +15,7 @@ import (
 var roles = map[string]func(context.Context, logrus.FieldLogger) error{
 	"bootstrap": agent.Bootstrap,
 	"node":      agent.Node,
+	"balancer":  agent.Balancer,
 	"gateway":   agent.Gateway,
 	"journal":   agent.Journal,
 	"mirror":    agent.Mirror,
@@ -24,7 +25,7 @@ var roles = map[string]func(context.Context, logrus.FieldLogger) error{
 func main() {
 	log := logrus.New()
 	if len(os.Args) != 2 || roles[os.Args[1]] == nil {
-		log.Fatal("usage: cluster-agent bootstrap|node|gateway|journal|mirror|policy")
+		log.Fatal("usage: cluster-agent bootstrap|node|balancer|gateway|journal|mirror|policy")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()

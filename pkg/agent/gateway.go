@@ -6,6 +6,7 @@ import (
 
 	"github.com/miekg/dns"
 	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -47,7 +48,7 @@ func Gateway(ctx context.Context, log logrus.FieldLogger) error {
 	if err != nil {
 		return err
 	}
-	return gateway.Run(ctx, log, config, func(ctx context.Context, changed chan struct{}) (kube.Watch[*corev1.Node], error) {
+	watchNodes := func(ctx context.Context, changed chan struct{}) (kube.Watch[*corev1.Node], error) {
 		// A watch that starts before the API and its RBAC exist backs off for up to a minute.
 		err := loop.Until(ctx, log, "Waiting for the Node list", func(ctx context.Context) error {
 			_, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1})
@@ -57,5 +58,9 @@ func Gateway(ctx context.Context, log logrus.FieldLogger) error {
 			return kube.Watch[*corev1.Node]{}, err
 		}
 		return client.WatchNodes(ctx, changed)
-	}, nil)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return gateway.Run(ctx, log, config, watchNodes, nil) })
+	group.Go(func() error { return gateway.FollowSSHKeys(ctx, log, client) })
+	return group.Wait()
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
+	"github.com/installer/installer/pkg/agent/internal/balancer"
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/kube"
@@ -37,17 +38,19 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 	if err != nil {
 		return err
 	}
+	if err := balancer.SaveMasters(masters, m.self.Name); err != nil {
+		return err
+	}
 	if err := m.startControlPlane(ctx, masters, endpoints); err != nil {
 		return err
 	}
 	close(apiReady)
 
-	client, err := connectAsAgent(api.OwnAPI)
+	client, err := connectAsAgent(api.BalancedAPI)
 	if err != nil {
 		return err
 	}
-	poolsChanged := make(chan struct{}, 1)
-	pools, err := client.WatchPools(ctx, poolsChanged)
+	pools, err := client.WatchPools(ctx)
 	if err != nil {
 		return err
 	}
@@ -66,7 +69,7 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 	group.Go(func() error {
 		return operator.Operator{
 			Log: m.log, Client: client, Config: m.config, Self: m.self.Name, Masters: masters,
-			Pools: pools, PoolsChanged: poolsChanged, Endpoints: endpoints, Kubelets: kubelets,
+			Endpoints: endpoints, Kubelets: kubelets,
 		}.Run(ctx)
 	})
 	return group.Wait()

@@ -11,8 +11,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/installer/installer/pkg/agent/internal/access"
+	"github.com/installer/installer/pkg/agent/internal/balancer"
 	"github.com/installer/installer/pkg/agent/internal/components"
 	"github.com/installer/installer/pkg/agent/internal/configserver"
+	"github.com/installer/installer/pkg/agent/internal/health"
 	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/kubeletcert"
@@ -28,7 +30,6 @@ type node struct {
 	machine
 	store      components.Store
 	components []api.Component
-	apiServer  string
 	// certificate gets kubelet's.
 	certificate kubeletcert.Source
 }
@@ -65,6 +66,7 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 	log.Infof("Release %s is in place", m.config.Release.Version)
 
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return health.Serve(ctx) })
 	apiReady := make(chan struct{})
 	if m.config.Pool == api.MasterPool {
 		group.Go(func() error { return m.runControlPlane(ctx, apiReady) })
@@ -88,12 +90,12 @@ func newNode(m machine) (node, error) {
 	}}
 	if m.config.Pool == api.MasterPool {
 		signer, err := pki.KubeletSigner.Load(api.PKIDir)
-		n.components, n.apiServer, n.certificate = m.config.Release.For(api.ForNodes, api.ForMasters), api.OwnAPI, kubeletcert.Sign(signer)
+		n.components, n.certificate = m.config.Release.For(api.ForNodes, api.ForMasters), kubeletcert.Sign(signer)
 		return n, err
 	}
-	n.components, n.apiServer = m.config.Release.For(api.ForNodes), m.internalURL(api.APIPort)
+	n.components = m.config.Release.For(api.ForNodes)
 	configServer := configserver.NewClient(m.internalURL(api.ConfigPort), m.config.Token, root)
-	n.certificate = kubeletcert.Request(m.log, configServer, n.apiServer, pki.APIServing.CertFile(api.PKIDir))
+	n.certificate = kubeletcert.Request(m.log, configServer, api.BalancedAPI, pki.APIServing.CertFile(api.PKIDir))
 	return n, nil
 }
 
@@ -135,7 +137,7 @@ func (n node) provide(ctx context.Context) error {
 
 // connect reaches the API with kubelet's certificate.
 func (n node) connect() (kube.Client, error) {
-	return kube.Connect(n.apiServer, rest.TLSClientConfig{
+	return kube.Connect(api.BalancedAPI, rest.TLSClientConfig{
 		CAFile: pki.APIServing.CertFile(api.PKIDir), CertFile: kubeletcert.File, KeyFile: kubeletcert.File,
 	})
 }
@@ -162,6 +164,9 @@ func (n node) followCluster(ctx context.Context) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return access.Run(ctx, n.log, client, n.self.Name) })
+	if n.config.Pool != api.MasterPool {
+		group.Go(func() error { return balancer.FollowMasters(ctx, n.log, client) })
+	}
 	if n.config.Network.BuiltIn {
 		group.Go(func() error { return podnet.Run(ctx, n.log, client, n.self, n.config.Network) })
 		group.Go(func() error {

@@ -65,8 +65,11 @@ type Header struct {
 	Value string `json:"value"`
 }
 
-// OwnAPI is where a master reaches the API: not through a balancer, which may not lead back to it.
+// OwnAPI is a master's own API server.
 const OwnAPI = "https://127.0.0.1:6443"
+
+// BalancedAPI is where a node reaches the API, through its own balancer over the masters.
+const BalancedAPI = "https://127.0.0.1:22626"
 
 // InternalName is the name by which machines reach the API and the config server.
 func (c AgentConfig) InternalName() string { return "api-int." + c.Domain }

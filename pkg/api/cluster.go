@@ -21,8 +21,10 @@ const (
 	EtcdMetricsPort       = 9979
 	PolicyHealthPort      = 9256
 	AgentHealthPort       = 9257
-	// MirrorPort is on the loopback address only.
-	MirrorPort = 22625
+	// These are on the loopback address only.
+	MirrorPort       = 22625
+	BalancedAPIPort  = 22626
+	BalancedEtcdPort = 22627
 )
 
 // The add-ons.

@@ -5,10 +5,13 @@ import "net/netip"
 const (
 	// ReleasePort is where a gateway hosts the release.
 	ReleasePort = 22624
-	// GatewayUser is who a gateway is to the API. It may list and watch Nodes, and nothing else.
+	// GatewayUser is who a gateway is to the API. It may list and watch Nodes and SSHKeysConfigMap, and nothing else.
 	GatewayUser = "cluster-agent:gateway"
 	// GatewayPairFile holds GatewayUser's certificate and key.
 	GatewayPairFile = PKIDir + "/gateway.pem"
+	// SSHKeysConfigMap, in kube-system, has the install-config's public keys under SSHKeysKey.
+	SSHKeysConfigMap = "ssh-keys"
+	SSHKeysKey       = "authorized_keys"
 )
 
 // GatewayConfig describes a cluster to the DNS server and balancer in front of it.

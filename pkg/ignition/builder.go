@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+	"time"
 
 	"github.com/coreos/ignition/v2/config/util"
 	"github.com/coreos/ignition/v2/config/v3_3/types"
@@ -40,6 +41,9 @@ type view struct {
 	Staged        api.StagedRelease
 	Token         string
 	EncryptionKey string
+	// EtcdPort is where the API server finds etcd on the loopback address.
+	EtcdPort                   int
+	ShutdownDelay, StopTimeout time.Duration
 	// Server and Pair are set for each kubeconfig.
 	Server, Pair string
 }
@@ -87,8 +91,8 @@ func (b *builder) configFile(name string, mode int) {
 }
 
 // kubeconfig points a component at the API with a file that holds its certificate and key.
-func (b *builder) kubeconfig(component, server, pair string) {
-	b.view.Server, b.view.Pair = server, pair
+func (b *builder) kubeconfig(component, pair string) {
+	b.view.Server, b.view.Pair = api.BalancedAPI, pair
 	b.file(path.Join(api.ConfigDir, component+".kubeconfig"), public, b.render("node/client.kubeconfig"))
 }
 

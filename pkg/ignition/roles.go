@@ -3,9 +3,9 @@ package ignition
 import (
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/coreos/ignition/v2/config/util"
 	"github.com/coreos/ignition/v2/config/v3_3/types"
@@ -18,11 +18,10 @@ import (
 func role(c Cluster, pool Pool) ([]byte, error) {
 	b := machine(c, pool, configServerURL(c.Config.ClusterDomain())+"/release")
 	kubeletSettings(b, c, pool)
+	node(b, c)
 	if pool.Name == api.MasterPool {
-		node(b, c, api.OwnAPI)
-		controlPlane(b, c)
+		controlPlane(b, c, pool.Replicas)
 	} else {
-		node(b, c, fmt.Sprintf("https://api-int.%s:%d", c.Config.ClusterDomain(), api.APIPort))
 		certificates(b, c, pki.APIClients)
 	}
 	b.merge(pool.Snippets, c.Site)
@@ -99,7 +98,7 @@ func upkeep(b *builder, keys []string) {
 }
 
 // node adds what runs pods.
-func node(b *builder, c Cluster, server string) {
+func node(b *builder, c Cluster) {
 	b.programFolder(api.CNIDir)
 	b.configFile("containerd.toml", public)
 	b.unit(types.Unit{
@@ -109,8 +108,8 @@ func node(b *builder, c Cluster, server string) {
 	})
 
 	b.configFile("kubelet.yaml", public)
-	b.kubeconfig("kubelet", server, "/var/lib/kubelet/pki/kubelet-client-current.pem")
-	b.units("kubelet.service", "kube-proxy.service")
+	b.kubeconfig("kubelet", "/var/lib/kubelet/pki/kubelet-client-current.pem")
+	b.units("cluster-balancer.service", "kubelet.service", "kube-proxy.service")
 	if b.view.Network.BuiltIn {
 		b.units("cluster-policy.service")
 	}
@@ -123,8 +122,20 @@ func node(b *builder, c Cluster, server string) {
 	b.file("/etc/NetworkManager/conf.d/10-cluster.conf", public, b.render("node/network-manager.conf"))
 }
 
+const (
+	// ownBalancerDelay is how long our gateway, HAProxy and kube-proxy take to notice that an API server is leaving.
+	ownBalancerDelay = 2 * time.Second
+	// drainTime is how long a stopping API server may take over its last requests. It would wait a minute for a `kubectl logs -f`.
+	drainTime = 10 * time.Second
+)
+
 // controlPlane adds what only masters run, and the keys with which they issue their own certificates.
-func controlPlane(b *builder, c Cluster) {
+func controlPlane(b *builder, c Cluster, masters int) {
+	b.view.EtcdPort = api.EtcdPort
+	if masters > 1 {
+		b.view.EtcdPort, b.view.ShutdownDelay = api.BalancedEtcdPort, max(c.BalancerDelay, ownBalancerDelay)
+	}
+	b.view.StopTimeout = b.view.ShutdownDelay + drainTime
 	authorities(b, c, pki.APIClients, pki.KubeletSigner, pki.Aggregator, pki.Etcd)
 	b.file(pki.APIServing.KeyFile(api.PKIDir), secret, c.Keys.Authorities[pki.APIServing].Key)
 	b.file(api.PKIDir+"/client-cas.crt", public,
@@ -140,7 +151,7 @@ func controlPlane(b *builder, c Cluster) {
 	b.view.EncryptionKey = base64.StdEncoding.EncodeToString(c.Keys.Encryption)
 	b.configFile("encryption.yaml", secret)
 	for _, component := range []string{"kube-controller-manager", "kube-scheduler"} {
-		b.kubeconfig(component, api.OwnAPI, api.PKIDir+"/"+component+".pem")
+		b.kubeconfig(component, api.PKIDir+"/"+component+".pem")
 	}
 	b.units("etcd.service", "kube-apiserver.service", "kube-controller-manager.service", "kube-scheduler.service")
 }

@@ -17,6 +17,7 @@ var purposes = map[string]Purpose{
 	"manifests/addon-ingress.yaml":                   {Needed: true},
 	"manifests/addon-metrics.yaml":                   {Needed: true},
 	"manifests/cluster-config.yaml":                  {Record: true},
+	"manifests/cluster-ssh-keys.yaml":                {Record: true},
 	"manifests/cluster-dns-02-config.yml":            {Record: true},
 	"manifests/cluster-ingress-02-config.yml":        {Record: true},
 	"manifests/cluster-network-02-config.yml":        {Record: true},

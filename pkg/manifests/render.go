@@ -47,6 +47,8 @@ type view struct {
 	IngressImage, MetricsImage string
 	// APIServingCA and KubeletCA are in base64.
 	APIServingCA, KubeletCA string
+	// SSHKeys has one public key on each line.
+	SSHKeys string
 	// InstallConfig is the config as YAML, without secrets.
 	InstallConfig string
 }
@@ -137,6 +139,7 @@ func newView(v Values) (view, error) {
 		KubeadminID:     id,
 		KubeadminSecret: secret,
 		InstallConfig:   string(config),
+		SSHKeys:         strings.Join(v.Config.SSHKeys(), "\n"),
 		IngressImage:    ingress.Image,
 		MetricsImage:    metrics.Image,
 		APIServingCA:    base64.StdEncoding.EncodeToString(v.APIServingCA),

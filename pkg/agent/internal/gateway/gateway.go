@@ -14,6 +14,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/installer/installer/pkg/agent/internal/balancer"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/probe"
 	"github.com/installer/installer/pkg/api"
@@ -52,8 +53,8 @@ func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig, 
 		serve(api.ReleasePort, release.Serve)
 	}
 
-	for _, b := range []*balancer{g.api, g.configs, g.http, g.https, g.journal} {
-		serve(b.port, func(l net.Listener) error { return b.serve(ctx, l) })
+	for _, b := range []*balancer.Balancer{g.api, g.configs, g.http, g.https, g.journal} {
+		serve(b.Port, func(l net.Listener) error { return b.Serve(ctx, l) })
 	}
 	if nodes == nil {
 		group.Go(func() error {
@@ -73,30 +74,40 @@ func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig, 
 
 type gateway struct {
 	names                              *resolver
-	api, configs, http, https, journal *balancer
+	api, configs, http, https, journal *balancer.Balancer
 }
 
 func newGateway(log logrus.FieldLogger, config api.GatewayConfig) gateway {
 	// A health check sends no secret, and clients verify the servers themselves, end to end.
 	unverified := &tls.Config{InsecureSkipVerify: true}
+	checked := func(port uint16, check balancer.Check) *balancer.Balancer {
+		return &balancer.Balancer{Log: log, Port: port, Check: check, Interval: 500 * time.Millisecond}
+	}
 	return gateway{
 		names:   newResolver(config),
-		api:     newBalancer(log, api.APIPort, probe.NewEndpoint(api.APIPort, "/readyz", unverified).Check),
-		configs: newBalancer(log, api.ConfigPort, probe.NewEndpoint(api.ConfigPort, "/healthz", unverified).Check),
-		http:    newBalancer(log, 80, accepts(80)),
-		https:   newBalancer(log, 443, accepts(443)),
-		// With one backend a check would gain nothing, and it would start the server.
-		journal: newBalancer(log, api.JournalPort, func(context.Context, netip.Addr) error { return nil }),
+		api:     checked(api.APIPort, probe.NewEndpoint(api.APIPort, "/readyz", unverified).CheckHost),
+		configs: checked(api.ConfigPort, probe.NewEndpoint(api.ConfigPort, "/healthz", unverified).CheckHost),
+		http:    checked(80, balancer.Accepts(80)),
+		https:   checked(443, balancer.Accepts(443)),
+		// Regular checks would start a server that otherwise runs only once it is asked.
+		journal: &balancer.Balancer{Log: log, Port: api.JournalPort, Check: balancer.Accepts(api.JournalPort)},
 	}
 }
 
 func (g gateway) set(ctx context.Context, r routes) {
 	g.names.set(r.named)
-	g.api.set(ctx, r.masters)
-	g.configs.set(ctx, r.configServers)
-	g.http.set(ctx, r.ingress)
-	g.https.set(ctx, r.ingress)
-	g.journal.set(ctx, r.bootstrap)
+	g.api.Set(ctx, backends(r.masters, 0))
+	g.configs.Set(ctx, backends(r.configServers, 0))
+	g.http.Set(ctx, backends(r.ingress, 0))
+	g.https.Set(ctx, backends(r.ingress, 0))
+	g.journal.Set(ctx, append(backends(r.bootstrap, 0), backends(r.masters, 1)...))
+}
+
+func backends(machines []api.GatewayMachine, rank int) (list []balancer.Backend) {
+	for _, m := range machines {
+		list = append(list, balancer.Backend{Name: m.Name, Host: m.Address.String(), Rank: rank})
+	}
+	return list
 }
 
 // follow starts from the config's machines, since the API is reached through them.
@@ -114,16 +125,5 @@ func (g gateway) follow(ctx context.Context, config api.GatewayConfig, watch Nod
 			return context.Cause(ctx)
 		case <-changed:
 		}
-	}
-}
-
-// accepts is the health check of a port that any ingress controller may serve.
-func accepts(port uint16) healthCheck {
-	return func(ctx context.Context, address netip.Addr) error {
-		conn, err := (&net.Dialer{Timeout: probe.Timeout}).DialContext(ctx, "tcp", netip.AddrPortFrom(address, port).String())
-		if err != nil {
-			return err
-		}
-		return conn.Close()
 	}
 }

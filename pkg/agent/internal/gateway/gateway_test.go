@@ -1,19 +1,11 @@
 package gateway
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/netip"
-	"slices"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/miekg/dns"
-	"github.com/sirupsen/logrus/hooks/test"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -62,73 +54,4 @@ func TestResolver(t *testing.T) {
 		}
 		assert.Equal(t, c.answer, got, c.name)
 	}
-}
-
-func TestBalancer(t *testing.T) {
-	// One listener stands for two backends: it tells each client the loopback address that it came in on.
-	backends, err := net.Listen("tcp4", ":0")
-	require.NoError(t, err)
-	defer backends.Close()
-	go func() {
-		for {
-			conn, err := backends.Accept()
-			if err != nil {
-				return
-			}
-			go func() {
-				defer conn.Close()
-				fmt.Fprintln(conn, conn.LocalAddr().(*net.TCPAddr).IP)
-				_, _ = io.Copy(io.Discard, conn)
-			}()
-		}
-	}()
-	first, second := netip.MustParseAddr("127.0.0.1"), netip.MustParseAddr("127.0.0.2")
-	var healthy atomic.Pointer[netip.Addr]
-	healthy.Store(&netip.Addr{})
-	log, _ := test.NewNullLogger()
-	b := newBalancer(log, uint16(backends.Addr().(*net.TCPAddr).Port),
-		func(_ context.Context, address netip.Addr) error {
-			if address != *healthy.Load() {
-				return errors.New("unhealthy")
-			}
-			return nil
-		})
-	b.set(t.Context(), []api.GatewayMachine{{Address: first}, {Address: second}})
-	front, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer front.Close()
-	go func() { _ = b.serve(t.Context(), front) }()
-
-	dial := func() net.Conn {
-		conn, err := net.Dial("tcp", front.Addr().String())
-		require.NoError(t, err)
-		t.Cleanup(func() { conn.Close() })
-		require.NoError(t, conn.SetDeadline(time.Now().Add(time.Minute)))
-		return conn
-	}
-	backendOf := func(conn net.Conn) (address string) {
-		_, err := fmt.Fscanln(conn, &address)
-		require.NoError(t, err)
-		return address
-	}
-
-	early := dial()
-	healthy.Store(&first)
-	assert.Equal(t, first.String(), backendOf(early), "a client waits for the first healthy backend")
-
-	healthy.Store(&second)
-	_, err = early.Read(make([]byte, 1))
-	assert.ErrorIs(t, err, io.EOF, "an unhealthy backend loses its clients")
-	assert.Equal(t, second.String(), backendOf(dial()))
-
-	staying := dial()
-	assert.Equal(t, second.String(), backendOf(staying))
-	before := slices.Clone(*b.backends.Load())
-	b.set(t.Context(), []api.GatewayMachine{{Address: second}, {Address: second}})
-	require.Len(t, *b.backends.Load(), 1)
-	assert.True(t, slices.Contains(before, (*b.backends.Load())[0]), "a backend that stays is not started again")
-
-	b.set(t.Context(), nil)
-	_, err = staying.Read(make([]byte, 1))
-	assert.ErrorIs(t, err, io.EOF, "a backend that leaves loses its clients")
 }

@@ -12,7 +12,7 @@ import (
 
 // The masters' agents set these labels, and no kubelet can. A schedulable master has both.
 const (
-	masterLabel = "node-role.kubernetes.io/master"
+	masterLabel = kube.MasterLabel
 	workerLabel = "node-role.kubernetes.io/worker"
 )
 

@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
@@ -81,6 +82,15 @@ func (w Watch[T]) List() []T {
 // WatchNodes keeps a copy of the Node list.
 func (c Client) WatchNodes(ctx context.Context, changed ...chan struct{}) (Watch[*corev1.Node], error) {
 	return NewWatch(ctx, cache.NewListWatchFromClient(c.CoreV1().RESTClient(), "nodes", "", fields.Everything()), &corev1.Node{}, changed...)
+}
+
+// MasterLabel marks the masters' Nodes. Their agents set it, and no kubelet can.
+const MasterLabel = "node-role.kubernetes.io/master"
+
+// WatchMasters keeps a copy of the masters' Nodes.
+func (c Client) WatchMasters(ctx context.Context, changed ...chan struct{}) (Watch[*corev1.Node], error) {
+	source := cache.NewFilteredListWatchFromClient(c.CoreV1().RESTClient(), "nodes", "", func(o *metav1.ListOptions) { o.LabelSelector = MasterLabel })
+	return NewWatch(ctx, source, &corev1.Node{}, changed...)
 }
 
 // Readiness is True, False or, when the node's kubelet has gone quiet, Unknown.

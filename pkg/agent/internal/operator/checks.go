@@ -74,7 +74,7 @@ func examine(ctx context.Context, checks []check, nodes []*corev1.Node) []findin
 // checkNodes wants the expected nodes of each pool Ready and serving logs and exec.
 // It does not mind further ones, such as the Node of a machine that a cloud has replaced.
 func (o Operator) checkNodes(ctx context.Context, nodes []*corev1.Node) finding {
-	pools := o.Pools()
+	pools := o.pools()
 	if pools == nil {
 		return finding{failures: []error{errors.New("the bootstrap machine has not said how many nodes to expect")}}
 	}

@@ -30,12 +30,12 @@ type Operator struct {
 	Config    api.AgentConfig
 	Self      string
 	Masters   members.List
-	Pools     func() []api.Pool
 	Endpoints probe.Endpoints
-	// PoolsChanged ends the pause between reports.
-	PoolsChanged <-chan struct{}
 	// Kubelets verifies kubelets' serving certificates.
 	Kubelets *tls.Config
+
+	// pools is set for each term.
+	pools func() []api.Pool
 }
 
 // Run stands for election, again after each lost term, until ctx ends.
@@ -70,6 +70,10 @@ func (o Operator) lead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	forReports := make(chan struct{}, 1)
+	if o.pools, err = o.Client.WatchPools(ctx, forRoles, forReports); err != nil {
+		return err
+	}
 	signer, err := pki.KubeletSigner.Load(api.PKIDir)
 	if err != nil {
 		return err
@@ -87,12 +91,12 @@ func (o Operator) lead(ctx context.Context) error {
 		return loop.Keep(ctx, o.Log, "Issuing add-ons' certificates", time.Minute, nil, o.issueCertificates)
 	})
 	group.Go(func() error { return loop.Keep(ctx, o.Log, "Listing metrics endpoints", time.Hour, nil, o.listMetrics) })
-	group.Go(func() error { return o.keepReporting(ctx, nodes) })
+	group.Go(func() error { return o.keepReporting(ctx, nodes, forReports) })
 	return group.Wait()
 }
 
 // keepReporting looks often while the cluster is on its way up, and seldom once it is there.
-func (o Operator) keepReporting(ctx context.Context, nodes kube.Watch[*corev1.Node]) error {
+func (o Operator) keepReporting(ctx context.Context, nodes kube.Watch[*corev1.Node], changed <-chan struct{}) error {
 	checks := o.checks()
 	for start := time.Now(); ; {
 		var settled bool
@@ -115,7 +119,7 @@ func (o Operator) keepReporting(ctx context.Context, nodes kube.Watch[*corev1.No
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-o.PoolsChanged:
+		case <-changed:
 		case <-time.After(pause):
 		}
 	}

@@ -36,7 +36,7 @@ func (o Operator) readAim(ctx context.Context) (aim, error) {
 	report, err := api.ReportOf(object)
 	pools, _, _ := unstructured.NestedString(object.Object, "spec", api.PoolsField)
 	pending := report.ObservedGeneration < object.GetGeneration()
-	return aim{generation: object.GetGeneration(), pending: pending, unknown: pending && pools != "" && pools != api.Revision(o.Pools())}, err
+	return aim{generation: object.GetGeneration(), pending: pending, unknown: pending && pools != "" && pools != api.Revision(o.pools())}, err
 }
 
 // report publishes the findings, and says whether the cluster has reached its aim.

@@ -39,7 +39,7 @@ func (o Operator) setRoles(ctx context.Context, nodes []*corev1.Node) error {
 	if err != nil {
 		return err
 	}
-	pools := o.Pools()
+	pools := o.pools()
 	var errs []error
 	for _, node := range nodes {
 		wanted := withRoles(node, o.Masters.Has(node.Name), schedulable)

@@ -5,11 +5,14 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -39,23 +42,40 @@ func NewEndpoint(port uint16, path string, config *tls.Config) Endpoint {
 	return Endpoint{scheme: scheme, path: path, port: port, client: &http.Client{Transport: transport, Timeout: Timeout}}
 }
 
+// ErrShuttingDown is the failure of an API server that has been told to stop, and still serves.
+var ErrShuttingDown = errors.New("it is shutting down")
+
 // Check succeeds if the machine at address answers 200.
 func (e Endpoint) Check(ctx context.Context, address netip.Addr) error {
-	url := fmt.Sprintf("%s://%s%s", e.scheme, netip.AddrPortFrom(address, e.port), e.path)
+	return e.CheckHost(ctx, address.String())
+}
+
+// CheckHost is Check for an address or a DNS name.
+func (e Endpoint) CheckHost(ctx context.Context, host string) error {
+	_, err := e.get(ctx, host, e.path, 8<<10)
+	return err
+}
+
+// get returns the start of an answer of 200.
+func (e Endpoint) get(ctx context.Context, host, path string, limit int64) ([]byte, error) {
+	url := fmt.Sprintf("%s://%s%s", e.scheme, net.JoinHostPort(host, strconv.Itoa(int(e.port))), path)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	response, err := e.client.Do(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, 8<<10))
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: %s", response.Status, gist(body))
+	body, err := io.ReadAll(io.LimitReader(response.Body, limit))
+	switch {
+	case response.StatusCode == http.StatusOK:
+		return body, err
+	case bytes.Contains(body, []byte("[-]shutdown failed")):
+		return nil, ErrShuttingDown
 	}
-	return err
+	return nil, fmt.Errorf("%s: %s", response.Status, gist(body))
 }
 
 // gist is the first failed check in a Kubernetes health report, or else the start of the body.
