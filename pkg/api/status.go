@@ -27,7 +27,10 @@ const (
 // ClusterVersionName is the name of the one ClusterVersion.
 const ClusterVersionName = "version"
 
-// PoolsField, in the ClusterVersion's spec, holds the Revision of the pools once the installer has changed them.
+// ReporterLease, in kube-system, is held by the master that writes the reports.
+const ReporterLease = "cluster-agent"
+
+// PoolsField, in the ClusterVersion's spec, holds the first 16 hex digits of the SHA-256 of the published pools once the installer has changed them.
 const PoolsField = "machinePools"
 
 // ConfigResource names a resource of config.openshift.io/v1, such as "clusteroperators".

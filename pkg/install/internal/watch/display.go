@@ -21,6 +21,8 @@ const reminderEvery = 30 * time.Second
 type display struct {
 	log      logrus.FieldLogger
 	terminal *os.File
+	// quiet is set until the first update of a display that does not log what is met by then.
+	quiet bool
 
 	mu      sync.Mutex
 	met     map[string]bool
@@ -62,13 +64,15 @@ func (d *display) update(conditions []api.Condition) {
 	for _, c := range conditions {
 		if c.Met && !d.met[c.Name] {
 			d.met[c.Name], d.logged = true, time.Now()
-			d.log.Infof("Done: %s", c.Name)
+			if !d.quiet {
+				d.log.Infof("Done: %s", c.Name)
+			}
 		}
 		if !c.Met && !slices.Contains(d.awaited, c) {
 			d.log.Debugf("Waiting until %s", describe(c))
 		}
 	}
-	d.awaited = unmet(conditions)
+	d.awaited, d.quiet = unmet(conditions), false
 }
 
 func (d *display) tick() {

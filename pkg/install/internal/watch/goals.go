@@ -21,13 +21,21 @@ var bootstrapGoal = goal{
 	judge: judgeBootstrap,
 }
 
-var installGoal = goal{
-	sources: []source{
-		{resource: api.ConfigResource("clusteroperators")},
-		{resource: api.ConfigResource("clusterversions"), selector: "metadata.name=" + api.ClusterVersionName},
-	},
-	judge: judgeInstall,
+func installGoal(nodesAway bool) goal {
+	return goal{
+		// A master writes the ClusterVersion last, so the operators that are read after it are no older.
+		sources: []source{
+			{resource: api.ConfigResource("clusterversions"), selector: "metadata.name=" + api.ClusterVersionName},
+			{resource: api.ConfigResource("clusteroperators")},
+		},
+		judge: func(objects []unstructured.Unstructured) ([]api.Condition, error) {
+			return judgeInstall(objects, nodesAway), nil
+		},
+		reports: true,
+	}
 }
+
+const versionAvailable = "the cluster version is available"
 
 const notReported = "the bootstrap machine has not reported yet"
 
@@ -43,26 +51,33 @@ func judgeBootstrap(configMaps []unstructured.Unstructured) ([]api.Condition, er
 	_ = json.Unmarshal([]byte(data[api.BootstrapConditionsKey]), &conditions)
 	complete.Met = data[api.BootstrapStatusKey] == api.BootstrapComplete
 	conditions = append(conditions, complete)
-	if data[api.BootstrapStatusKey] == api.BootstrapRejected {
-		return conditions, fmt.Errorf("the cluster rejects %s\nRun `destroy cluster`, mend the manifest, and create the cluster again", unmet(conditions)[0].Detail)
+	if _, replaced := data[api.BootstrapManifestsKey]; data[api.BootstrapStatusKey] == api.BootstrapRejected && !replaced {
+		return conditions, fmt.Errorf("the cluster rejects %s\nMend or remove the manifest, and run `create cluster` again", unmet(conditions)[0].Detail)
 	}
 	return conditions, nil
 }
 
-func judgeInstall(objects []unstructured.Unstructured) ([]api.Condition, error) {
+func judgeInstall(objects []unstructured.Unstructured, nodesAway bool) []api.Condition {
 	var conditions []api.Condition
-	version := api.Condition{Name: "the cluster version is available", Detail: "no master has reported yet"}
+	var probed bool
+	version := api.Condition{Name: versionAvailable, Detail: "no master has reported yet"}
 	for _, object := range objects {
-		if object.GetKind() == "ClusterVersion" {
+		switch name := object.GetName(); {
+		case object.GetKind() == "ClusterVersion":
 			version = settled(version.Name, &object, api.Failing)
-			if report, _ := api.ReportOf(&object); version.Met && report.ObservedGeneration < object.GetGeneration() {
+			report, _ := api.ReportOf(&object)
+			probed = report.ProbedGeneration >= object.GetGeneration()
+			if version.Met && report.ObservedGeneration < object.GetGeneration() {
 				version.Met, version.Detail = false, "no master has reported since the last change"
 			}
-		} else {
-			conditions = append(conditions, settled(operatorAvailable(object.GetName()), &object, api.Degraded))
+		case !nodesAway || name != "nodes" && name != "machine-config":
+			conditions = append(conditions, settled(operatorAvailable(name), &object, api.Degraded))
 		}
 	}
-	return append(conditions, version), nil
+	if nodesAway && probed && len(conditions) > 0 && len(unmet(conditions)) == 0 {
+		version = api.Condition{Name: version.Name, Met: true}
+	}
+	return append(conditions, version)
 }
 
 func operatorAvailable(name string) string { return "operator " + name + " is available" }

@@ -35,6 +35,8 @@ type goal struct {
 	sources []source
 	// judge gets the objects of all the sources. Its error means that the goal is out of reach.
 	judge func([]unstructured.Unstructured) ([]api.Condition, error)
+	// reports is set if the objects are the masters' reports, which count only while they are recent.
+	reports bool
 	// explain adds what the API's objects do not tell.
 	explain  func(context.Context, []api.Condition) []api.Condition
 	patience time.Duration
@@ -53,6 +55,10 @@ type Cluster struct {
 	ConfigServer ConfigServer
 	// Patience, unless it is zero, ends a wait that has seen no progress for that long.
 	Patience time.Duration
+	// Quiet leaves out of the log the conditions that are met at the first look.
+	Quiet bool
+	// Away names nodes that are known not to answer. If there are any, Install does not wait for the operators that count nodes.
+	Away []string
 }
 
 func (c Cluster) machines() []api.Expected {
@@ -72,7 +78,9 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger, terminal *os.File, c
 	defer scout.start(ctx, client.config)()
 	g := bootstrapGoal
 	g.explain, g.patience = scout.explain, cluster.Patience
-	return wait(ctx, newDisplay(log, terminal), client, g)
+	display := newDisplay(log, terminal)
+	display.quiet = cluster.Quiet
+	return wait(ctx, display, client, g)
 }
 
 // Install waits until the ClusterVersion says that the install is complete.
@@ -83,7 +91,8 @@ func Install(ctx context.Context, log logrus.FieldLogger, terminal *os.File, clu
 	}
 	display := newDisplay(log, terminal)
 	display.met[apiAnswers] = true // not news after bootstrap
-	g := installGoal
+	display.quiet = cluster.Quiet
+	g := installGoal(len(cluster.Away) > 0)
 	g.explain, g.patience = (&roll{client: client, cluster: cluster}).explain, cluster.Patience
 	return wait(ctx, display, client, g)
 }
@@ -98,7 +107,7 @@ func Conditions(ctx context.Context, kubeconfig []byte) []api.Condition {
 	if !bootstrap[0].Met {
 		return bootstrap
 	}
-	return append(bootstrap, look(ctx, client, installGoal).conditions[1:]...)
+	return append(bootstrap, look(ctx, client, installGoal(false)).conditions[1:]...)
 }
 
 func wait(ctx context.Context, display *display, client apiClient, g goal) error {
@@ -161,6 +170,11 @@ func look(ctx context.Context, client apiClient, g goal) sight {
 		}
 	}
 	conditions, hopeless := g.judge(objects)
+	if g.reports {
+		if reason := distrust(ctx, client, objects, conditions[len(conditions)-1].Met); reason != nil {
+			conditions = []api.Condition{*reason, {Name: versionAvailable, Detail: "its report is not current"}}
+		}
+	}
 	return sight{append([]api.Condition{{Name: apiAnswers, Met: true}}, conditions...), hopeless, versions}
 }
 
@@ -193,6 +207,7 @@ func awaitChange(ctx context.Context, client apiClient, g goal, seen sight) {
 type apiClient struct {
 	dynamic.Interface
 	config *rest.Config
+	clock  *serverClock
 }
 
 // Config says how to reach the API as the waits do.
@@ -215,7 +230,8 @@ func connect(kubeconfig []byte) (apiClient, error) {
 }
 
 func clientOf(config *rest.Config) (apiClient, error) {
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return oneTry{next} })
+	clock := &serverClock{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return oneTry{clockReader{next, clock}} })
 	client, err := dynamic.NewForConfig(config)
-	return apiClient{client, config}, err
+	return apiClient{client, config, clock}, err
 }

@@ -28,7 +28,11 @@ func serve(t *testing.T, answer func(w http.ResponseWriter, n int32)) []byte {
 		}
 	}))
 	t.Cleanup(server.Close)
-	return fmt.Appendf(nil, `{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}`, server.URL)
+	return kubeconfigFor(server.URL)
+}
+
+func kubeconfigFor(server string) []byte {
+	return fmt.Appendf(nil, `{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}`, server)
 }
 
 func report(w http.ResponseWriter, status, conditions string) {
