@@ -103,6 +103,14 @@ func TestMachines(t *testing.T) {
 	}
 	assert.Equal(t, "m1.small", p.server("-worker-0").Flavor.Name)
 
+	// A worker whose server was lost gets a new one on its port.
+	address, lost := o.machines()[2].Address, p.server("-worker-1")
+	p.call(p.Compute, http.MethodDelete, "servers/"+lost.ID, "")
+	harness.Eventually(t, func(t *assert.CollectT) { assert.Len(t, o.machines(), 2) })
+	o.provision("m1.small", "worker-0", "worker-1")
+	assert.Len(t, p.everything(), len(grown))
+	assert.Equal(t, address, o.machines()[2].Address)
+
 	o.cluster.Machines = nil
 	for _, name := range []string{"master-0", "service"} {
 		assert.ErrorContains(t, o.deleteWorker(name), "is no worker")
