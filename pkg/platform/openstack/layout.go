@@ -50,8 +50,9 @@ type layout struct {
 	external networks.Network
 	// image has no ID while it is yet to be uploaded.
 	image images.Image
-	// unrecorded is set by compareState.
+	// unrecorded and forget are set by compareState.
 	unrecorded unrecordedVariable
+	forget     []string
 
 	service, bootstrap server
 	nodes              []server

@@ -67,11 +67,7 @@ func (p *Platform) apply(ctx context.Context, l *layout, release staged) (output
 	if err := l.removeLeftovers(ctx, p.log); err != nil {
 		return outputs, err
 	}
-	recorded, _, err := l.compareState(ctx)
-	if err != nil {
-		return outputs, err
-	}
-	if err := recorded.write(); err != nil {
+	if err := l.compareState(ctx); err != nil {
 		return outputs, err
 	}
 	err = p.withModules(ctx, l, []string{release.token}, func(m rootModules) (err error) {
@@ -98,8 +94,7 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 		return nil, err
 	}
 	userData[l.service.config()] = later
-	_, forgotten, err := l.compareState(ctx)
-	if err != nil {
+	if err := l.compareState(ctx); err != nil {
 		return nil, err
 	}
 	var steps []string
@@ -116,8 +111,7 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 	}
 	err = p.withModules(ctx, l, nil, func(m rootModules) error {
 		more, err := m.Plan(ctx, l.clusterVariables(userData), bootstrap)
-		// The state on disk still has what Provision would take out of it first.
-		steps = append(steps, slices.DeleteFunc(more, func(step string) bool { return slices.Contains(forgotten, strings.TrimPrefix(step, "delete ")) })...)
+		steps = append(steps, more...)
 		return err
 	})
 	return steps, err
@@ -138,12 +132,12 @@ func (l *layout) nodeUserData() (map[string]string, error) {
 	return userData, nil
 }
 
-// isIrreplaceable is true of all that running machines stand on. Their own resources are not in the state.
-func (l *layout) isIrreplaceable(address string) bool {
+// isProtected is true of all that existing servers depend on. Their own resources are not in the state.
+func (l *layout) isProtected(address string) bool {
 	isNew := func(s server) bool {
 		return !l.hasServer(s.Name) && strings.HasSuffix(address, fmt.Sprintf("[%q]", s.Name))
 	}
-	return !strings.HasPrefix(address, ruleType+".") && !slices.ContainsFunc(l.servers(), isNew)
+	return len(l.existing.Of(owned.Server)) > 0 && !strings.HasPrefix(address, ruleType+".") && !slices.ContainsFunc(l.servers(), isNew)
 }
 
 type rootModules = tofu.Modules[clusterVariables, clusterOutputs, bootstrapVariables]
@@ -164,6 +158,6 @@ func (p *Platform) withModules(ctx context.Context, l *layout, secrets []string,
 
 	return use(rootModules{
 		Log: p.log, Cluster: l.Cluster, Files: modules.FS, Provider: p.Name(),
-		Env: l.cloud.Environment(token), Secrets: append(secrets, token), Irreplaceable: l.isIrreplaceable,
+		Env: l.cloud.Environment(token), Secrets: append(secrets, token), Protected: l.isProtected, Forget: l.forget,
 	})
 }

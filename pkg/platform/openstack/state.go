@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/sirupsen/logrus"
 
@@ -32,28 +33,31 @@ func (l *layout) checkState() error {
 	return tofu.RefuseUnrecorded(names, "this directory has no such file; bring it from the directory that made the cluster, or run `destroy cluster`")
 }
 
-// compareState sets l.unrecorded to what OpenTofu must import. It returns the state without the nodes that
-// have a server, and without what is gone, and the addresses of both. It changes neither the cloud nor the file.
-func (l *layout) compareState(ctx context.Context) (*stateFile, []string, error) {
+// compareState sets l.unrecorded to what OpenTofu must import, and l.forget to what must leave
+// the state: every server and volume, the parts of the nodes that have a server, and what is gone.
+func (l *layout) compareState(ctx context.Context) error {
 	m, err := l.findManaged(ctx)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	state, err := readState(l.Dir)
+	ids, err := tofu.ClusterState(l.Dir).IDs()
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	recorded := map[string]bool{}
-	forgotten, err := state.filter(func(i instance) bool {
+	l.forget = nil
+	for address, id := range ids {
+		switch {
 		// An association has the ID of its floating IP, which may be the user's.
-		if i.resourceType == associationType {
-			return true
+		case strings.HasPrefix(address, associationType+"."):
+		case slices.ContainsFunc(m.items, func(item owned.Item) bool { return item.ID == id }):
+			recorded[id] = true
+		default:
+			l.forget = append(l.forget, address)
 		}
-		recorded[i.id] = slices.ContainsFunc(m.items, func(item owned.Item) bool { return item.ID == i.id })
-		return recorded[i.id]
-	})
+	}
 	l.unrecorded = m.unrecorded(l, recorded)
-	return state, forgotten, err
+	return nil
 }
 
 // managed is what exists of the resources that the cluster module describes.
