@@ -34,7 +34,7 @@ func (l *layout) checkState() error {
 }
 
 // compareState sets l.unrecorded to what OpenTofu must import, and l.forget to what must leave
-// the state: every server and volume, the parts of the nodes that have a server, and what is gone.
+// the state: every server, volume and trunk, the ports of the nodes that have a server, and what is gone.
 func (l *layout) compareState(ctx context.Context) error {
 	m, err := l.findManaged(ctx)
 	if err != nil {
@@ -70,8 +70,8 @@ func (l *layout) findManaged(ctx context.Context) (managed, error) {
 	for _, item := range l.existing {
 		isNew := slices.ContainsFunc(l.newNodes(), func(s server) bool { return s.Name == item.Name })
 		switch item.Kind {
-		case owned.Server, owned.Volume, owned.Image:
-		case owned.Port, owned.Trunk:
+		case owned.Server, owned.Volume, owned.Trunk, owned.Image:
+		case owned.Port:
 			if isNew || item.Name == l.service.Name {
 				m.items = append(m.items, item)
 			}
@@ -121,7 +121,7 @@ func (m managed) unrecorded(l *layout, recorded map[string]bool) unrecordedVaria
 	v := unrecordedVariable{
 		Network: one(m.items.Of(owned.Network)), Subnet: one(m.items.Of(owned.Subnet)),
 		Router: one(m.items.Of(owned.Router)), RouterInterface: one(m.interfaces), ServerGroup: one(m.items.Of(owned.ServerGroup)),
-		Rules: byName(m.rules), Ports: byName(m.items.Of(owned.Port)), Trunks: byName(m.items.Of(owned.Trunk)),
+		Rules: byName(m.rules), Ports: byName(m.items.Of(owned.Port)),
 		SecurityGroups: map[string]string{},
 	}
 	if !l.settings.APIFloatingIP.IsValid() {
@@ -155,11 +155,11 @@ func (l *layout) isLeftover(item owned.Item) bool {
 	if item.Name == l.bootstrap.Name {
 		return true
 	}
-	// A new server takes over its port and trunk, but needs a volume fresh from the image. Until the cluster
-	// runs, no lease keeps out another installer, which may be making machines that this directory lacks.
+	// A new server takes over its port, but needs a volume fresh from the image, and the provider cannot import a trunk.
 	if slices.ContainsFunc(l.servers(), func(s server) bool { return s.Name == item.Name }) {
-		return item.Kind == owned.Volume
+		return item.Kind == owned.Volume || item.Kind == owned.Trunk
 	}
+	// Until the cluster runs, no lease keeps out another installer, which may be making machines that this directory lacks.
 	return l.BootstrapGone && (item.Kind == owned.Volume || item.Kind == owned.Trunk || item.Kind == owned.Port)
 }
 

@@ -27,6 +27,7 @@ func withVolumes(t *testing.T) *fake {
 		marked("port-0", "worker-0", `, "device_id": "server-0"`), marked("port-1", "worker-1", ""), marked("port-7", "worker-7", `, "device_id": "server-7"`),
 		marked("port-8", "worker-8", ""), marked("port-9", "worker-9", `, "device_id": "a server of the user's"`),
 	}
+	f.items["/neutron/v2.0/trunks"] = []string{marked("trunk-0", "worker-0", ""), marked("trunk-1", "worker-1", "")}
 	for _, n := range "0178" {
 		f.items["/cinder/v3/volumes"] = append(f.items["/cinder/v3/volumes"], marked("volume-"+string(n), "worker-"+string(n), ""))
 	}
@@ -35,8 +36,8 @@ func withVolumes(t *testing.T) *fake {
 
 func TestLeftoversAreOnlyWhatNoServerUses(t *testing.T) {
 	for running, removed := range map[bool][]string{
-		false: {"server-1", "volume-1"},
-		true:  {"server-1", "volume-1", "volume-8", "port-8"},
+		false: {"server-1", "volume-1", "trunk-1"},
+		true:  {"server-1", "volume-1", "trunk-1", "volume-8", "port-8"},
 	} {
 		t.Run(fmt.Sprint("running ", running), func(t *testing.T) {
 			f := withVolumes(t)

@@ -78,7 +78,6 @@ type (
 		SecurityGroups  map[string]string `json:"security_groups,omitempty"`
 		Rules           map[string]string `json:"rules,omitempty"`
 		Ports           map[string]string `json:"ports,omitempty"`
-		Trunks          map[string]string `json:"trunks,omitempty"`
 	}
 	volumeVariable struct {
 		Size int    `json:"size"`

@@ -53,9 +53,3 @@ import {
   to       = openstack_networking_port_v2.machine[each.key]
   id       = each.value
 }
-
-import {
-  for_each = var.unrecorded.trunks
-  to       = openstack_networking_trunk_v2.node[each.key]
-  id       = each.value
-}

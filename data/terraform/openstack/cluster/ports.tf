@@ -31,9 +31,4 @@ resource "openstack_networking_trunk_v2" "node" {
   tags           = var.mark.tags
   admin_state_up = true
   port_id        = openstack_networking_port_v2.machine[each.key].id
-
-  # Subports belong to whatever runs in the cluster.
-  lifecycle {
-    ignore_changes = [sub_port]
-  }
 }

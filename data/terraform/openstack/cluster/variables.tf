@@ -98,6 +98,5 @@ variable "unrecorded" {
     security_groups  = optional(map(string), {})
     rules            = optional(map(string), {})
     ports            = optional(map(string), {})
-    trunks           = optional(map(string), {})
   })
 }
