@@ -11,6 +11,13 @@ import (
 // Protocol is the version of the node API. An installer speaks every earlier one.
 const Protocol = 1
 
+const (
+	// StateDir is where a node keeps its revisions.
+	StateDir = "/var/lib/cluster-agent"
+	// FirstFile has the revision that a machine first booted with. The config server adds it to that config.
+	FirstFile = StateDir + "/first.ign"
+)
+
 // Revision is a pool's Ignition config as it was rendered. It holds every file and unit
 // of a node, and the digests of the release's components.
 type Revision []byte

@@ -13,6 +13,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/installer/installer/pkg/agent/internal/configserver"
+	"github.com/installer/installer/pkg/agent/internal/converge"
 	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/members"
@@ -22,7 +23,7 @@ import (
 
 const (
 	// membersFile is the frozen member list, on the bootstrap machine and on each master.
-	membersFile = api.ConfigDir + "/members.json"
+	membersFile = converge.MembersFile
 	// registeredFile has the masters that the bootstrap machine has heard from.
 	registeredFile = membersFile + members.SoFar
 )
@@ -50,6 +51,12 @@ func identify(ctx context.Context, log logrus.FieldLogger) (machine, error) {
 // internalURL is the address of one of the cluster's balanced ports.
 func (m machine) internalURL(port int) string {
 	return "https://" + net.JoinHostPort(m.config.InternalName(), strconv.Itoa(port))
+}
+
+// configClient reaches the masters' config server with the pool's token.
+func (m machine) configClient() (configserver.Client, error) {
+	root, err := pki.Root.ClientConfig(api.PKIDir, "")
+	return configserver.NewClient(m.internalURL(api.ConfigPort), m.config.Token, root), err
 }
 
 // configServer sets up this machine's config server, and opens its port.

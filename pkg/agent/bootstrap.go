@@ -2,16 +2,12 @@ package agent
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
-	"net/netip"
 	"slices"
 	"time"
 
-	"github.com/coreos/ignition/v2/config/v3_3/types"
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
 
@@ -51,30 +47,27 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 		return err
 	}
 
-	// Freezing the member list spends the master token.
-	open, spent := slices.Clone(work.Pools), slices.Clone(work.Pools)
-	spent[master] = spent[master].Spent()
-	if open[master].Config, err = withBootstrapAddress(open[master].Config, m.self.Address); err != nil {
-		return err
-	}
+	// Once the member list is frozen, the masters' token stops working.
+	closed := slices.Clone(work.Pools)
+	closed[master] = closed[master].Spent()
 	server, listener, err := m.configServer(ctx, func() []api.Pool {
 		if registry.Frozen() != nil {
-			return spent
+			return closed
 		}
-		return open
+		return work.Pools
 	})
 	if err != nil {
 		return err
 	}
-	server.Register = registry
+	server.Register, server.Bootstrap = registry, m.self.Address
 	if server.Masters, err = pki.Etcd.Pool(api.PKIDir); err != nil {
 		return err
 	}
-	heir, err := m.handover(api.BootstrapConfig{Pools: spent, Manifests: work.Manifests})
+	transfer, err := m.handover(api.BootstrapConfig{Pools: closed, Manifests: work.Manifests})
 	if err != nil {
 		return err
 	}
-	server.Progress = m.progress(server, registry, heir)
+	server.Progress = m.progress(server, registry, transfer)
 
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
@@ -84,7 +77,7 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 		if err := m.fetchRelease(serving); err != nil {
 			return err
 		}
-		if err := heir.Run(serving, registry.Frozen); err != nil {
+		if err := transfer.Run(serving, registry.Frozen); err != nil {
 			return err
 		}
 		server.Drain()
@@ -95,12 +88,15 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return heir.Signal(ctx)
+	return transfer.Signal(ctx)
 }
 
 // fetchRelease gets all that the other machines will ask for.
 func (m machine) fetchRelease(ctx context.Context) error {
-	store := components.Store{Log: m.log, Dir: api.ReleaseDir, Download: configserver.NewClient(m.config.ReleaseURL, "", nil).Get}
+	server := configserver.NewClient(m.config.ReleaseURL, "", nil)
+	store := components.Store{Log: m.log, Dir: api.ReleaseDir, Download: func(ctx context.Context, c api.Component) (io.ReadCloser, error) {
+		return server.Get(ctx, c.File)
+	}}
 	wanted := m.config.Release.For(api.ForNodes, api.ForMasters)
 	staged, err := readJSON[api.StagedRelease](api.StagedReleaseFile)
 	switch {
@@ -119,18 +115,4 @@ func (m machine) handover(work api.BootstrapConfig) (*handover.Handover, error) 
 	}
 	endpoints, err := probe.NewEndpoints(m.config, api.PKIDir, etcdClient.path(api.PKIDir))
 	return &handover.Handover{Log: m.log, Client: client, Endpoints: endpoints, Work: work}, err
-}
-
-// withBootstrapAddress tells a master where to register: api-int may lead to another master.
-func withBootstrapAddress(config []byte, address netip.Addr) ([]byte, error) {
-	var parsed types.Config
-	if err := json.Unmarshal(config, &parsed); err != nil {
-		return nil, err
-	}
-	source := "data:;base64," + base64.StdEncoding.EncodeToString([]byte(address.String()))
-	parsed.Storage.Files = append(parsed.Storage.Files, types.File{
-		Node:          types.Node{Path: api.BootstrapAddressFile, Overwrite: new(true)},
-		FileEmbedded1: types.FileEmbedded1{Contents: types.Resource{Source: &source}},
-	})
-	return json.Marshal(parsed)
 }

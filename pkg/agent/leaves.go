@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycore "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/api"
@@ -57,6 +58,7 @@ func (m machine) masterLeaves() []leaf {
 		{"etcd", pki.Etcd, pki.Leaf{Name: m.self.Name, Hosts: own, Client: true, Lifetime: leafLifetime}},
 		{"kube-apiserver", pki.APIServing, pki.Leaf{Name: "kube-apiserver", Hosts: apiHosts, Lifetime: leafLifetime}},
 		{controlPlanePair, pki.APIServing, pki.Leaf{Name: m.self.Name, Hosts: own, Lifetime: leafLifetime}},
+		{"node-api", pki.NodeAPI, revision.MasterLeaf(m.self.Name, m.self.Address, leafLifetime)},
 		clientLeaf("kube-controller-manager", pki.APIClients, "system:kube-controller-manager"),
 		clientLeaf("kube-scheduler", pki.APIClients, "system:kube-scheduler"),
 		clientLeaf("kubelet-client", pki.APIClients, "kube-apiserver-kubelet-client"),

@@ -15,10 +15,12 @@ import (
 
 	"github.com/installer/installer/pkg/agent/internal/balancer"
 	"github.com/installer/installer/pkg/agent/internal/configserver"
+	"github.com/installer/installer/pkg/agent/internal/converge"
 	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/members"
+	"github.com/installer/installer/pkg/agent/internal/nodeserver"
 	"github.com/installer/installer/pkg/agent/internal/operator"
 	"github.com/installer/installer/pkg/agent/internal/probe"
 	"github.com/installer/installer/pkg/api"
@@ -27,9 +29,6 @@ import (
 
 // runControlPlane starts etcd and the control plane, closes apiReady, and does a master's share of the cluster's work.
 func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) error {
-	if err := renewLeaves(api.PKIDir, m.masterLeaves(), time.Now()); err != nil {
-		return err
-	}
 	endpoints, err := probe.NewEndpoints(m.config, api.PKIDir, etcdClient.path(api.PKIDir))
 	if err != nil {
 		return err
@@ -50,7 +49,8 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 	if err != nil {
 		return err
 	}
-	pools, err := client.WatchPools(ctx)
+	poolsChanged := make(chan struct{}, 1)
+	pools, err := client.WatchPools(ctx, poolsChanged)
 	if err != nil {
 		return err
 	}
@@ -65,6 +65,12 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return server.Serve(ctx, listener) })
 	group.Go(func() error { return serveEtcdMetrics(ctx, client) })
+	group.Go(func() error { return nodeserver.KeepNodes(ctx, m.log, client) })
+	group.Go(func() error {
+		return loop.Keep(ctx, m.log, "Noting the pools' components", time.Hour, poolsChanged, func(context.Context) error {
+			return converge.Node{Log: m.log}.KeepForWorkers(pools())
+		})
+	})
 	group.Go(func() error { return m.keepLeaves(ctx, client) })
 	group.Go(func() error {
 		return operator.Operator{

@@ -10,10 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/installer/installer/pkg/agent/internal/access"
+	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/agent/internal/balancer"
 	"github.com/installer/installer/pkg/agent/internal/components"
 	"github.com/installer/installer/pkg/agent/internal/configserver"
+	"github.com/installer/installer/pkg/agent/internal/converge"
 	"github.com/installer/installer/pkg/agent/internal/health"
 	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/kube"
@@ -28,6 +29,8 @@ import (
 // node is a master or a worker. The two differ in these fields alone.
 type node struct {
 	machine
+	revisions  converge.Node
+	masters    configserver.Client
 	store      components.Store
 	components []api.Component
 	// certificate gets kubelet's.
@@ -60,6 +63,12 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 	if err := host.Prepare(m.self, instanceFlags); err != nil {
 		return err
 	}
+	if m.config.Pool == api.MasterPool {
+		// Before the health check passes, so that a revision with new names for the API can rely on it.
+		if err := renewLeaves(api.PKIDir, m.masterLeaves(), time.Now()); err != nil {
+			return err
+		}
+	}
 	if err := n.store.Install(ctx, n.components); err != nil {
 		return err
 	}
@@ -72,30 +81,26 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 		group.Go(func() error { return m.runControlPlane(ctx, apiReady) })
 	} else {
 		close(apiReady) // a worker waits for its certificate instead
+		group.Go(func() error { return n.revisions.Follow(ctx, n.masters) })
 	}
 	group.Go(func() error { return n.runPods(ctx, apiReady) })
 	return group.Wait()
 }
 
 func newNode(m machine) (node, error) {
-	root, err := pki.Root.ClientConfig(api.PKIDir, "")
+	masters, err := m.configClient()
 	if err != nil {
 		return node{}, err
 	}
-	n := node{machine: m, store: components.Store{
-		Log:      m.log,
-		Dir:      api.ReleaseDir,
-		Folders:  map[api.Kind]string{api.KindProgram: api.BinDir, api.KindCNI: api.CNIDir},
-		Download: configserver.NewClient(m.config.ReleaseURL, m.config.Token, root).Get,
-	}}
+	n := node{machine: m, revisions: converge.Node{Log: m.log}, masters: masters, components: revision.Components(m.config)}
+	n.store = n.revisions.Store()
+	n.store.Download = masters.Component
 	if m.config.Pool == api.MasterPool {
 		signer, err := pki.KubeletSigner.Load(api.PKIDir)
-		n.components, n.certificate = m.config.Release.For(api.ForNodes, api.ForMasters), kubeletcert.Sign(signer)
+		n.certificate = kubeletcert.Sign(signer)
 		return n, err
 	}
-	n.components = m.config.Release.For(api.ForNodes)
-	configServer := configserver.NewClient(m.internalURL(api.ConfigPort), m.config.Token, root)
-	n.certificate = kubeletcert.Request(m.log, configServer, api.BalancedAPI, pki.APIServing.CertFile(api.PKIDir))
+	n.certificate = kubeletcert.Request(m.log, masters, api.BalancedAPI, pki.APIServing.CertFile(api.PKIDir))
 	return n, nil
 }
 
@@ -163,7 +168,7 @@ func (n node) followCluster(ctx context.Context) error {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return access.Run(ctx, n.log, client, n.self.Name) })
+	group.Go(func() error { return n.revisions.Announce(ctx, client, n.self.Name) })
 	if n.config.Pool != api.MasterPool {
 		group.Go(func() error { return balancer.FollowMasters(ctx, n.log, client) })
 	}

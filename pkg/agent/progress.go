@@ -2,9 +2,8 @@ package agent
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 
+	"github.com/installer/installer/pkg/agent/internal/components"
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/handover"
 	"github.com/installer/installer/pkg/agent/internal/members"
@@ -12,7 +11,7 @@ import (
 )
 
 // progress answers an installer that waits for the bootstrap machine.
-func (m machine) progress(server *configserver.Server, registry *members.Registry, heir *handover.Handover) func(context.Context) api.Progress {
+func (m machine) progress(server *configserver.Server, registry *members.Registry, transfer *handover.Handover) func(context.Context) api.Progress {
 	return func(ctx context.Context) api.Progress {
 		p := registry.Progress()
 		served, refusal := server.Visits()
@@ -20,13 +19,11 @@ func (m machine) progress(server *configserver.Server, registry *members.Registr
 		if p.Refusal == "" {
 			p.Refusal = refusal
 		}
-		for _, c := range m.config.Release.For(api.ForNodes, api.ForMasters) {
-			if _, err := os.Stat(filepath.Join(api.ReleaseDir, c.File)); err != nil {
-				p.Lacking = append(p.Lacking, c.Name)
-			}
+		for _, c := range (components.Store{Dir: api.ReleaseDir}).Missing(m.config.Release.For(api.ForNodes, api.ForMasters)) {
+			p.Lacking = append(p.Lacking, c.Name)
 		}
 		if masters := registry.Frozen(); masters != nil {
-			p.ControlPlane = heir.ControlPlane(ctx, masters)
+			p.ControlPlane = transfer.ControlPlane(ctx, masters)
 		}
 		return p
 	}

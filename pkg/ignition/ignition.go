@@ -12,6 +12,7 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 	"github.com/coreos/ignition/v2/config/validate"
 
+	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/pki"
@@ -55,9 +56,15 @@ func Pools(c Cluster) ([]api.Pool, error) {
 		if err != nil {
 			return nil, err
 		}
-		pools = append(pools, api.Pool{
-			Name: pool.Name, Replicas: pool.Replicas, Labels: pool.Labels, TokenHash: api.HashToken(pool.Token), Config: config,
-		})
+		rendered := api.Pool{Name: pool.Name, Replicas: pool.Replicas, Labels: pool.Labels, TokenHash: api.HashToken(pool.Token), Config: config}
+		// Agents that have no node API would drop these fields, and get another hash of the pools.
+		if _, ok := c.Keys.Authorities[pki.NodeAPI]; ok {
+			rendered.Revision = revision.Revision(config).ID()
+			for _, taint := range pool.Taints {
+				rendered.Taints = append(rendered.Taints, api.Taint{Key: taint.Key, Value: taint.Value, Effect: string(taint.Effect)})
+			}
+		}
+		pools = append(pools, rendered)
 	}
 	text, err := json.Marshal(pools)
 	if len(text) > largestPools {

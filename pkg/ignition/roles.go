@@ -24,8 +24,19 @@ func role(c Cluster, pool Pool) ([]byte, error) {
 	} else {
 		certificates(b, c, pki.APIClients)
 	}
+	nodeAPI(b, c, pool)
 	b.merge(pool.Snippets, c.Site)
 	return b.encode()
+}
+
+// nodeAPI lets installers change the node. The keys of an earlier release have no authority for it.
+func nodeAPI(b *builder, c Cluster, pool Pool) {
+	b.units("cluster-recover.service")
+	if _, ok := c.Keys.Authorities[pki.NodeAPI]; ok && pool.Name == api.MasterPool {
+		authorities(b, c, pki.NodeAPI)
+	} else if ok {
+		certificates(b, c, pki.NodeAPI)
+	}
 }
 
 // machine starts a config with what every machine needs, the bootstrap machine too.
@@ -43,6 +54,10 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		AgentURL:   strings.TrimSuffix(releaseURL, "/") + "/" + agent.File,
 		Token:      pool.Token,
 	}}
+	if !b.view.Bootstrap {
+		// During an upgrade a master has two agents.
+		b.view.AgentURL += "?sha256=" + agent.SHA256
+	}
 	if !hasAgent || !hasPause {
 		b.err = errors.New("the release lacks cluster-agent or the pause image")
 	}

@@ -103,12 +103,25 @@ func (p Pair) Sign(leaf Leaf, key crypto.PublicKey, now time.Time) ([]byte, erro
 	return encodeCertificate(template, ca.Leaf, key, ca.PrivateKey)
 }
 
-// Fresh reports whether cert, issued for leaf, names all its hosts and has a third of its life left.
+// Fresh reports whether cert, issued for leaf, names its hosts and no others, and has a third of its life left.
 func (leaf Leaf) Fresh(cert *x509.Certificate, now time.Time) bool {
 	if cert.Subject.CommonName != leaf.Name || now.Add(leaf.Lifetime/3).After(cert.NotAfter) {
 		return false
 	}
-	return !slices.ContainsFunc(leaf.Hosts, func(host string) bool { return cert.VerifyHostname(host) != nil })
+	var wanted []string
+	for _, host := range leaf.Hosts {
+		if addr, err := netip.ParseAddr(host); err == nil {
+			host = addr.Unmap().WithZone("").String()
+		}
+		wanted = append(wanted, host)
+	}
+	named := slices.Clone(cert.DNSNames)
+	for _, address := range cert.IPAddresses {
+		named = append(named, address.String())
+	}
+	slices.Sort(wanted)
+	slices.Sort(named)
+	return slices.Equal(slices.Compact(wanted), slices.Compact(named))
 }
 
 // NewKey makes an ECDSA P-256 key and returns it with its PEM form.

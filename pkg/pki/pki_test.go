@@ -60,4 +60,6 @@ func TestFresh(t *testing.T) {
 	assert.False(t, leaf.Fresh(cert, born.AddDate(0, 9, 0)), "less than a third is left")
 	leaf.Hosts = []string{"10.0.0.6"}
 	assert.False(t, leaf.Fresh(cert, born), "the address has changed")
+	leaf.Hosts = nil
+	assert.False(t, leaf.Fresh(cert, born), "a name was removed")
 }

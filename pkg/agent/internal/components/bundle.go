@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/installer/installer/pkg/agent/internal/loop"
@@ -18,10 +16,7 @@ import (
 // With none missing it opens nothing, so a reboot does not need an archive whose URL has expired.
 func (s Store) FetchBundle(ctx context.Context, components []api.Component, open func(context.Context) (io.ReadCloser, error)) error {
 	return loop.Until(ctx, s.Log, "Fetching the release", func(ctx context.Context) error {
-		missing := slices.DeleteFunc(slices.Clone(components), func(c api.Component) bool {
-			_, err := os.Stat(filepath.Join(s.Dir, c.File))
-			return err == nil
-		})
+		missing := s.Missing(components)
 		if len(missing) == 0 {
 			return nil
 		}
@@ -46,8 +41,7 @@ func (s Store) extract(archive *tar.Reader, missing []api.Component) error {
 		if n < 0 {
 			continue
 		}
-		c := missing[n]
-		if err := create(filepath.Join(s.Dir, c.File), 0o644, func(w io.Writer) error { return copyChecked(w, archive, c) }); err != nil {
+		if err := s.Put(missing[n], archive); err != nil {
 			return err
 		}
 		missing = slices.Delete(missing, n, n+1)

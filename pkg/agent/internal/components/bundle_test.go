@@ -47,8 +47,8 @@ func TestFetchBundle(t *testing.T) {
 			require.NoError(t, store.FetchBundle(ctx, []api.Component{etcd}, open))
 			require.Empty(t, downloads, "only the whole and true bundle is taken")
 		}
-		names, err := fs.Glob(os.DirFS(store.Dir), "*")
+		names, err := fs.Glob(os.DirFS(store.Dir), "*/*")
 		require.NoError(t, err)
-		require.Equal(t, []string{etcd.File}, names)
+		require.Equal(t, []string{"sha256/" + etcd.SHA256}, names)
 	})
 }

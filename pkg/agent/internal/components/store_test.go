@@ -38,7 +38,7 @@ func TestInstall(t *testing.T) {
 				log, _ := test.NewNullLogger()
 				bin, calls := t.TempDir(), 0
 				store := Store{Log: log, Dir: t.TempDir(), Folders: map[api.Kind]string{api.KindProgram: bin}}
-				store.Download = func(context.Context, string) (io.ReadCloser, error) {
+				store.Download = func(context.Context, api.Component) (io.ReadCloser, error) {
 					calls++
 					return io.NopCloser(bytes.NewReader(c.downloads[min(calls, len(c.downloads))-1])), nil
 				}

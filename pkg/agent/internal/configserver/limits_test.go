@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -28,9 +29,9 @@ func serve(t testing.TB, size int64) (address string, ca []byte) {
 	require.NoError(t, err)
 	log, _ := test.NewNullLogger()
 	server := &Server{
-		Log: log, ReleaseDir: t.TempDir(), Release: api.Release{Components: []api.Component{{File: "big", For: api.ForNodes}}},
+		Log: log, ReleaseDir: t.TempDir(), Release: api.Release{Components: []api.Component{{File: "big", SHA256: api.HashToken(string(make([]byte, size))), For: api.ForNodes}}},
 		Pools: func() []api.Pool {
-			return []api.Pool{{Name: "worker", TokenHash: api.HashToken("w"), Config: make([]byte, 30_000)}}
+			return []api.Pool{{Name: "worker", TokenHash: api.HashToken("w"), Config: fmt.Appendf(nil, "{%30000s}", "")}}
 		},
 	}
 	server.Certificate, err = tls.X509KeyPair(pair.Cert, pair.Key)

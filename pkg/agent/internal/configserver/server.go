@@ -8,13 +8,11 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
-	"errors"
 	"io"
 	"log"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
+	"net/netip"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -47,8 +45,9 @@ type Server struct {
 	// Register, if set, takes the requests of clients that Masters vouches for.
 	Register http.Handler
 	Masters  *x509.CertPool
-	// Progress is set on the bootstrap machine.
-	Progress func(context.Context) api.Progress
+	// Bootstrap, its address, and Progress are set on the bootstrap machine.
+	Bootstrap netip.Addr
+	Progress  func(context.Context) api.Progress
 
 	draining atomic.Bool
 	visits   visits
@@ -96,6 +95,8 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.Handle("GET /config/{pool}", s.withToken(s.config))
 	mux.Handle("GET /release/{file}", s.withToken(s.release))
+	mux.Handle("GET /"+PublishedPath, s.withToken(s.published))
+	mux.Handle("GET /"+PublishedPath+"/{id}", s.withToken(s.revision))
 	mux.Handle("POST /credential", s.withToken(s.credential))
 	mux.HandleFunc("POST /register", s.register)
 	if s.Progress != nil {
@@ -143,31 +144,21 @@ func (s *Server) config(w http.ResponseWriter, r *http.Request, pool api.Pool) {
 		http.Error(w, "the token is for another role", http.StatusForbidden)
 		return
 	}
+	config, err := firstBoot(pool, s.Bootstrap)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
 	s.Log.Infof("Serving the %s config to %s", pool.Name, r.RemoteAddr)
 	if pool.Name == api.MasterPool {
 		s.visits.servedMaster()
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(pool.Config)
+	_, _ = w.Write(config)
 }
 
 func (s *Server) progress(w http.ResponseWriter, r *http.Request, _ api.Pool) {
 	_ = json.NewEncoder(w).Encode(s.Progress(r.Context()))
-}
-
-func (s *Server) release(w http.ResponseWriter, r *http.Request, _ api.Pool) {
-	components := s.Release.For(api.ForNodes, api.ForMasters)
-	i := slices.IndexFunc(components, func(c api.Component) bool { return c.File == r.PathValue("file") })
-	if i < 0 {
-		http.NotFound(w, r)
-		return
-	}
-	path := filepath.Join(s.ReleaseDir, components[i].File)
-	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
-		http.Error(w, components[i].Name+" has not arrived here yet", http.StatusServiceUnavailable)
-		return
-	}
-	http.ServeFile(w, r, path)
 }
 
 // credential certifies the caller's key for just long enough to ask for a node certificate.

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -20,7 +21,7 @@ func TestAnswers(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(name), 0o600))
 	}
 	known := []api.Pool{{Name: "master"}, {Name: "worker", TokenHash: api.HashToken("w"), Config: []byte("{}")}}
-	release := api.Release{Components: []api.Component{{File: "kubelet.zst", For: api.ForNodes}, {File: "etcd.zst", For: api.ForMasters}}}
+	release := api.Release{Components: []api.Component{{File: "kubelet.zst", SHA256: api.HashToken("kubelet.zst"), For: api.ForNodes}, {File: "etcd.zst", For: api.ForMasters}}}
 
 	for _, c := range []struct {
 		name, method, path, authorization string
@@ -35,6 +36,10 @@ func TestAnswers(t *testing.T) {
 		{"an empty token is not a spent one", "GET", "/config/master", "Bearer ", known, false, 403},
 		{"pools not known yet", "GET", "/config/worker", "Bearer w", nil, false, 503},
 		{"a component", "GET", "/release/kubelet.zst", "Bearer w", known, false, 200},
+		{"a component by digest", "GET", "/release/kubelet.zst?sha256=" + api.HashToken("kubelet.zst"), "Bearer w", known, false, 200},
+		{"a component of another release", "GET", "/release/kubelet.zst?sha256=" + api.HashToken("newer"), "Bearer w", known, false, 503},
+		{"the published revision", "GET", "/revision/" + revision.Revision("{}").ID(), "Bearer w", known, false, 200},
+		{"a revision that is no longer published", "GET", "/revision/0123", "Bearer w", known, false, 404},
 		{"a component on its way", "GET", "/release/etcd.zst", "Bearer w", known, false, 503},
 		{"a file that is no component", "GET", "/release/stray", "Bearer w", known, false, 404},
 		{"a credential for no key", "POST", "/credential", "Bearer w", known, false, 400},

@@ -23,7 +23,7 @@ func TestVisits(t *testing.T) {
 	pair, err := keys.Authorities[pki.Root].Issue(pki.ConfigServer("demo"), time.Now())
 	require.NoError(t, err)
 	log, _ := test.NewNullLogger()
-	pools := []api.Pool{{Name: "master", TokenHash: api.HashToken("m")}, {Name: "worker", TokenHash: api.HashToken("w")}}
+	pools := []api.Pool{{Name: "master", TokenHash: api.HashToken("m"), Config: []byte("{}")}, {Name: "worker", TokenHash: api.HashToken("w"), Config: []byte("{}")}}
 	server := &Server{Log: log, Pools: func() []api.Pool { return pools }, Progress: func(context.Context) api.Progress { return api.Progress{Masters: 3} }}
 	server.Certificate, err = tls.X509KeyPair(pair.Cert, pair.Key)
 	require.NoError(t, err)
