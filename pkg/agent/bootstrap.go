@@ -35,7 +35,7 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 	if err != nil {
 		return err
 	}
-	if err := renewLeaves(api.PKIDir, []leaf{agentClient, etcdClient}, time.Now()); err != nil {
+	if err := renewCertificates(api.PKIDir, []ownCertificate{agentClient, etcdClient}, time.Now()); err != nil {
 		return err
 	}
 	master := slices.IndexFunc(work.Pools, func(p api.Pool) bool { return p.Name == api.MasterPool })

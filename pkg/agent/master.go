@@ -71,7 +71,7 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 			return converge.Node{Log: m.log}.KeepForWorkers(pools())
 		})
 	})
-	group.Go(func() error { return m.keepLeaves(ctx, client) })
+	group.Go(func() error { return m.keepCertificates(ctx, client) })
 	group.Go(func() error {
 		return operator.Operator{
 			Log: m.log, Client: client, Config: m.config, Self: m.self.Name, Masters: masters,

@@ -30,7 +30,7 @@ func serveEtcdMetrics(ctx context.Context, client kube.Client) error {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", client.Guard(proxy))
-	pair := leaf{file: controlPlanePair}.path(api.PKIDir)
+	pair := ownCertificate{file: controlPlanePair}.path(api.PKIDir)
 	server := &http.Server{
 		Addr: fmt.Sprintf(":%d", api.EtcdMetricsPort), Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		TLSConfig: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {

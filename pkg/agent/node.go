@@ -65,7 +65,7 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 	}
 	if m.config.Pool == api.MasterPool {
 		// Before the health check passes, so that a revision with new names for the API can rely on it.
-		if err := renewLeaves(api.PKIDir, m.masterLeaves(), time.Now()); err != nil {
+		if err := renewCertificates(api.PKIDir, m.masterCertificates(), time.Now()); err != nil {
 			return err
 		}
 	}

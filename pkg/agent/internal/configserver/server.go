@@ -58,10 +58,10 @@ func (s *Server) Drain() { s.draining.Store(true) }
 
 // Serve serves until ctx ends, and then lets the requests under way finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	lobby := &lobby{seats: lobbySeats}
+	waiting := &anonymousConns{limit: mostAnonymous}
 	server := &http.Server{
-		ConnContext:       lobby.enter,
-		ConnState:         lobby.follow,
+		ConnContext:       waiting.add,
+		ConnState:         waiting.removeClosed,
 		Handler:           s.routes(),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
@@ -134,8 +134,8 @@ func (s *Server) withToken(next func(http.ResponseWriter, *http.Request, api.Poo
 			http.Error(w, "the token is spent, or belongs to another cluster", http.StatusForbidden)
 			return
 		}
-		admit(r.Context())
-		next(patientWriter{w}, r, pools[i])
+		markAuthenticated(r.Context())
+		next(progressWriter{w}, r, pools[i])
 	})
 }
 

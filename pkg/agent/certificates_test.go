@@ -22,13 +22,13 @@ func TestLeavesAreRenewedOnlyWhenOld(t *testing.T) {
 		require.NoError(t, os.WriteFile(name.CertFile(dir), ca.Cert, 0o600))
 		require.NoError(t, os.WriteFile(name.KeyFile(dir), ca.Key, 0o600))
 	}
-	leaves := machine{
+	certificates := machine{
 		config: api.AgentConfig{Domain: "demo.test", Network: api.Network{Services: netip.MustParsePrefix("172.30.0.0/16"), DNSDomain: "cluster.local"}},
 		self:   host.Identity{Name: "master-0", Address: netip.MustParseAddr("10.0.0.5")},
-	}.masterLeaves()
+	}.masterCertificates()
 	renew := func(at time.Time) (files []string) {
-		require.NoError(t, renewLeaves(dir, leaves, at))
-		for _, l := range leaves {
+		require.NoError(t, renewCertificates(dir, certificates, at))
+		for _, l := range certificates {
 			content, err := os.ReadFile(l.path(dir))
 			require.NoError(t, err)
 			files = append(files, string(content))
@@ -39,6 +39,6 @@ func TestLeavesAreRenewedOnlyWhenOld(t *testing.T) {
 	first := renew(now)
 	assert.Equal(t, first, renew(now.AddDate(0, 6, 0)))
 	for i, renewed := range renew(now.AddDate(0, 10, 0)) {
-		assert.NotEqual(t, first[i], renewed, leaves[i].file)
+		assert.NotEqual(t, first[i], renewed, certificates[i].file)
 	}
 }
