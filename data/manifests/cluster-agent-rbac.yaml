@@ -22,6 +22,32 @@ spec:
   policyName: node-pod-subnet
   validationActions: [Deny]
 ---
+# The masters remove the labels and taints that this annotation names, so a node that could write it could shed any taint.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: node-from-pool
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [nodes, nodes/status]}
+  matchConditions:
+    - name: from-a-node
+      expression: has(request.userInfo.groups) && "system:nodes" in request.userInfo.groups
+  validations:
+    - message: a node may not change the record of its pool's labels and taints
+      expression: >-
+        object.metadata.?annotations[?"machine.openshift.io/from-pool"].orValue("") ==
+        (oldObject == null ? "" : oldObject.metadata.?annotations[?"machine.openshift.io/from-pool"].orValue(""))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: node-from-pool
+spec:
+  policyName: node-from-pool
+  validationActions: [Deny]
+---
 # A machine that traded its role token for a short-lived credential may ask for a node certificate.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -35,32 +61,6 @@ subjects:
   - apiGroup: rbac.authorization.k8s.io
     kind: Group
     name: cluster-agent:joiners
----
-# Nodes follow changes to the SSH keys and the pull secret.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: cluster-agent:node-access
-  namespace: kube-system
-rules:
-  - apiGroups: [""]
-    resources: [secrets]
-    resourceNames: [node-access]
-    verbs: [list, watch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: cluster-agent:node-access
-  namespace: kube-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: cluster-agent:node-access
-subjects:
-  - apiGroup: rbac.authorization.k8s.io
-    kind: Group
-    name: system:nodes
 ---
 # kube-proxy and cluster-agent use kubelet's certificate, and need these beyond what kubelet does.
 apiVersion: rbac.authorization.k8s.io/v1

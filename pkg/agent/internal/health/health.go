@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"syscall"
 	"time"
 
+	"github.com/installer/installer/pkg/agent/internal/probe"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -28,6 +30,28 @@ type Disk struct {
 	Folder string `json:"folder"`
 	Size   uint64 `json:"size"`
 	Free   uint64 `json:"free"`
+}
+
+// leastFree is little room on a disk of any size. A share alone would not do: a container's disk is its host's, which may be large and mostly full.
+const leastFree = 1 << 30
+
+// Check fails if the disk is nearly full. Its message stays the same as the disk fills, since each new one is a write to etcd.
+func (d Disk) Check() error {
+	if d.Free < leastFree && d.Free < d.Size/10 {
+		return fmt.Errorf("the disk of %s is nearly full, with less than 1 GiB and less than a tenth free", d.Folder)
+	}
+	return nil
+}
+
+var endpoint = probe.NewEndpoint(api.AgentHealthPort, Path, nil)
+
+// Ask gets the report of the node at address.
+func Ask(ctx context.Context, address netip.Addr) (report Report, err error) {
+	text, err := endpoint.Body(ctx, address)
+	if err == nil {
+		err = json.Unmarshal(text, &report)
+	}
+	return report, err
 }
 
 // Serve answers on api.AgentHealthPort until ctx ends.

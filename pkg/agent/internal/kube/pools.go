@@ -2,6 +2,8 @@ package kube
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"sync"
 
@@ -30,15 +32,40 @@ func (c Client) PublishPools(ctx context.Context, pools []api.Pool) error {
 
 // WatchPools returns a function that gives the published pools, or nil while there are none.
 func (c Client) WatchPools(ctx context.Context, changed ...chan struct{}) (func() []api.Pool, error) {
-	return watchSecret[[]api.Pool](ctx, c, api.PoolsSecret, api.PoolsKey, changed)
+	published, err := c.WatchPublishedPools(ctx, changed...)
+	return func() []api.Pool { return published().List }, err
+}
+
+// PublishedPools is the content of api.PoolsSecret.
+type PublishedPools struct {
+	List []api.Pool
+	// Hash is of the Secret's own bytes, so fields that this agent does not know count too. api.PoolsField names it.
+	Hash string
+}
+
+// WatchPublishedPools is WatchPools with the hash.
+func (c Client) WatchPublishedPools(ctx context.Context, changed ...chan struct{}) (func() PublishedPools, error) {
+	return watchSecret(ctx, c, api.PoolsSecret, api.PoolsKey, changed, func(text []byte) PublishedPools {
+		var pools []api.Pool
+		if json.Unmarshal(text, &pools) != nil {
+			return PublishedPools{}
+		}
+		sum := sha256.Sum256(text)
+		return PublishedPools{List: pools, Hash: hex.EncodeToString(sum[:8])}
+	})
 }
 
 // WatchAccess returns a function that gives the published access, or nil while the install-config's first one holds.
 func (c Client) WatchAccess(ctx context.Context, changed ...chan struct{}) (func() *api.Access, error) {
-	return watchSecret[*api.Access](ctx, c, api.AccessSecret, api.AccessKey, changed)
+	return watchSecret(ctx, c, api.AccessSecret, api.AccessKey, changed, func(text []byte) (access *api.Access) {
+		if json.Unmarshal(text, &access) != nil {
+			return nil
+		}
+		return access
+	})
 }
 
-func watchSecret[T []api.Pool | *api.Access](ctx context.Context, c Client, name, key string, changed []chan struct{}) (func() T, error) {
+func watchSecret[T PublishedPools | *api.Access](ctx context.Context, c Client, name, key string, changed []chan struct{}, parse func([]byte) T) (func() T, error) {
 	source := cache.NewListWatchFromClient(c.CoreV1().RESTClient(), "secrets", metav1.NamespaceSystem, fields.OneTermEqualSelector("metadata.name", name))
 	secrets, err := NewWatch(ctx, source, &corev1.Secret{}, changed...)
 	// Every request to a config server asks, and the pools can be a megabyte.
@@ -52,13 +79,11 @@ func watchSecret[T []api.Pool | *api.Access](ctx context.Context, c Client, name
 		defer mu.Unlock()
 		found := secrets.List()
 		if len(found) == 0 {
-			return nil
+			var none T
+			return none
 		}
 		if found[0].ResourceVersion != version {
-			version, value = found[0].ResourceVersion, nil
-			if json.Unmarshal(found[0].Data[key], &value) != nil {
-				value = nil
-			}
+			version, value = found[0].ResourceVersion, parse(found[0].Data[key])
 		}
 		return value
 	}, err

@@ -2,10 +2,8 @@ package operator
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -34,30 +32,34 @@ type finding struct {
 	// available is set while the component does its job, if with a part missing.
 	available bool
 	failures  []error
+	// underway lists changes that have not arrived yet. They are no failures.
+	underway []error
 }
 
-func (f finding) healthy() bool { return f.available && len(f.failures) == 0 }
+func (f finding) working() bool { return f.available && len(f.failures) == 0 }
+
+// onMasters is the check of a component that is available while it answers on enough masters.
+func (o Operator) onMasters(endpoint probe.Endpoint, needed int) func(context.Context, []*corev1.Node) finding {
+	return func(ctx context.Context, _ []*corev1.Node) finding {
+		failures := endpoint.Masters(ctx, o.Masters)
+		return finding{available: len(o.Masters)-len(failures) >= needed, failures: failures}
+	}
+}
 
 func (o Operator) checks() []check {
-	onMasters := func(endpoint probe.Endpoint, needed int) func(context.Context, []*corev1.Node) finding {
-		return func(ctx context.Context, _ []*corev1.Node) finding {
-			failures := endpoint.Masters(ctx, o.Masters)
-			return finding{available: len(o.Masters)-len(failures) >= needed, failures: failures}
-		}
-	}
 	return append([]check{
-		{"etcd", onMasters(o.Endpoints.Etcd, len(o.Masters)/2+1)},
-		{"kube-apiserver", onMasters(o.Endpoints.API, 1)},
-		{"kube-controller-manager", onMasters(o.Endpoints.ControllerManager, 1)},
-		{"kube-scheduler", onMasters(o.Endpoints.Scheduler, 1)},
-		{"machine-config", onMasters(o.Endpoints.ConfigServer, 1)},
+		{"etcd", o.etcdCheck()},
+		{"kube-apiserver", o.onMasters(o.Endpoints.API, 1)},
+		{"kube-controller-manager", o.onMasters(o.Endpoints.ControllerManager, 1)},
+		{"kube-scheduler", o.onMasters(o.Endpoints.Scheduler, 1)},
+		{"machine-config", o.checkMachineConfig},
 		{"nodes", o.checkNodes},
 		{"network", o.checkNetwork},
 		{"dns", o.checkDNS},
 	}, o.addonChecks()...)
 }
 
-func examine(ctx context.Context, checks []check, nodes []*corev1.Node) []finding {
+func runChecks(ctx context.Context, checks []check, nodes []*corev1.Node) []finding {
 	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
 	findings := make([]finding, len(checks))
 	var running sync.WaitGroup
@@ -71,54 +73,6 @@ func examine(ctx context.Context, checks []check, nodes []*corev1.Node) []findin
 	return findings
 }
 
-// checkNodes wants the expected nodes of each pool Ready and serving logs and exec.
-// It does not mind further ones, such as the Node of a machine that a cloud has replaced.
-func (o Operator) checkNodes(ctx context.Context, nodes []*corev1.Node) finding {
-	pools := o.pools()
-	if pools == nil {
-		return finding{failures: []error{errors.New("the bootstrap machine has not said how many nodes to expect")}}
-	}
-	var result finding
-	for _, pool := range pools {
-		members := slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return o.poolOf(node) != pool.Name })
-		failures := probe.Each(members, func(node *corev1.Node) error { return o.checkKubelet(ctx, node) })
-		ready := len(members) - len(failures)
-		result.available = result.available || ready > 0
-		if ready < pool.Replicas {
-			result.failures = append(result.failures, fmt.Errorf("%d of %d %s are Ready", ready, pool.Replicas, plural(pool.Name)))
-			result.failures = append(result.failures, failures...)
-		}
-		for _, node := range members {
-			if pool.Access != "" && isReady(node) && node.Annotations[api.AccessAnnotation] != pool.Access {
-				result.failures = append(result.failures, fmt.Errorf("%s has not taken the new SSH keys and pull secret", node.Name))
-			}
-		}
-	}
-	return result
-}
-
-func plural(pool string) string {
-	if pool == api.MasterPool || pool == "worker" {
-		return pool + "s"
-	}
-	return "nodes of pool " + pool
-}
-
-func isReady(node *corev1.Node) bool { return kube.Readiness(node).Status == corev1.ConditionTrue }
-
-func (o Operator) checkKubelet(ctx context.Context, node *corev1.Node) error {
-	if ready := kube.Readiness(node); ready.Status != corev1.ConditionTrue {
-		return fmt.Errorf("%s: %s", node.Name, ready.Message)
-	}
-	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: probe.Timeout}, Config: o.Kubelets}
-	conn, err := dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(kube.Address(node), api.KubeletPort).String())
-	if err != nil {
-		return fmt.Errorf("%s: kubelet does not serve with a valid certificate: %w", node.Name, err)
-	}
-	_ = conn.Close()
-	return nil
-}
-
 var (
 	kubeProxy    = probe.NewEndpoint(api.ProxyHealthPort, "/livez", nil)
 	policyEngine = probe.NewEndpoint(api.PolicyHealthPort, "/healthz", nil)
@@ -127,7 +81,7 @@ var (
 // checkNetwork asks each Ready node's kube-proxy and policy engine. On our pod network it asks
 // at the node's end of the tunnel, which proves the mesh as well.
 func (o Operator) checkNetwork(ctx context.Context, nodes []*corev1.Node) finding {
-	ready := slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool { return !isReady(n) })
+	ready := readyNodes(nodes)
 	if len(ready) == 0 {
 		return finding{failures: []error{errors.New("no node has a pod network")}}
 	}

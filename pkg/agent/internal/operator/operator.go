@@ -9,7 +9,6 @@ import (
 
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
@@ -35,7 +34,7 @@ type Operator struct {
 	Kubelets *tls.Config
 
 	// pools is set for each term.
-	pools func() []api.Pool
+	pools func() kube.PublishedPools
 }
 
 // Run stands for election, again after each lost term, until ctx ends.
@@ -43,13 +42,15 @@ func (o Operator) Run(ctx context.Context) error {
 	for ctx.Err() == nil {
 		elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 			Lock: &resourcelock.LeaseLock{
-				LeaseMeta:  metav1.ObjectMeta{Name: "cluster-agent", Namespace: metav1.NamespaceSystem},
+				LeaseMeta:  metav1.ObjectMeta{Name: api.ReporterLease, Namespace: metav1.NamespaceSystem},
 				Client:     o.Client.CoordinationV1(),
 				LockConfig: resourcelock.ResourceLockConfig{Identity: o.Self},
 			},
 			LeaseDuration: 15 * time.Second,
 			RenewDeadline: 10 * time.Second,
 			RetryPeriod:   2 * time.Second,
+			// Another master then takes over at once. A lone master gets its own lease back anyway.
+			ReleaseOnCancel: len(o.Masters) > 1,
 			Callbacks: leaderelection.LeaderCallbacks{
 				OnStartedLeading: func(ctx context.Context) { o.Log.Infof("No longer leading: %v", o.lead(ctx)) },
 				OnStoppedLeading: func() {},
@@ -71,7 +72,7 @@ func (o Operator) lead(ctx context.Context) error {
 		return err
 	}
 	forReports := make(chan struct{}, 1)
-	if o.pools, err = o.Client.WatchPools(ctx, forRoles, forReports); err != nil {
+	if o.pools, err = o.Client.WatchPublishedPools(ctx, forRoles, forReports); err != nil {
 		return err
 	}
 	signer, err := pki.KubeletSigner.Load(api.PKIDir)
@@ -91,36 +92,7 @@ func (o Operator) lead(ctx context.Context) error {
 		return loop.Keep(ctx, o.Log, "Issuing add-ons' certificates", time.Minute, nil, o.issueCertificates)
 	})
 	group.Go(func() error { return loop.Keep(ctx, o.Log, "Listing metrics endpoints", time.Hour, nil, o.listMetrics) })
+	group.Go(func() error { return o.watchGeneration(ctx, forReports) })
 	group.Go(func() error { return o.keepReporting(ctx, nodes, forReports) })
 	return group.Wait()
-}
-
-// keepReporting looks often while the cluster is on its way up, and seldom once it is there.
-func (o Operator) keepReporting(ctx context.Context, nodes kube.Watch[*corev1.Node], changed <-chan struct{}) error {
-	checks := o.checks()
-	for start := time.Now(); ; {
-		var settled bool
-		err := loop.Until(ctx, o.Log, "Reporting", func(ctx context.Context) error {
-			// The aim is read first, so that every probe is later than the change it vouches for.
-			aim, err := o.readAim(ctx)
-			if err == nil {
-				settled, err = o.report(ctx, examine(ctx, checks, nodes.List()), aim)
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		pause := 2 * loop.Pause(start)
-		if settled {
-			pause = 5*time.Second + time.Duration(len(nodes.List()))*10*time.Millisecond
-			start = time.Now().Add(pause)
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-changed:
-		case <-time.After(pause):
-		}
-	}
 }

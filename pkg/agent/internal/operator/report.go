@@ -17,65 +17,86 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
-// aim is what the ClusterVersion's spec asks for.
-type aim struct {
+// How old the time on a report that has not changed may get. Readers go by the ClusterVersion's.
+const (
+	versionRefresh  = 4 * time.Second
+	operatorRefresh = time.Minute
+)
+
+// target is what the ClusterVersion's spec asked for at a time.
+type target struct {
+	readAt     time.Time
 	generation int64
-	// pending is set until the cluster has once been whole at that generation.
+	// pending is set until the cluster has been healthy once at that generation.
 	pending bool
-	// unknown is set while this master does not have the pools that the spec names.
-	unknown bool
+	// poolsMissing is set while this master does not have the pools that the spec names.
+	poolsMissing bool
 }
 
-func (o Operator) readAim(ctx context.Context) (aim, error) {
+func (o Operator) readTarget(ctx context.Context) (target, error) {
 	object, err := o.Client.Dynamic.Resource(api.ConfigResource("clusterversions")).Get(ctx, api.ClusterVersionName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return aim{pending: true, unknown: true}, nil
+		return target{readAt: time.Now(), pending: true, poolsMissing: true}, nil
 	} else if err != nil {
-		return aim{}, err
+		return target{}, err
 	}
 	report, err := api.ReportOf(object)
 	pools, _, _ := unstructured.NestedString(object.Object, "spec", api.PoolsField)
 	pending := report.ObservedGeneration < object.GetGeneration()
-	return aim{generation: object.GetGeneration(), pending: pending, unknown: pending && pools != "" && pools != api.Revision(o.pools())}, err
+	return target{readAt: time.Now(), generation: object.GetGeneration(), pending: pending, poolsMissing: pending && pools != "" && pools != o.pools().Hash}, err
 }
 
-// report publishes the findings, and says whether the cluster has reached its aim.
-func (o Operator) report(ctx context.Context, findings []finding, aim aim) (settled bool, err error) {
+// report publishes the findings, and says whether an installer may be waiting for better ones.
+func (o Operator) report(ctx context.Context, findings []finding, t target) (awaited bool, err error) {
 	version := o.Config.Release.Version
 	for _, f := range findings {
-		if err := o.publish(ctx, "ClusterOperator", f.name, func(old api.Report) api.Report { return operatorReport(old, f, version, aim) }); err != nil {
+		err := o.publish(ctx, "ClusterOperator", f.name, func(old api.Report) api.Report {
+			return dated(old, operatorReport(old, f, version, t), t, operatorRefresh)
+		})
+		if err != nil {
 			return false, err
 		}
 	}
 	err = o.publish(ctx, "ClusterVersion", api.ClusterVersionName, func(old api.Report) api.Report {
-		report := versionReport(old, findings, version, aim, time.Now())
-		settled = meta.IsStatusConditionFalse(report.Conditions, api.Progressing)
-		return report
+		report := versionReport(old, findings, version, t, time.Now())
+		awaited = t.poolsMissing || report.ObservedGeneration < t.generation
+		return dated(old, report, t, versionRefresh)
 	})
-	return settled, err
+	return awaited, err
 }
 
-// operatorReport calls a fault Progressing until the component has once been whole, or if it came with a change, and otherwise Degraded.
-func operatorReport(old api.Report, f finding, version string, aim aim) api.Report {
-	report := api.Report{Conditions: slices.Clone(old.Conditions), Versions: old.Versions}
-	if f.healthy() {
-		report.Versions = []api.Version{{Name: "operator", Version: version}}
+// dated gives a report the time of its probes, unless that alone would make a write before one is due.
+func dated(old, report api.Report, t target, refresh time.Duration) api.Report {
+	report.ProbedAt = old.ProbedAt
+	if old.ProbedAt == nil || t.readAt.Sub(old.ProbedAt.Time).Abs() >= refresh || !equality.Semantic.DeepEqual(report, old) {
+		report.ProbedAt = &metav1.Time{Time: t.readAt}
 	}
-	expected := len(report.Versions) == 0 || aim.pending && !meta.IsStatusConditionTrue(old.Conditions, api.Degraded)
-	message := probe.Summary(f.failures)
-	set(&report, api.Available, f.available, message)
-	set(&report, api.Progressing, !f.healthy() && expected, message)
-	set(&report, api.Degraded, !f.healthy() && !expected, message)
 	return report
 }
 
-func versionReport(old api.Report, findings []finding, version string, aim aim, now time.Time) api.Report {
-	var faulty []string
+// operatorReport calls a failure Progressing until the component has been healthy once, or if it came with a change, and otherwise Degraded.
+func operatorReport(old api.Report, f finding, version string, t target) api.Report {
+	report := api.Report{Conditions: slices.Clone(old.Conditions), Versions: old.Versions}
+	if f.working() {
+		report.Versions = []api.Version{{Name: "operator", Version: version}}
+	}
+	expected := len(report.Versions) == 0 || t.pending && !meta.IsStatusConditionTrue(old.Conditions, api.Degraded)
+	message := probe.Summary(slices.Concat(f.failures, f.underway))
+	set(&report, api.Available, f.available, message)
+	set(&report, api.Progressing, !f.working() && expected || len(f.underway) > 0, message)
+	set(&report, api.Degraded, !f.working() && !expected, message)
+	return report
+}
+
+func versionReport(old api.Report, findings []finding, version string, t target, now time.Time) api.Report {
+	var faulty, underway []string
 	available := true
 	for _, f := range findings {
 		available = available && f.available
-		if !f.healthy() {
+		if !f.working() {
 			faulty = append(faulty, f.name)
+		} else if len(f.underway) > 0 {
+			underway = append(underway, f.name)
 		}
 	}
 	update := api.Update{State: "Partial", Version: version, StartedTime: metav1.NewTime(now)}
@@ -87,26 +108,28 @@ func versionReport(old api.Report, findings []finding, version string, aim aim, 
 	}
 
 	report := api.Report{
-		Conditions: slices.Clone(old.Conditions), ObservedGeneration: old.ObservedGeneration,
+		Conditions: slices.Clone(old.Conditions), ObservedGeneration: old.ObservedGeneration, ProbedGeneration: t.generation,
 		Desired: api.Version{Version: version}, History: []api.Update{update},
 	}
-	if aim.unknown {
-		faulty = append(faulty, "the new machine pools")
-	} else if len(faulty) == 0 {
-		report.ObservedGeneration = aim.generation
+	if t.poolsMissing {
+		underway, report.ProbedGeneration = append(underway, "the new machine pools"), old.ProbedGeneration
 	}
-	complete, changing, message := update.CompletionTime != nil, aim.pending && len(faulty) > 0, "Cluster version is "+version
+	awaited := strings.Join(slices.Concat(faulty, underway), ", ")
+	if awaited == "" {
+		report.ObservedGeneration = t.generation
+	}
+	complete, changing, message := update.CompletionTime != nil, t.pending && awaited != "", "Cluster version is "+version
 	switch {
 	case !complete:
-		message = "Working towards " + version + ": waiting for " + strings.Join(faulty, ", ")
-	case changing:
-		message += "; waiting for " + strings.Join(faulty, ", ")
-	case len(faulty) > 0:
+		message = "Working towards " + version + ": waiting for " + awaited
+	case len(faulty) > 0 && !changing:
 		message += "; degraded: " + strings.Join(faulty, ", ")
+	case awaited != "":
+		message += "; waiting for " + awaited
 	}
 	wasFailing := meta.IsStatusConditionTrue(old.Conditions, api.Failing)
 	set(&report, api.Available, complete && available, message)
-	set(&report, api.Progressing, !complete || changing, message)
+	set(&report, api.Progressing, !complete || changing || len(underway) > 0, message)
 	set(&report, api.Failing, complete && len(faulty) > 0 && (!changing || wasFailing), message)
 	return report
 }

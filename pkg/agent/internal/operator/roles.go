@@ -3,7 +3,6 @@ package operator
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,14 +38,12 @@ func (o Operator) setRoles(ctx context.Context, nodes []*corev1.Node) error {
 	if err != nil {
 		return err
 	}
-	pools := o.pools()
+	pools := o.pools().List
 	var errs []error
 	for _, node := range nodes {
 		wanted := withRoles(node, o.Masters.Has(node.Name), schedulable)
 		if i := slices.IndexFunc(pools, func(p api.Pool) bool { return p.Name == o.poolOf(node) }); i >= 0 {
-			// kubelet may not give itself a role, nor most labels under kubernetes.io.
-			metav1.SetMetaDataLabel(&wanted.ObjectMeta, rolePrefix+pools[i].Name, "")
-			maps.Copy(wanted.Labels, pools[i].Labels)
+			applyPool(wanted, pools[i])
 		}
 		if equality.Semantic.DeepEqual(wanted, node) {
 			continue
@@ -72,7 +69,7 @@ func (o Operator) mastersSchedulable(ctx context.Context) (bool, error) {
 	return schedulable, nil
 }
 
-// withRoles returns a copy of node with the labels and the taint that are its due.
+// withRoles returns a copy of node with the labels and the taint that its role calls for.
 func withRoles(node *corev1.Node, master, mastersSchedulable bool) *corev1.Node {
 	node = node.DeepCopy()
 	for role, due := range map[string]bool{masterRole: master, controlPlaneRole: master, workerRole: !master || mastersSchedulable} {

@@ -56,6 +56,23 @@ func (e Endpoint) CheckHost(ctx context.Context, host string) error {
 	return err
 }
 
+// Body returns what the check answers with, if that is 200.
+func (e Endpoint) Body(ctx context.Context, address netip.Addr) ([]byte, error) {
+	return e.get(ctx, address.String(), e.path, 8<<10)
+}
+
+// Gauges returns the server's Prometheus metrics that have no labels, by name.
+func (e Endpoint) Gauges(ctx context.Context, address netip.Addr) (map[string]float64, error) {
+	text, err := e.get(ctx, address.String(), "/metrics", 4<<20)
+	gauges := map[string]float64{}
+	for line := range bytes.Lines(text) {
+		if name, value, _ := bytes.Cut(bytes.TrimSpace(line), []byte(" ")); !bytes.ContainsAny(name, "#{") {
+			gauges[string(name)], _ = strconv.ParseFloat(string(value), 64)
+		}
+	}
+	return gauges, err
+}
+
 // get returns the start of an answer of 200.
 func (e Endpoint) get(ctx context.Context, host, path string, limit int64) ([]byte, error) {
 	url := fmt.Sprintf("%s://%s%s", e.scheme, net.JoinHostPort(host, strconv.Itoa(int(e.port))), path)
