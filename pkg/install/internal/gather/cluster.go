@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/netip"
 	"path"
 	"slices"
 
@@ -13,6 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/installer/installer/pkg/install/internal/agents"
 )
 
 // lists are paths of the API whose objects hold no secrets.
@@ -22,20 +25,23 @@ var lists = []string{
 }
 
 var (
-	nodeUnits   = []string{"cluster-agent", "cluster-agent-fetch", "cluster-mirror", "cluster-policy", "containerd", "kubelet", "kube-proxy"}
+	nodeUnits   = []string{"cluster-agent", "cluster-agent-fetch", "cluster-balancer", "cluster-mirror", "cluster-policy", "containerd", "kubelet", "kube-proxy"}
 	masterUnits = []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}
 )
 
 // ThroughAPI collects the cluster's state, its nodes' units' journals, and the logs of its own pods.
-func (b *Bundle) ThroughAPI(ctx context.Context, config *rest.Config) error {
+// It returns the masters' addresses.
+func (b *Bundle) ThroughAPI(ctx context.Context, config *rest.Config) (masters []netip.Addr, err error) {
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	api := server{client, config.Host}
-	nodes, err := read[corev1.NodeList](ctx, api, "/api/v1/nodes")
+	listing, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	nodes, err := read[corev1.NodeList](listing, api, "/api/v1/nodes")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	addJSON(b, "api/nodes.json", nodes)
 
@@ -53,7 +59,7 @@ func (b *Bundle) ThroughAPI(ctx context.Context, config *rest.Config) error {
 	for _, node := range nodes.Items {
 		units := nodeUnits
 		if _, master := node.Labels["node-role.kubernetes.io/master"]; master {
-			units = slices.Concat(nodeUnits, masterUnits)
+			units, masters = slices.Concat(nodeUnits, masterUnits), append(masters, agents.Address(node))
 		}
 		// A dead node would cost a timeout for each unit.
 		if !slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
@@ -84,7 +90,7 @@ func (b *Bundle) ThroughAPI(ctx context.Context, config *rest.Config) error {
 		}
 	}
 	addJSON(b, "api/pods.json", pods)
-	return group.Wait()
+	return masters, group.Wait()
 }
 
 type server struct {

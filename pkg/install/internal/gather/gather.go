@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"net/url"
 	"os"
 	"slices"
@@ -17,8 +18,10 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/installer/installer/internal/nodeapi"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/agents"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/output"
@@ -51,7 +54,7 @@ func Bootstrap(ctx context.Context, env *command.Env, o Options) error {
 	return err
 }
 
-// Cluster writes a bundle of what the API can tell. It takes no lock.
+// Cluster writes a bundle of what the API and the nodes can tell. Either is enough. It takes no lock.
 func Cluster(ctx context.Context, env *command.Env) error {
 	kubeconfig, err := workdir.Kubeconfig(env)
 	if err != nil {
@@ -63,30 +66,67 @@ func Cluster(ctx context.Context, env *command.Env) error {
 	}
 	ctx, cancel := env.Limit(ctx, Timeout)
 	defer cancel()
-	_, err = writeBundle(env, func(b *Bundle) error {
-		if err := b.ThroughAPI(ctx, config); err != nil {
-			return fmt.Errorf("%w\nWithout an API, use `gather bootstrap`", err)
+	failed, err := writeBundle(env, func(b *Bundle) error {
+		masters, apiErr := b.ThroughAPI(ctx, config)
+		nodesErr := fromNodes(ctx, env, b, masters)
+		if apiErr != nil && nodesErr != nil && fromBootstrap(ctx, env, b) != nil {
+			return fmt.Errorf("the API does not answer: %w\nNor do the nodes: %w\n%s", apiErr, nodesErr, useSSH)
+		}
+		if apiErr != nil {
+			b.miss("the API's objects", apiErr)
+		}
+		// A cluster that has no node API lacks nothing that it could give.
+		if errors.Is(nodesErr, nodeapi.ErrUnreachable) {
+			b.miss("the nodes' own reports", nodesErr)
 		}
 		return nil
 	})
+	if failed != "" {
+		env.Log.Warn(failed)
+	}
 	return err
 }
 
+const useSSH = "If the machines are stopped, `create cluster` starts them. Otherwise use SSH: `gather bootstrap --bootstrap ADDRESS` or `gather bootstrap --master ADDRESS`"
+
+// BundleBootstrap writes the bundle of Bootstrap, and returns the last lines of the units that are failing.
 func BundleBootstrap(ctx context.Context, env *command.Env, o Options) (string, error) {
 	return writeBundle(env, func(b *Bundle) error {
 		if o.Bootstrap != "" || o.Masters != nil {
 			return b.OverSSH(ctx, SSH{Bootstrap: o.Bootstrap, Masters: o.Masters, Keys: o.Keys, AgentSocket: env.Getenv("SSH_AUTH_SOCK")})
 		}
-		address, reader, err := journalAccess(env)
+		err := fromBootstrap(ctx, env, b)
 		if err == nil {
-			err = b.Journals(ctx, address, reader)
+			return nil
 		}
-		if err != nil {
-			return fmt.Errorf("the bootstrap machine gives no journal: %w\n"+
-				"If it is gone, use `gather cluster`. If it never got as far as cluster-agent, use SSH: `gather bootstrap --bootstrap ADDRESS`", err)
+		if fromNodes(ctx, env, b, nil) != nil {
+			return fmt.Errorf("the bootstrap machine gives no journal, nor does a master: %w\n%s", err, useSSH)
 		}
+		env.Log.Info("The bootstrap machine is gone, so these are the nodes' logs. For the API's objects as well, use `gather cluster`")
 		return nil
 	})
+}
+
+func fromNodes(ctx context.Context, env *command.Env, b *Bundle, masters []netip.Addr) error {
+	client, err := agents.Connect(env, masters)
+	if err != nil {
+		return err
+	}
+	return b.ThroughNodeAPI(ctx, client)
+}
+
+func fromBootstrap(ctx context.Context, env *command.Env, b *Bundle) error {
+	address, reader, err := journalAccess(env)
+	if err != nil {
+		return err
+	}
+	// Once the bootstrap machine is gone a balancer leads to a master, whose journal must not pass for that machine's.
+	if client, err := agents.At(env, address); err == nil {
+		if _, err := client.Peers(ctx); err == nil {
+			return errors.New("a master answers in its place")
+		}
+	}
+	return b.Journals(ctx, address, reader)
 }
 
 // journalAccess says where the bootstrap machine is, and makes a certificate to read journals with.

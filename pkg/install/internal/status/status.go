@@ -3,37 +3,54 @@ package status
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"time"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
-	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/output"
-	"github.com/installer/installer/pkg/install/internal/watch"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/pki"
 )
 
-const statusTimeout = 5 * time.Second
-
 // status is the output of `status -o json`. Its lists are never null.
 type status struct {
-	ClusterName  string          `json:"clusterName,omitempty"`
-	ClusterID    string          `json:"clusterID,omitempty"`
-	InfraID      string          `json:"infraID,omitempty"`
-	Stages       []stageStatus   `json:"stages"`
-	Files        []asset.Entry   `json:"files"`
-	Conditions   []api.Condition `json:"conditions"`
-	Certificates []api.Expiry    `json:"certificates"`
+	ClusterName string        `json:"clusterName,omitempty"`
+	ClusterID   string        `json:"clusterID,omitempty"`
+	InfraID     string        `json:"infraID,omitempty"`
+	State       state         `json:"state"`
+	Reason      string        `json:"reason,omitempty"`
+	Addresses   addresses     `json:"addresses"`
+	Stages      []stageStatus `json:"stages"`
+	Files       []asset.Entry `json:"files"`
+	// Edits are not applied yet. Unfinished is set if the directory has taken some that the cluster may lack.
+	Edits         []string        `json:"unappliedEdits"`
+	Unfinished    bool            `json:"unfinishedChange"`
+	StaleIgnition []string        `json:"staleIgnitionFiles"`
+	Conditions    []api.Condition `json:"conditions"`
+	Machines      []machine       `json:"machines"`
+	// MachinesUnknown says why the platform could not be asked.
+	MachinesUnknown string       `json:"machinesUnknown,omitempty"`
+	Nodes           []node       `json:"nodes"`
+	Certificates    []api.Expiry `json:"certificates"`
+
+	progress
+	machinesListed, agentsAnswer bool
+}
+
+type addresses struct {
+	// API is the URL that the installer dials.
+	API string `json:"api,omitempty"`
+	// Endpoint is the platform's own name or address of the API's balancer.
+	Endpoint string `json:"endpoint,omitempty"`
+	// Domain has the names api, api-int and *.apps.
+	Domain string `json:"domain,omitempty"`
 }
 
 type stageStatus struct {
@@ -41,20 +58,49 @@ type stageStatus struct {
 	Done bool   `json:"done"`
 }
 
-// Print prints the stages done, the files that the user changed and the cluster's conditions.
-// It takes no lock and writes nothing in the directory.
+// Print prints how the directory and its cluster are. It takes no lock and writes nothing in the directory.
 func Print(ctx context.Context, env *command.Env, w io.Writer, format output.Format) error {
-	if err := env.CheckInstallDir(); err != nil {
+	_, err := report(ctx, env, w, format)
+	return err
+}
+
+// Check is Print, and then fails unless the state is healthy.
+func Check(ctx context.Context, env *command.Env, w io.Writer, format output.Format) error {
+	s, err := report(ctx, env, w, format)
+	if err != nil || s.State == healthy {
 		return err
+	}
+	return exit.Cluster.Wrap(fmt.Errorf("the cluster's state is %s", s.summary()))
+}
+
+func report(ctx context.Context, env *command.Env, w io.Writer, format output.Format) (s status, err error) {
+	if err := env.CheckInstallDir(); err != nil {
+		return s, err
 	}
 	store, err := asset.Read(env.Dir)
 	if err != nil {
-		return err
+		return s, err
 	}
 	t, err := workdir.ReadTarget(env)
 	if err != nil && env.Dir.Has(graph.MetadataFile) {
-		return err
+		return s, err
 	}
+	if s, err = readDirectory(env, store, t); err != nil {
+		return s, err
+	}
+	if err := s.survey(ctx, env, store, t); err != nil {
+		return s, err
+	}
+	// Only the directory that made the cluster has a record of its install. The balancer leads to a master's node API once the bootstrap machine is gone.
+	s.installed = s.installed || store.Finished() || !store.Sealed() && s.agentsAnswer && !s.apiAnswers()
+	s.State, s.Reason = s.judge()
+	if format != "" {
+		return s, output.Encode(w, format, s)
+	}
+	return s, s.write(w)
+}
+
+func readDirectory(env *command.Env, store *asset.Store, t workdir.Target) (status, error) {
 	s := status{
 		ClusterName: t.ClusterName, ClusterID: t.ClusterID, InfraID: t.InfraID,
 		Stages: []stageStatus{
@@ -64,32 +110,22 @@ func Print(ctx context.Context, env *command.Env, w io.Writer, format output.For
 			{"ignition-configs", store.Has(graph.MetadataID)},
 			{"cluster", store.Finished()},
 		},
-		Conditions: []api.Condition{},
+		Conditions: []api.Condition{}, Machines: []machine{}, Nodes: []node{},
 	}
+	edits, stale, err := workdir.Unapplied(env, store)
+	if err != nil {
+		return s, err
+	}
+	last, err := workdir.ReadLastChange(store)
+	if err != nil {
+		return s, err
+	}
+	s.Edits, s.StaleIgnition, s.Unfinished = append([]string{}, edits...), append([]string{}, stale...), last.Unfinished
 	if s.Files, err = ChangedFiles(env, store); err != nil {
-		return err
+		return s, err
 	}
-	if s.Certificates, err = expiries(store); err != nil {
-		return err
-	}
-	// Until the installer has made machines there is no one to ask, unless someone else makes them.
-	if env.Dir.Has(graph.KubeconfigFile) && (store.Sealed() || !store.Exists() || t.Platform == "") {
-		kubeconfig, err := workdir.Kubeconfig(env)
-		if err != nil {
-			return err
-		}
-		ctx, cancel := env.Limit(ctx, statusTimeout)
-		defer cancel()
-		s.Conditions = append(s.Conditions, watch.Conditions(ctx, kubeconfig)...)
-		if cluster, err := live.Connect(env.Log, kubeconfig); err == nil && s.Conditions[0].Met {
-			masters, _ := cluster.Expiries(ctx) // there are none until a master is up
-			s.Certificates = append(s.Certificates, masters...)
-		}
-	}
-	if format != "" {
-		return output.Encode(w, format, s)
-	}
-	return s.write(w)
+	s.Certificates, err = expiries(store)
+	return s, err
 }
 
 // expiries lists the certificates in the state, which nothing renews. The authorities are all made at once.
@@ -108,6 +144,7 @@ func expiries(store *asset.Store) ([]api.Expiry, error) {
 	), errors.Join(err, adminErr, serverErr)
 }
 
+// ChangedFiles lists the files that are not as they were generated.
 func ChangedFiles(env *command.Env, store *asset.Store) ([]asset.Entry, error) {
 	changed := []asset.Entry{}
 	used, err := asset.Recall[[]byte](store, graph.ConfigID)
@@ -124,45 +161,4 @@ func ChangedFiles(env *command.Env, store *asset.Store) ([]asset.Entry, error) {
 		}
 	}
 	return changed, err
-}
-
-func (s status) write(w io.Writer) error {
-	var text strings.Builder
-	if s.InfraID != "" {
-		fmt.Fprintf(&text, "Cluster %s, infra ID %s\n\n", cmp.Or(s.ClusterName, "without a name"), s.InfraID)
-	}
-	text.WriteString("Stages\n")
-	for _, stage := range s.Stages {
-		fmt.Fprintf(&text, "  %s %s\n", box(stage.Done), stage.Name)
-	}
-	if len(s.Files) > 0 {
-		text.WriteString("\nFiles\n")
-	}
-	for _, file := range s.Files {
-		fmt.Fprintf(&text, "  %-7s %s\n", file.Status, file.Path)
-	}
-	if len(s.Conditions) > 0 {
-		text.WriteString("\nConditions\n")
-	}
-	for _, condition := range s.Conditions {
-		fmt.Fprintf(&text, "  %s %s\n", box(condition.Met), strings.TrimSuffix(condition.Name+": "+condition.Detail, ": "))
-	}
-	if len(s.Certificates) > 0 {
-		text.WriteString("\nCertificates expire\n")
-	}
-	for _, c := range s.Certificates {
-		if c.Renewed {
-			c.Name += ", unless renewed"
-		}
-		fmt.Fprintf(&text, "  %s  %s\n", c.NotAfter.UTC().Format("2006-01-02 15:04"), c.Name)
-	}
-	_, err := io.WriteString(w, text.String())
-	return err
-}
-
-func box(ticked bool) string {
-	if ticked {
-		return "[x]"
-	}
-	return "[ ]"
 }

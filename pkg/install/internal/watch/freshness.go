@@ -43,6 +43,13 @@ func (c *serverClock) now() time.Time {
 	return time.Now()
 }
 
+const notCurrent = "its report is not current"
+
+// Believed reports whether Conditions got an answer, and reports that are current.
+func Believed(conditions []api.Condition) bool {
+	return len(conditions) > 0 && conditions[0].Met && conditions[len(conditions)-1].Detail != notCurrent
+}
+
 // distrust returns the reason why the reports cannot be believed, as a condition that is not met, or nil.
 // If the reports say that the wait goes on anyway, it saves the request that tests etcd.
 func distrust(ctx context.Context, client apiClient, objects []unstructured.Unstructured, met bool) *api.Condition {

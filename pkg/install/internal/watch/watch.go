@@ -172,7 +172,7 @@ func look(ctx context.Context, client apiClient, g goal) sight {
 	conditions, hopeless := g.judge(objects)
 	if g.reports {
 		if reason := distrust(ctx, client, objects, conditions[len(conditions)-1].Met); reason != nil {
-			conditions = []api.Condition{*reason, {Name: versionAvailable, Detail: "its report is not current"}}
+			conditions = []api.Condition{*reason, {Name: versionAvailable, Detail: notCurrent}}
 		}
 	}
 	return sight{append([]api.Condition{{Name: apiAnswers, Met: true}}, conditions...), hopeless, versions}

@@ -1,0 +1,60 @@
+package status
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/workdir"
+	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/platform"
+)
+
+// machine is a master or a worker as its platform sees it.
+type machine struct {
+	Name    string     `json:"name"`
+	Group   string     `json:"group,omitempty"`
+	Address netip.Addr `json:"address,omitzero"`
+	Running bool       `json:"running"`
+}
+
+// listMachines asks the platform. The list is nil, with no error, where the user makes the machines.
+func listMachines(ctx context.Context, env *command.Env, store *asset.Store, t workdir.Target) ([]machine, error) {
+	if t.Platform == "" || !store.Has(graph.MetadataID) {
+		return nil, nil
+	}
+	p, err := env.Platform(t.Platform)
+	manager, ok := p.(platform.MachineManager)
+	if !ok {
+		return nil, err
+	}
+	cluster := platform.Cluster{Dir: env.Dir.Path, Metadata: t.Metadata}
+	if cluster.Config, err = workdir.RecordedConfig(store); err != nil {
+		return nil, err
+	}
+	if cluster.Site, err = asset.Recall[api.Site](store, "site"); err != nil {
+		return nil, err
+	}
+	objects, err := graph.ParseAll(store.LastFiles(graph.MachinesID))
+	if err != nil {
+		return nil, err
+	}
+	if cluster.Machines, cluster.Sets, err = machines.Read(objects, cluster.Config, t.InfraID, graph.SpecCheck(p, cluster.Config)); err != nil {
+		return nil, err
+	}
+	found, err := manager.Machines(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	list := []machine{}
+	for _, m := range found {
+		list = append(list, machine{Name: m.Name, Group: m.Group, Address: m.Address, Running: m.Running})
+	}
+	slices.SortFunc(list, func(a, b machine) int { return strings.Compare(a.Name, b.Name) })
+	return list, nil
+}

@@ -1,0 +1,122 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/netip"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/asset"
+)
+
+// write prints the status for a person. A section with no lines is left out.
+func (s status) write(w io.Writer) error {
+	var text strings.Builder
+	if s.InfraID != "" {
+		fmt.Fprintf(&text, "Cluster %s, infra ID %s\n", cmp.Or(s.ClusterName, "without a name"), s.InfraID)
+	}
+	fmt.Fprintf(&text, "State: %s\n", s.summary())
+	if s.Addresses.API != "" {
+		fmt.Fprintf(&text, "API: %s\n", s.Addresses.API)
+	}
+	section(&text, "Stages", s.Stages, func(stage stageStatus) string { return box(stage.Done) + " " + stage.Name })
+	section(&text, "Files", s.Files, func(file asset.Entry) string { return fmt.Sprintf("%-7s %s", file.Status, file.Path) })
+	section(&text, "Edits that are not applied yet", s.Edits, func(edit string) string { return edit })
+	section(&text, "Out of date, until `create ignition-configs` is run", s.StaleIgnition, func(name string) string { return name })
+	section(&text, "Conditions", s.Conditions, func(c api.Condition) string { return box(c.Met) + " " + describe(c) })
+	section(&text, "Machines", s.Machines, machine.row)
+	if s.MachinesUnknown != "" {
+		fmt.Fprintf(&text, "\nThe machines cannot be listed: %s\n", s.MachinesUnknown)
+	}
+	section(&text, "Nodes", s.Nodes, node.row)
+	var notes []string
+	for _, n := range s.Nodes {
+		notes = append(notes, n.notes()...)
+	}
+	section(&text, "Nodes that need attention", notes, func(note string) string { return note })
+	section(&text, "Certificates expire", s.Certificates, func(c api.Expiry) string {
+		if c.Renewed {
+			c.Name += ", unless renewed"
+		}
+		return c.NotAfter.UTC().Format("2006-01-02 15:04") + "  " + c.Name
+	})
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func (s status) summary() string {
+	if s.Reason == "" {
+		return string(s.State)
+	}
+	return fmt.Sprintf("%s (%s)", s.State, s.Reason)
+}
+
+// section aligns the cells of its lines, which tabs divide.
+func section[T any](text *strings.Builder, title string, items []T, line func(T) string) {
+	if len(items) == 0 {
+		return
+	}
+	fmt.Fprintf(text, "\n%s\n", title)
+	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
+	for _, item := range items {
+		fmt.Fprintf(table, "  %s\n", strings.ReplaceAll(strings.TrimSpace(line(item)), "\n", "\n    "))
+	}
+	_ = table.Flush() // a strings.Builder does not fail
+}
+
+func (m machine) row() string {
+	power := "stopped"
+	if m.Running {
+		power = "running"
+	}
+	return strings.Join([]string{m.Name, addressText(m.Address), power, m.Group}, "\t")
+}
+
+func (n node) row() string {
+	ready := "-"
+	if n.Ready != nil && *n.Ready {
+		ready = "Ready"
+	} else if n.Ready != nil {
+		ready = "NotReady"
+	}
+	cells := []string{n.Name, cmp.Or(n.Pool, "-"), addressText(n.Address), ready}
+	if n.Revision != "" {
+		cells = append(cells, "revision "+n.Revision)
+	}
+	return strings.Join(cells, "\t")
+}
+
+func (n node) notes() (notes []string) {
+	if n.Away {
+		notes = append(notes, n.Name+" is away")
+	}
+	if n.Applying != "" {
+		notes = append(notes, n.Name+" is applying revision "+n.Applying)
+	} else if n.behind() {
+		notes = append(notes, n.Name+" does not have its pool's revision "+n.PoolRevision)
+	}
+	if n.Failure != "" {
+		notes = append(notes, n.Name+" went back from the last revision that it tried: "+n.Failure)
+	}
+	for _, fault := range n.Faults {
+		notes = append(notes, n.Name+": "+fault)
+	}
+	return notes
+}
+
+func addressText(address netip.Addr) string {
+	if !address.IsValid() {
+		return "-"
+	}
+	return address.String()
+}
+
+func box(ticked bool) string {
+	if ticked {
+		return "[x]"
+	}
+	return "[ ]"
+}
