@@ -39,12 +39,16 @@ func (s status) judge() (state, string) {
 			return changing, n.Name + " is applying revision " + n.Applying
 		}
 	}
+	// What keeps the reports from being written is the cause of much else.
+	if s.apiAnswers() && !watch.Believed(s.Conditions) {
+		return degraded, s.firstUnmet()
+	}
 	if fault := s.firstFault(); fault != "" {
 		return degraded, fault
 	}
 	unmet := s.firstUnmet()
 	switch {
-	case unmet != "" && (!s.progressing || !watch.Believed(s.Conditions)):
+	case unmet != "" && (!s.progressing || !s.apiAnswers()):
 		return degraded, unmet
 	case s.Unfinished:
 		return changing, "the last change did not finish; run `create cluster` again"
