@@ -45,46 +45,33 @@ type PublishedPools struct {
 
 // WatchPublishedPools is WatchPools with the hash.
 func (c Client) WatchPublishedPools(ctx context.Context, changed ...chan struct{}) (func() PublishedPools, error) {
-	return watchSecret(ctx, c, api.PoolsSecret, api.PoolsKey, changed, func(text []byte) PublishedPools {
-		var pools []api.Pool
-		if json.Unmarshal(text, &pools) != nil {
-			return PublishedPools{}
-		}
-		sum := sha256.Sum256(text)
-		return PublishedPools{List: pools, Hash: hex.EncodeToString(sum[:8])}
-	})
-}
-
-// WatchAccess returns a function that gives the published access, or nil while the install-config's first one holds.
-func (c Client) WatchAccess(ctx context.Context, changed ...chan struct{}) (func() *api.Access, error) {
-	return watchSecret(ctx, c, api.AccessSecret, api.AccessKey, changed, func(text []byte) (access *api.Access) {
-		if json.Unmarshal(text, &access) != nil {
-			return nil
-		}
-		return access
-	})
-}
-
-func watchSecret[T PublishedPools | *api.Access](ctx context.Context, c Client, name, key string, changed []chan struct{}, parse func([]byte) T) (func() T, error) {
-	source := cache.NewListWatchFromClient(c.CoreV1().RESTClient(), "secrets", metav1.NamespaceSystem, fields.OneTermEqualSelector("metadata.name", name))
+	source := cache.NewListWatchFromClient(c.CoreV1().RESTClient(), "secrets", metav1.NamespaceSystem, fields.OneTermEqualSelector("metadata.name", api.PoolsSecret))
 	secrets, err := NewWatch(ctx, source, &corev1.Secret{}, changed...)
 	// Every request to a config server asks, and the pools can be a megabyte.
 	var (
 		mu      sync.Mutex
 		version string
-		value   T
+		pools   PublishedPools
 	)
-	return func() T {
+	return func() PublishedPools {
 		mu.Lock()
 		defer mu.Unlock()
 		found := secrets.List()
 		if len(found) == 0 {
-			var none T
-			return none
+			return PublishedPools{}
 		}
 		if found[0].ResourceVersion != version {
-			version, value = found[0].ResourceVersion, parse(found[0].Data[key])
+			version, pools = found[0].ResourceVersion, parsePools(found[0].Data[api.PoolsKey])
 		}
-		return value
+		return pools
 	}, err
+}
+
+func parsePools(text []byte) PublishedPools {
+	var pools []api.Pool
+	if json.Unmarshal(text, &pools) != nil {
+		return PublishedPools{}
+	}
+	sum := sha256.Sum256(text)
+	return PublishedPools{List: pools, Hash: hex.EncodeToString(sum[:8])}
 }
