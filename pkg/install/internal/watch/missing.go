@@ -73,15 +73,15 @@ func hintsOf(machines []api.Expected, pool string) string {
 	return listMissing(slices.DeleteFunc(slices.Clone(machines), func(m api.Expected) bool { return m.Pool != pool || m.Hint == "" }), "")
 }
 
-// roll names the machines that have no Node, which the cluster can only count.
-type roll struct {
+// missingNodes names the machines that have no Node, which the cluster can only count.
+type missingNodes struct {
 	client  apiClient
 	cluster Cluster
 	// nodes are those last listed.
 	nodes []string
 }
 
-func (r *roll) explain(ctx context.Context, conditions []api.Condition) []api.Condition {
+func (r *missingNodes) explain(ctx context.Context, conditions []api.Condition) []api.Condition {
 	n := slices.IndexFunc(conditions, func(c api.Condition) bool { return c.Name == operatorAvailable("nodes") && !c.Met })
 	if n < 0 {
 		return conditions
@@ -90,7 +90,7 @@ func (r *roll) explain(ctx context.Context, conditions []api.Condition) []api.Co
 	if len(machines) == 0 {
 		return conditions
 	}
-	r.call(ctx)
+	r.list(ctx)
 	missing := absent(machines, r.nodes)
 	if len(r.nodes) == 0 || len(missing) == 0 {
 		return conditions
@@ -101,7 +101,7 @@ func (r *roll) explain(ctx context.Context, conditions []api.Condition) []api.Co
 	return slices.Concat(conditions[:1], []api.Condition{nodes}, conditions[1:n], conditions[n+1:])
 }
 
-func (r *roll) call(ctx context.Context) {
+func (r *missingNodes) list(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
 	list, err := r.client.Resource(schema.GroupVersionResource{Version: "v1", Resource: "nodes"}).List(ctx, metav1.ListOptions{})

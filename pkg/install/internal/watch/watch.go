@@ -74,10 +74,10 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger, terminal *os.File, c
 	if err != nil {
 		return err
 	}
-	scout := &scout{cluster: cluster}
-	defer scout.start(ctx, client.config)()
+	probe := &bootstrapProbe{cluster: cluster}
+	defer probe.start(ctx, client.config)()
 	g := bootstrapGoal
-	g.explain, g.patience = scout.explain, cluster.Patience
+	g.explain, g.patience = probe.explain, cluster.Patience
 	display := newDisplay(log, terminal)
 	display.quiet = cluster.Quiet
 	return wait(ctx, display, client, g)
@@ -93,7 +93,7 @@ func Install(ctx context.Context, log logrus.FieldLogger, terminal *os.File, clu
 	display.met[apiAnswers] = true // not news after bootstrap
 	display.quiet = cluster.Quiet
 	g := installGoal(len(cluster.Away) > 0)
-	g.explain, g.patience = (&roll{client: client, cluster: cluster}).explain, cluster.Patience
+	g.explain, g.patience = (&missingNodes{client: client, cluster: cluster}).explain, cluster.Patience
 	return wait(ctx, display, client, g)
 }
 
@@ -114,7 +114,7 @@ func wait(ctx context.Context, display *display, client apiClient, g goal) error
 	defer display.start()()
 	ctx, progress := withPatience(ctx, g.patience)
 	defer progress.stop()
-	var last sight
+	var last observation
 	for {
 		seen := look(ctx, client, g)
 		// A look that the deadline cut short knows less than the one before it.
@@ -136,8 +136,8 @@ func wait(ctx context.Context, display *display, client apiClient, g goal) error
 	}
 }
 
-// sight is what one look saw. Its first condition is that the API answers.
-type sight struct {
+// observation is what one look saw. Its first condition is that the API answers.
+type observation struct {
 	conditions []api.Condition
 	hopeless   error
 	// versions has each source's resource version, if all could be listed.
@@ -146,11 +146,11 @@ type sight struct {
 
 const apiAnswers = "the API answers"
 
-func unreachable(why string) sight {
-	return sight{conditions: []api.Condition{{Name: apiAnswers, Detail: why}}}
+func unreachable(why string) observation {
+	return observation{conditions: []api.Condition{{Name: apiAnswers, Detail: why}}}
 }
 
-func look(ctx context.Context, client apiClient, g goal) sight {
+func look(ctx context.Context, client apiClient, g goal) observation {
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
 	var (
@@ -175,12 +175,12 @@ func look(ctx context.Context, client apiClient, g goal) sight {
 			conditions = []api.Condition{*reason, {Name: versionAvailable, Detail: notCurrent}}
 		}
 	}
-	return sight{append([]api.Condition{{Name: apiAnswers, Met: true}}, conditions...), hopeless, versions}
+	return observation{append([]api.Condition{{Name: apiAnswers, Met: true}}, conditions...), hopeless, versions}
 }
 
 // awaitChange returns when another look may see something new. Listing again after
 // every event is cheap at this size, and makes a dropped watch just another event.
-func awaitChange(ctx context.Context, client apiClient, g goal, seen sight) {
+func awaitChange(ctx context.Context, client apiClient, g goal, seen observation) {
 	ctx, cancel := context.WithTimeout(ctx, watchTimeout)
 	defer cancel()
 	if len(seen.versions) < len(g.sources) {

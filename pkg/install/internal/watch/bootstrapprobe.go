@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	scoutPause       = time.Second
+	probePause       = time.Second
 	bootstrapAnswers = "the bootstrap machine answers"
 )
 
@@ -38,15 +38,15 @@ type ConfigServer struct {
 	Private bool
 }
 
-// scout asks the bootstrap machine for what happens before there is an API.
+// bootstrapProbe asks the bootstrap machine for what happens before there is an API.
 // It works beside the wait, which a port that is closed to this host must not hold up.
-type scout struct {
+type bootstrapProbe struct {
 	cluster Cluster
 	found   atomic.Pointer[[]api.Condition]
 }
 
 // start keeps asking until the returned function is called.
-func (s *scout) start(ctx context.Context, apiConfig *rest.Config) (stop func()) {
+func (s *bootstrapProbe) start(ctx context.Context, apiConfig *rest.Config) (stop func()) {
 	server := s.cluster.ConfigServer
 	apiURL, err := url.Parse(apiConfig.Host)
 	if server.Token == "" || err != nil {
@@ -68,7 +68,7 @@ func (s *scout) start(ctx context.Context, apiConfig *rest.Config) (stop func())
 			}
 			select {
 			case <-ctx.Done():
-			case <-time.After(scoutPause):
+			case <-time.After(probePause):
 			}
 		}
 	})
@@ -90,7 +90,7 @@ func (c ConfigServer) client(proxy func(*http.Request) (*url.URL, error)) *http.
 }
 
 // ask reports false if the answer says nothing of the bootstrap machine.
-func (s *scout) ask(ctx context.Context, client *http.Client, server string) (found []api.Condition, known bool) {
+func (s *bootstrapProbe) ask(ctx context.Context, client *http.Client, server string) (found []api.Condition, known bool) {
 	silent := func(why string) ([]api.Condition, bool) {
 		if s.cluster.ConfigServer.Private {
 			return nil, true
@@ -126,7 +126,7 @@ func (s *scout) ask(ctx context.Context, client *http.Client, server string) (fo
 }
 
 // explain puts what was found ahead of the API's conditions, until the bootstrap machine reports there.
-func (s *scout) explain(_ context.Context, conditions []api.Condition) []api.Condition {
+func (s *bootstrapProbe) explain(_ context.Context, conditions []api.Condition) []api.Condition {
 	found := s.found.Load()
 	if found == nil || conditions[0].Met && conditions[1].Detail != notReported {
 		return conditions

@@ -35,7 +35,7 @@ func TestMissingMasters(t *testing.T) {
 	}
 }
 
-func TestScout(t *testing.T) {
+func TestBootstrapProbe(t *testing.T) {
 	ca := newCA(t)
 	answer := func(code int, body string) string {
 		return serveTLS(t, ca, time.Now(), func(w http.ResponseWriter, r *http.Request) {
@@ -60,7 +60,7 @@ func TestScout(t *testing.T) {
 		{"no etcd", answer(200, `{"masters": 1, "registered": ["m"], "controlPlane": [{"name": "etcd is up", "detail": "m: refused"}]}`), true, "etcd is up: m: refused" + nor},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			s := &scout{cluster: Cluster{
+			s := &bootstrapProbe{cluster: Cluster{
 				ConfigServer: ConfigServer{Name: "api-int." + testDomain, CA: ca.Cert, Token: "token", Private: c.private},
 				Machines: func() []api.Expected {
 					return []api.Expected{{Name: "b", Pool: "bootstrap", Hint: "is writing its disk"}}
