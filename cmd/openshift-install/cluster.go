@@ -17,14 +17,7 @@ func createCommand(options *install.Options) *cobra.Command {
 			return i.Create(ctx, stage)
 		})
 	}
-	var dryRun bool
-	cluster := useCase(options, string(install.Cluster), "Create the cluster, or resume creating it", func(i *install.Installer, ctx context.Context) error {
-		if dryRun {
-			return i.PlanCluster(ctx, os.Stdout)
-		}
-		return i.Create(ctx, install.Cluster)
-	})
-	cluster.Flags().BoolVar(&dryRun, "dry-run", false, "list what would be created in the cloud, and create nothing there")
+	cluster := clusterCommand(options, "Create the cluster, resume creating it, or apply your edits to it", (*install.Installer).CreateCluster)
 	return group("create", "Create a cluster, or stop at a stage to edit its files",
 		stage(install.InstallConfig, "Write install-config.yaml, asking for it if there is none"),
 		stage(install.ManifestTemplates, "Write the templates from which the manifests are rendered"),
@@ -32,6 +25,20 @@ func createCommand(options *install.Options) *cobra.Command {
 		stage(install.IgnitionConfigs, "Write the Ignition configs, metadata.json and auth/"),
 		withTimeout(options, "30m with no progress in bootstrap, then 40m", cluster),
 	)
+}
+
+func upgradeCommand(options *install.Options) *cobra.Command {
+	cluster := clusterCommand(options, "Move the cluster to this installer's release", (*install.Installer).UpgradeCluster)
+	return group("upgrade", "Upgrade a running cluster", withTimeout(options, "30m for each node", cluster))
+}
+
+// clusterCommand is a command that changes a cluster by a plan.
+func clusterCommand(options *install.Options, short string, run func(*install.Installer, context.Context, install.ClusterOptions) error) *cobra.Command {
+	o := install.ClusterOptions{Output: os.Stdout}
+	cmd := useCase(options, string(install.Cluster), short, func(i *install.Installer, ctx context.Context) error { return run(i, ctx, o) })
+	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "print the plan, and change nothing in the cluster or its cloud")
+	cmd.Flags().BoolVar(&o.TakeOver, "take-over", false, "make the cluster match this directory, although a copy of it changed the cluster last")
+	return withOutput(cmd, &o.Format, "print the plan for a program", "json")
 }
 
 func waitCommand(options *install.Options) *cobra.Command {

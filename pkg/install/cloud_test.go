@@ -69,6 +69,7 @@ func TestBootstrapStaysGone(t *testing.T) {
 
 		require.NoError(t, r.run(func(i *Installer) error { return i.DestroyBootstrap(t.Context(), DestroyOptions{}) }))
 		require.False(t, r.dir.Has(terraform.BootstrapState))
+		r.platform.failAt = "provision"
 		require.Error(t, r.create(Cluster))
 		require.True(t, gone(r), failAt)
 	}

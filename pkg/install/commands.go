@@ -33,7 +33,32 @@ func (i *Installer) Create(ctx context.Context, stage Stage) error {
 
 // PlanCluster lists what the stage Cluster would make. It writes the files of the stages before, and makes nothing else.
 func (i *Installer) PlanCluster(ctx context.Context, w io.Writer) error {
-	return i.creator.Plan(ctx, w)
+	return i.CreateCluster(ctx, ClusterOptions{DryRun: true, Output: w})
+}
+
+// ClusterOptions vary CreateCluster and UpgradeCluster.
+type ClusterOptions struct {
+	// DryRun only prints the plan.
+	DryRun bool
+	// TakeOver lets a directory that is behind its cluster change it, and makes that directory the current one.
+	TakeOver bool
+	// Output gets the plan in a dry run, and whenever there is a Format.
+	Output io.Writer
+	Format Format
+}
+
+func (o ClusterOptions) internal(upgrade bool) create.ClusterOptions {
+	return create.ClusterOptions{DryRun: o.DryRun, TakeOver: o.TakeOver, Upgrade: upgrade, Output: o.Output, Format: output.Format(o.Format)}
+}
+
+// CreateCluster runs the stage Cluster: it installs the cluster, or makes a running one match the directory.
+func (i *Installer) CreateCluster(ctx context.Context, o ClusterOptions) error {
+	return i.creator.Cluster(ctx, o.internal(false))
+}
+
+// UpgradeCluster moves a running cluster to this installer's release.
+func (i *Installer) UpgradeCluster(ctx context.Context, o ClusterOptions) error {
+	return i.creator.Cluster(ctx, o.internal(true))
 }
 
 // WaitForBootstrap returns once the cluster no longer needs its bootstrap machine.

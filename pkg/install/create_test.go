@@ -164,10 +164,6 @@ func TestChangesOnceMachinesExist(t *testing.T) {
 		code    int
 	}{
 		{"a config field", func(r *rig) { r.replace(configFile, "example.test", "other.test") }, "install-config.yaml: baseDomain", 3},
-		{"an edited manifest", func(r *rig) { r.touch(dnsFile) }, dnsFile, 1},
-		{"a removed manifest", func(r *rig) { r.remove(dnsFile) }, dnsFile, 1},
-		{"an added manifest", func(r *rig) { r.write("openshift/x.yaml", configMap("x")) }, "openshift/x.yaml", 1},
-		{"an added template", func(r *rig) { r.write("templates/x.yaml", configMap("x")) }, "templates/x.yaml", 1},
 		{"an Ignition config", func(r *rig) { r.touch(graph.BootstrapFile) }, graph.BootstrapFile, 1},
 		{name: "a comment in the config", change: func(r *rig) { r.write(configFile, "# ours\n"+testConfig) }},
 		{name: "the kubeconfig", change: func(r *rig) { r.touch(graph.KubeconfigFile) }},
@@ -209,7 +205,7 @@ func (r *rig) useOtherRelease(dir string) {
 	r.env[command.SettingPrefix+"RELEASE_IMAGE_OVERRIDE"] = dir
 }
 
-func TestAnotherReleaseChangesNothing(t *testing.T) {
+func TestAnotherReleaseAndNoEdit(t *testing.T) {
 	for _, test := range []struct {
 		name, failAt string
 		code         int
@@ -225,7 +221,7 @@ func TestAnotherReleaseChangesNothing(t *testing.T) {
 			err := r.create(Cluster)
 			require.Equal(t, test.code, ExitCode(err))
 			require.Contains(t, fmt.Sprint(err, &r.stderr), "they differ in cluster-agent")
-			require.Len(t, r.platform.provisioned, 1)
+			require.Equal(t, []string{"make master-0", "make worker-0"}, r.events())
 			require.Equal(t, before, r.snapshot())
 			require.NoError(t, r.destroy(DestroyOptions{}))
 		})

@@ -13,7 +13,6 @@ import (
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/create"
-	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/wait"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/platform"
@@ -54,8 +53,7 @@ func New(o Options) (*Installer, error) {
 		StartLog: func() error { return o.Log.copyTo(dir) }, Terminal: o.Log.liveTerminal,
 	}
 	waiter := wait.New(env)
-	dial := func(kubeconfig []byte) (create.RunningCluster, error) { return live.Connect(env.Log, kubeconfig) }
-	return &Installer{env: env, waiter: waiter, creator: &create.Runner{Env: env, Waiter: waiter, Wizard: o.Wizard, Dial: dial}}, nil
+	return &Installer{env: env, waiter: waiter, creator: create.NewRunner(env, waiter, o.Wizard)}, nil
 }
 
 func sudoUser(getenv func(string) string) *asset.Owner {

@@ -135,8 +135,10 @@ func (u *user) runStage(t *rapid.T) {
 	u.checkNothingIsLost(t)
 	u.checkIdentity()
 	u.checkNothingIsFalselyDirty()
-	if stage == IgnitionConfigs && u.written[graph.BootstrapFile] == "" || stage == Cluster && u.dir.Has(graph.BootstrapFile) {
-		wanted := slices.DeleteFunc(u.names(), func(name string) bool { return !isManifest(name) || machines.IsFile(name) })
+	wanted := slices.DeleteFunc(u.names(), func(name string) bool { return !isManifest(name) || machines.IsFile(name) })
+	if stage == Cluster {
+		require.ElementsMatch(t, wanted, slices.Collect(maps.Keys(u.platform.cluster.applied)), "the cluster has what is in the folders")
+	} else if stage == IgnitionConfigs && u.written[graph.BootstrapFile] == "" && len(u.platform.machines) == 0 {
 		require.ElementsMatch(t, wanted, slices.Collect(maps.Keys(u.applied())), "the cluster gets what is in the folders")
 	}
 }

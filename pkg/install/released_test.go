@@ -10,6 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/require"
 
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/status"
@@ -44,6 +45,8 @@ func TestDirectoriesOfEarlierReleasesOpen(t *testing.T) {
 				r.write(file.Name, strings.TrimSuffix(string(file.Data), "\n"))
 			}
 			r.platform.machines = []string{r.infraID() + "-master-0", r.infraID() + "-worker-0"}
+			r.platform.cluster, r.platform.stopped = newFakeCluster(), true
+			require.NoError(t, r.platform.cluster.setPools([]api.Pool{{Name: "master", Replicas: 1}, {Name: "worker", Replicas: 1, Config: []byte(`"as released"`)}}))
 			r.useOtherRelease(t.TempDir())
 			before := r.snapshot()
 
@@ -58,6 +61,12 @@ func TestDirectoriesOfEarlierReleasesOpen(t *testing.T) {
 			r.mustCreate(Manifests)
 			r.mustCreate(Cluster)
 			require.Equal(t, before, r.snapshot())
+			require.Equal(t, []string{"start machines"}, r.events())
+
+			r.replace(configFile, "replicas: 1", "replicas: 2")
+			r.mustCreate(Cluster)
+			require.Contains(t, r.events(), "make worker-1")
+			require.Equal(t, api.Pool{Name: "worker", Replicas: 2, Config: []byte(`"as released"`)}, r.platform.cluster.pools()[1])
 
 			require.NoError(t, r.destroy(DestroyOptions{}))
 			require.Empty(t, r.platform.machines)

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 	"github.com/sirupsen/logrus"
@@ -25,14 +26,15 @@ import (
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
-	"github.com/installer/installer/pkg/install/internal/create"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/live"
+	"github.com/installer/installer/pkg/install/internal/plan"
 	"github.com/installer/installer/pkg/install/internal/wait"
 	"github.com/installer/installer/pkg/install/internal/watch"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/pki"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/none"
 	"github.com/installer/installer/test/releasetest"
@@ -86,10 +88,9 @@ type ledger struct {
 	watched string
 	// during runs in the middle of Provision.
 	during func()
-	// events are what was done to the running cluster, and shape what it was last told.
-	events []string
-	shape  live.Shape
-	nodes  []live.Node
+	// stopped is set while the machines are off.
+	stopped bool
+	cluster *fakeCluster
 }
 
 func (l *ledger) step(name string) error {
@@ -120,16 +121,44 @@ func (l *ledger) Check(context.Context, platform.Cluster) error { return l.step(
 
 func (l *ledger) Provision(_ context.Context, cluster platform.Cluster) (platform.Provisioned, error) {
 	if len(l.machines) == 0 {
-		l.machines = []string{cluster.Metadata.InfraID + "-bootstrap"}
-		for _, machine := range cluster.Machines {
+		l.machines, l.cluster = []string{cluster.Metadata.InfraID + "-bootstrap"}, newFakeCluster()
+	}
+	for _, machine := range cluster.Machines {
+		if !slices.Contains(l.machines, machine.Name) {
 			l.machines = append(l.machines, machine.Name)
+			l.cluster.note("make %s", machine.Name)
 		}
 	}
+	l.cluster.join(cluster.Machines)
 	l.provisioned = append(l.provisioned, cluster)
 	if l.during != nil {
 		l.during()
 	}
 	return l.made, l.step("provision")
+}
+
+func (l *ledger) Machines(context.Context, platform.Cluster) (found []platform.Machine, _ error) {
+	for _, name := range l.machines {
+		if !strings.HasSuffix(name, "-bootstrap") {
+			found = append(found, platform.Machine{Name: name, Running: !l.stopped})
+		}
+	}
+	return found, nil
+}
+
+func (l *ledger) Start(context.Context, platform.Cluster) ([]string, error) {
+	if !l.stopped {
+		return nil, nil
+	}
+	l.stopped = false
+	l.cluster.note("start %s", "machines")
+	return l.machines, nil
+}
+
+func (l *ledger) DeleteWorker(_ context.Context, _ platform.Cluster, worker platform.Machine) error {
+	l.machines = slices.DeleteFunc(l.machines, func(name string) bool { return name == worker.Name })
+	l.cluster.note("delete %s", worker.Name)
+	return nil
 }
 
 func (l *ledger) Plan(_ context.Context, cluster platform.Cluster) ([]string, error) {
@@ -171,35 +200,6 @@ func (l *ledger) watcher(step string) wait.Watcher {
 	}
 }
 
-func (l *ledger) Nodes(context.Context) ([]live.Node, error) {
-	return slices.Clone(l.nodes), l.step("nodes")
-}
-
-func (l *ledger) Publish(_ context.Context, shape live.Shape, changed []string) error {
-	l.shape = shape
-	for _, source := range changed {
-		l.events = append(l.events, "apply "+source)
-	}
-	return l.step("publish")
-}
-
-func (l *ledger) Drain(_ context.Context, nodes []live.Node) error {
-	for _, node := range nodes {
-		l.events = append(l.events, "drain "+node.Name)
-	}
-	return l.step("drain")
-}
-
-func (l *ledger) Settle(_ context.Context, shape live.Shape, _ func(live.Node) (bool, error)) error {
-	l.shape = shape
-	return nil
-}
-
-func (l *ledger) Recheck(context.Context) error {
-	l.events = append(l.events, "recheck")
-	return nil
-}
-
 // tester is what *testing.T, *testing.B and *rapid.T have in common.
 type tester interface {
 	require.TestingT
@@ -212,6 +212,7 @@ type rig struct {
 	dir      asset.Dir
 	platform ledger
 	env      map[string]string
+	timeout  time.Duration
 	// stderr is that of the last command.
 	stderr bytes.Buffer
 }
@@ -229,12 +230,22 @@ func (r *rig) run(use func(*Installer) error) error {
 	log := NewLog(&r.stderr)
 	defer log.Close()
 	i, err := New(Options{
-		Dir: r.dir.Path, Log: log, Platforms: []platform.Platform{&r.platform, none.Platform{}},
+		Dir: r.dir.Path, Log: log, Timeout: r.timeout, Platforms: []platform.Platform{&r.platform, none.Platform{}},
 		Getenv: func(name string) string { return cmp.Or(r.env[name], os.Getenv(name)) },
 	})
 	require.NoError(r.t, err)
-	i.waiter.WatchBootstrap, i.waiter.WatchInstall = r.platform.watcher("bootstrap"), r.platform.watcher("install")
-	i.creator.Dial = func([]byte) (create.RunningCluster, error) { return &r.platform, nil }
+	i.waiter.WatchAPI, i.waiter.WatchInstall = r.platform.watcher("api"), r.platform.watcher("install")
+	i.waiter.WatchBootstrap = func(ctx context.Context, log logrus.FieldLogger, terminal *os.File, cluster watch.Cluster) error {
+		if err := r.platform.watcher("bootstrap")(ctx, log, terminal, cluster); err != nil {
+			return err
+		}
+		defer r.platform.cluster.join(r.platform.provisioned[len(r.platform.provisioned)-1].Machines)
+		return r.platform.cluster.bootstrap(r.work())
+	}
+	i.creator.Dial = func(log logrus.FieldLogger, _ []byte) (*live.Cluster, error) {
+		return r.platform.cluster.dial(log), nil
+	}
+	i.creator.DialNodes = func(pki.Keys, []string) (plan.NodeAPI, error) { return fakeAgents{r.platform.cluster}, nil }
 	i.waiter.GatherBootstrap = func(context.Context) (string, error) { return "", nil }
 	return use(i)
 }

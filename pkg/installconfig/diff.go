@@ -43,6 +43,10 @@ func (p Platform) withoutMachineSettings() Platform {
 		p.Libvirt = new(*p.Libvirt)
 		p.Libvirt.DefaultMachinePlatform = nil
 	}
+	if p.None != nil {
+		p.None = new(*p.None)
+		p.None.Hosts = nil
+	}
 	return p
 }
 

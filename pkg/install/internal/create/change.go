@@ -1,208 +1,270 @@
 package create
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
 	"time"
 
-	"github.com/installer/installer/pkg/api"
-	"github.com/installer/installer/pkg/ignition"
+	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
-	"github.com/installer/installer/pkg/install/internal/live"
+	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/install/internal/rollout"
 	"github.com/installer/installer/pkg/install/internal/workdir"
-	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/pki"
 )
 
-// A change has two halves, with the commit of the new files between them. Provision deletes the
-// workers that those files lack, so they are drained before it; their Nodes are deleted after it.
-// Each half does only what is still missing, so a run that was cut short can be resumed or undone.
+// bootTime is how long a machine that was just started gets to answer.
+const bootTime = 2 * time.Minute
 
-const (
-	changeTimeout = 30 * time.Minute
-	answerTimeout = 3 * time.Second
-)
-
-// RunningCluster is a cluster that has bootstrapped.
-type RunningCluster interface {
-	Nodes(ctx context.Context) ([]live.Node, error)
-	Publish(ctx context.Context, shape live.Shape, changed []string) error
-	Drain(ctx context.Context, nodes []live.Node) error
-	Settle(ctx context.Context, shape live.Shape, stays func(live.Node) (bool, error)) error
-	Recheck(ctx context.Context) error
-}
-
-func (c *creation) connect() (RunningCluster, error) {
-	// The file may be lost, or hold a user with fewer rights by now.
-	kubeconfig, err := workdir.Reaching(c.Env, c.store.LastUsed(graph.AuthID, graph.KubeconfigFile))
-	if err != nil {
-		return nil, err
-	}
-	return c.Dial(kubeconfig)
-}
-
-func (c *creation) answers(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	running, err := c.connect()
-	if err == nil {
-		_, err = running.Nodes(ctx)
-	}
-	return err == nil
-}
-
-// shape is what the cluster must know of the files as they are now.
-func (c *creation) shape(ctx context.Context) (live.Shape, error) {
-	if err := c.Resolve(ctx, c.Roles, c.Objects, c.ConfigServer, c.Journal); err != nil {
-		return live.Shape{}, err
-	}
-	shape := live.Shape{Access: c.Outside.Config.Access(), Objects: c.Objects.Value()}
-	pools, err := ignition.Pools(ignition.Cluster{
-		Config: &c.Outside.Config, Site: c.Site.Value().Site, Release: c.Release.Value(),
-		Keys: c.Keys.Value(), ConfigServer: c.ConfigServer.Value(), Journal: c.Journal.Value(), Pools: c.Roles.Value(),
-	})
-	for _, pool := range pools {
-		if pool.Access = api.Revision(shape.Access); pool.Name == api.MasterPool {
-			pool = pool.Spent()
+// startMachines makes and deletes none, so it is safe before the cluster can say whether this directory is current.
+func (c *clusterRun) startMachines(ctx context.Context) (err error) {
+	if c.machines != nil && c.bootstrapped {
+		if c.restarted, err = c.machines.start(ctx); err != nil {
+			return exit.Infrastructure.Wrap(err)
 		}
-		shape.Pools = append(shape.Pools, pool)
+		c.cleanUps = append(c.cleanUps, c.machines.keepRunning(ctx))
 	}
-	return shape, err
+	if err := c.connect(); err != nil || c.cluster.Answers(ctx) {
+		return err
+	}
+	c.restarted = true
+	defer c.Lap("starting")
+	return c.Waiter.API(ctx)
 }
 
-// beginChange tells the cluster what is coming, and empties the nodes that go.
-func (c *creation) beginChange(ctx context.Context, provisioner platform.Provisioner, cluster platform.Cluster) error {
-	ctx, cancel := c.Limit(ctx, changeTimeout)
+func (c *clusterRun) makePlan(ctx context.Context) error {
+	ctx, cancel := c.Limit(ctx, stepTimeout)
 	defer cancel()
-	// Whatever can be refused is refused before the cluster is touched.
-	if err := c.Resolve(ctx, c.Pointers); err != nil {
+	if err := c.loadRelease(ctx); err != nil {
 		return err
 	}
-	shape, err := c.shape(ctx)
+	if err := c.resolveFiles(ctx); err != nil {
+		return err
+	}
+	if err := c.prepareSurvey(ctx); err != nil {
+		return err
+	}
+	var err error
+	c.plan, err = c.survey.Plan(ctx)
+	if unknown, ok := errors.AsType[plan.UnknownMachinesError](err); ok {
+		return c.refuse(unknown.Error())
+	} else if err != nil {
+		return exit.Cluster.WrapUnlessSet(err)
+	}
+	if c.plan.Add == nil && c.plan.Replace == nil && !c.TakeOver {
+		return nil
+	}
+	if c.Upgrade && c.plan.Adopt != nil && c.plan.Add != nil {
+		return fmt.Errorf("%s is missing; run `create cluster` before the upgrade", c.plan.Add[0].Name)
+	}
+	return c.preflight(ctx)
+}
+
+func (c *clusterRun) prepareSurvey(ctx context.Context) (err error) {
+	s := &c.survey
+	s.Cluster, s.Resume = c.cluster, c.lastChange().Unfinished || c.TakeOver
+	if c.restarted {
+		s.Booting = bootTime
+	}
+	if c.otherRelease != nil {
+		s.Desired, err = c.scaled(s.Published)
+	} else {
+		s.Desired, err = c.desired()
+	}
 	if err != nil {
 		return err
 	}
-	before, err := c.fleetBefore()
+	if c.machines != nil {
+		fleet, err := c.machines.latest(ctx)
+		if s.Fleet = &fleet; err != nil {
+			return exit.Infrastructure.Wrap(err)
+		}
+	}
+	if c.otherRelease != nil {
+		return nil
+	}
+	if _, ok := c.Keys.Value().Authorities[pki.NodeAPI]; !ok {
+		return plan.ErrUpgradeNeeded
+	}
+	entries, err := c.cluster.NodeAPIEntries(ctx)
 	if err != nil {
+		return exit.Cluster.Wrap(err)
+	}
+	s.Agents, err = c.DialNodes(c.Keys.Value(), entries)
+	return err
+}
+
+func (c *clusterRun) printPlan(context.Context) error {
+	c.logPlan()
+	if c.Format == "" {
+		return nil
+	}
+	return c.plan.Document().Write(c.Output, c.Format)
+}
+
+func (c *clusterRun) logPlan() {
+	document := c.plan.Document()
+	for _, note := range document.Notes {
+		c.Log.Warn(note)
+	}
+	for _, step := range document.Steps {
+		c.Log.Infof("Plan: %s", step)
+	}
+	if c.plan.Empty() {
+		c.Log.Info("The cluster matches the directory")
+	}
+}
+
+// printChangePlan is the dry run of a change. It starts no machine, so with the API away it knows only of the machines.
+func (c *clusterRun) printChangePlan(ctx context.Context) error {
+	if err := c.connect(); err != nil {
 		return err
 	}
-	for _, line := range c.plan(before) {
-		c.Log.Infof("Plan: %s", line)
-	}
-	if len(lacking(before.Machines, cluster.Machines)) > 0 && len(lacking(cluster.Machines, before.Machines)) > 0 {
-		c.Log.Warn("Nodes are drained before the new ones exist. If their pods need the room, stop, and add machines in a run of its own first")
-	}
-	if !c.answers(ctx) {
-		c.Log.Info("The API does not answer, so the cluster is first brought up as it was")
-		old := cluster
-		old.Config, old.Machines, old.Sets = c.before, before.Machines, before.Sets
-		if err := c.provision(ctx, provisioner, old); err != nil {
+	switch {
+	case c.cluster.Answers(ctx):
+		if err := c.checkLastChange(ctx); err != nil {
+			return err
+		}
+		if err := c.makePlan(ctx); err != nil {
+			return err
+		}
+	case c.machines == nil:
+		return exit.Cluster.Wrap(errors.New("the API does not answer, so there is nothing to compare the directory with"))
+	default:
+		c.Log.Warn("The API does not answer, so this plan has only the machines")
+		fleet, err := c.machines.latest(ctx)
+		if err == nil {
+			c.plan.Machines, err = fleet.Plan(nil)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if err := c.announce(ctx, provisioner, cluster, before, shape); err != nil {
-		return exit.Cluster.Wrap(fmt.Errorf("%w\nRun `create cluster` again: as it is to go on, or with the edit undone to go back", err))
+	document := c.plan.Document()
+	if err := document.Write(c.Output, c.Format); err != nil {
+		return err
 	}
+	c.Log.Infof("Dry run: nothing was changed, of %d planned", len(document.Steps))
 	return nil
 }
 
-func (c *creation) announce(ctx context.Context, provisioner platform.Provisioner, cluster platform.Cluster, before graph.Fleet, shape live.Shape) error {
-	running, err := c.connect()
-	if err != nil {
+func (c *clusterRun) takeLease(ctx context.Context) (err error) {
+	if c.plan.Empty() {
+		return nil
+	}
+	acquiring, cancel := c.Limit(ctx, stepTimeout)
+	defer cancel()
+	if c.held, err = c.lease().Acquire(acquiring, c.record, c.abort); err != nil {
 		return err
 	}
-	// Of the manifests, only those that record the config or count the workers render differently.
-	var changed []string
-	for _, file := range c.Manifests.Value() {
-		if !bytes.Equal(file.Data, c.store.LastUsed(graph.ManifestsID, file.Path)) {
-			changed = append(changed, file.Path)
+	c.cleanUps = append(c.cleanUps, func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		if err := c.held.Release(ctx); err != nil {
+			c.Log.Debugf("The lease is left to expire: %v", err)
 		}
-	}
-	if err := running.Publish(ctx, shape, changed); err != nil {
-		return err
-	}
-	nodes, err := running.Nodes(ctx)
-	if err != nil {
-		return err
-	}
-	leaving := lacking(before.Machines, cluster.Machines)
-	dismissed, err := surplus(ctx, provisioner, cluster, nodes)
-	if err != nil {
-		return err
-	}
-	// A group that someone else enlarged is no business of a change that leaves its size alone.
-	dismissed = slices.DeleteFunc(dismissed, func(member platform.Member) bool {
-		return !slices.ContainsFunc(leaving, func(m api.Machine) bool { return m.Set == member.Set })
 	})
-	nodes = slices.DeleteFunc(nodes, func(n live.Node) bool { return !isAmong(n, leaving, dismissed) })
-	if err := running.Drain(ctx, nodes); err != nil {
-		return err
-	}
-	for _, member := range dismissed {
-		if err := member.Dismiss(ctx); err != nil {
+	return nil
+}
+
+// takeEdits commits the directory. The next plan compares it with the cluster again, so it first records what only the old state knows.
+func (c *clusterRun) takeEdits(ctx context.Context) error {
+	if !c.plan.Empty() {
+		if err := c.seedInventory(ctx); err != nil {
+			return err
+		}
+		if err := workdir.UpdateLastChange(c.store, c.plan.Remember); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-// surplus picks the members that groups are to lose: first those that are leaving already or do no work, then the newest.
-func surplus(ctx context.Context, provisioner platform.Provisioner, cluster platform.Cluster, nodes []live.Node) ([]platform.Member, error) {
-	members, err := membersOf(ctx, provisioner, cluster)
-	room := map[string]int{}
-	for _, set := range cluster.Sets {
-		room[set.Name] = set.Replicas
+	if err := c.writeFiles(ctx); err != nil {
+		return err
 	}
-	idle := func(m platform.Member) int {
-		if slices.ContainsFunc(nodes, func(n live.Node) bool { return n.Address == m.Address && n.Ready && !n.Leaving }) {
-			return 0
-		}
-		return 1
+	if err := c.amendFiles(); err != nil {
+		return err
 	}
-	slices.SortStableFunc(members, func(a, b platform.Member) int { return idle(a) - idle(b) })
-	return slices.DeleteFunc(members, func(m platform.Member) bool {
-		room[m.Set]--
-		return room[m.Set] >= 0
-	}), err
+	return c.store.Advance(asset.Bootstrapped)
 }
 
-func membersOf(ctx context.Context, provisioner platform.Provisioner, cluster platform.Cluster) ([]platform.Member, error) {
-	if grouper, ok := provisioner.(platform.Grouper); ok {
-		return grouper.Members(ctx, cluster)
+// seedInventory tells the applier what the first release applied, which kept no inventory.
+func (c *clusterRun) seedInventory(ctx context.Context) error {
+	if c.plan.Adopt == nil || c.lastChange().Unfinished {
+		return nil
 	}
-	return nil, nil
-}
-
-func isAmong(node live.Node, machines []api.Machine, members []platform.Member) bool {
-	name, _, _ := strings.Cut(node.Name, ".")
-	return slices.ContainsFunc(machines, func(m api.Machine) bool { return m.Name == name }) ||
-		slices.ContainsFunc(members, func(m platform.Member) bool { return m.Address == node.Address })
-}
-
-// finishChange brings the cluster in line with the files. It does nothing where no change was begun.
-func (c *creation) finishChange(ctx context.Context, provisioner platform.Provisioner, cluster platform.Cluster, wasDown bool) error {
-	ctx, cancel := c.Limit(ctx, changeTimeout)
+	applied, err := c.ClusterObjects(c.store.LastFiles(graph.ManifestsID))
+	if err != nil {
+		return err
+	}
+	ctx, cancel := c.Limit(ctx, stepTimeout)
 	defer cancel()
-	shape, err := c.shape(ctx)
+	return exit.Cluster.Wrap(c.cluster.Retry(ctx, "recording the manifests", func(ctx context.Context) error { return c.cluster.Manifests.Seed(ctx, applied) }))
+}
+
+func (c *clusterRun) rollOut(ctx context.Context) error {
+	if c.plan.Empty() {
+		return c.repairInfrastructure(ctx)
+	}
+	defer c.Lap("change")
+	r := rollout.Rollout{Env: c.Env, Plan: c.plan, Cluster: c.cluster, Agents: c.survey.Agents, Serial: c.held.Serial}
+	if c.machines != nil {
+		r.Machines = c.machines
+	}
+	own, err := c.Outside.Release.Open(ctx)
 	if err != nil {
 		return err
 	}
-	running, err := c.connect()
+	r.Open = own.Open
+	if err := r.Run(ctx); err != nil && c.Upgrade {
+		return resumable(err, "upgrade cluster")
+	} else if err != nil {
+		return resumable(err, "create cluster")
+	}
+	err = workdir.UpdateLastChange(c.store, func(last *workdir.LastChange) { last.Unfinished, last.Leaving, last.MadeWith = false, nil, nil })
 	if err != nil {
 		return err
 	}
-	members := sync.OnceValues(func() ([]platform.Member, error) { return membersOf(ctx, provisioner, cluster) })
-	err = running.Settle(ctx, shape, func(node live.Node) (bool, error) {
-		all, err := members()
-		return isAmong(node, cluster.Machines, all), err
-	})
-	if err != nil || !wasDown {
-		return err
+	releasing, cancel := c.Limit(ctx, stepTimeout)
+	defer cancel()
+	return exit.Cluster.Wrap(c.held.Release(releasing))
+}
+
+// repairInfrastructure lets the platform make again what has gone missing around the machines.
+func (c *clusterRun) repairInfrastructure(ctx context.Context) error {
+	if c.machines != nil {
+		if err := c.machines.Provision(ctx); err != nil {
+			return err
+		}
+	}
+	if !c.restarted {
+		return nil
 	}
 	// What the ClusterVersion says is from before the machines stopped.
-	return running.Recheck(ctx)
+	ctx, cancel := c.Limit(ctx, stepTimeout)
+	defer cancel()
+	return exit.Cluster.Wrap(c.cluster.Recheck(ctx))
+}
+
+func resumable(err error, command string) error {
+	advice := "Run `" + command + "` again to go on"
+	if command == "create cluster" {
+		advice = "Run `create cluster` again: as it is to go on, with the edit mended, or with the edit undone to go back"
+	}
+	return exit.Cluster.WrapUnlessSet(fmt.Errorf("%w\n%s", err, advice))
+}
+
+// awayNodes names those that a change does not wait for. Without a change, or after a start, the command waits for every node.
+func (c *clusterRun) awayNodes() []string {
+	if c.plan.Empty() || c.restarted || c.machines != nil && !c.store.Finished() {
+		return nil
+	}
+	away := slices.Clone(c.plan.Away)
+	for _, node := range c.plan.Nodes {
+		if !node.Ready && !c.plan.Loses(node) && !slices.Contains(away, node.Name) && (c.survey.Fleet == nil || c.survey.Fleet.Has(node)) {
+			away = append(away, node.Name)
+		}
+	}
+	return away
 }

@@ -4,17 +4,22 @@ package create
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
+	"github.com/sirupsen/logrus"
+
+	"github.com/installer/installer/internal/nodeapi"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/live"
+	"github.com/installer/installer/pkg/install/internal/plan"
 	"github.com/installer/installer/pkg/install/internal/wait"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/pki"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/release"
 )
@@ -37,7 +42,9 @@ type Runner struct {
 	Waiter *wait.Waiter
 	// Wizard asks for an install-config. It is nil when there is no one to ask.
 	Wizard func(ctx context.Context) ([]byte, error)
-	Dial   func(kubeconfig []byte) (RunningCluster, error)
+	// Tests replace these two.
+	Dial      func(log logrus.FieldLogger, kubeconfig []byte) (*live.Cluster, error)
+	DialNodes func(keys pki.Keys, entries []string) (plan.NodeAPI, error)
 }
 
 // creation is one run of a stage.
@@ -45,18 +52,33 @@ type creation struct {
 	Runner
 	*graph.Assets
 	store *asset.Store
-	// before is set if the run is to change a running cluster: it is the config that the cluster has.
-	before *installconfig.Config
+	// pending is what was edited since the last run. It is set once machines exist.
+	pending workdir.Pending
+}
+
+// NewRunner returns a Runner for real clusters.
+func NewRunner(env *command.Env, waiter *wait.Waiter, wizard func(context.Context) ([]byte, error)) *Runner {
+	return &Runner{Env: env, Waiter: waiter, Wizard: wizard, Dial: live.Connect, DialNodes: func(keys pki.Keys, entries []string) (plan.NodeAPI, error) {
+		return nodeapi.New(keys, entries)
+	}}
 }
 
 // Run runs a stage.
 func (r Runner) Run(ctx context.Context, stage Stage) error {
-	return r.open(ctx, stage, func(c *creation) error { return r.Waiter.Investigate(ctx, c.run(ctx, stage)) })
+	if stage == Cluster {
+		return r.Cluster(ctx, ClusterOptions{})
+	}
+	return r.open(ctx, stage, func(c *creation) error { return c.writeStage(ctx, stage) })
 }
 
-// Plan lists what the stage Cluster would do.
-func (r Runner) Plan(ctx context.Context, w io.Writer) error {
-	return r.open(ctx, Cluster, func(c *creation) error { return c.planCluster(ctx, w) })
+// Cluster runs the last stage: it installs the cluster, or makes a running one match the directory.
+func (r Runner) Cluster(ctx context.Context, o ClusterOptions) error {
+	if o.Upgrade {
+		if err := r.CheckInstallDir(); err != nil {
+			return err
+		}
+	}
+	return r.open(ctx, Cluster, func(c *creation) error { return r.Waiter.Investigate(ctx, c.createCluster(ctx, o)) })
 }
 
 func (r Runner) open(ctx context.Context, stage Stage, run func(*creation) error) error {
@@ -97,12 +119,20 @@ func (c *creation) prepare(ctx context.Context, stage Stage) error {
 	if err := c.loadConfig(ctx); err != nil {
 		return exit.Config.Wrap(err)
 	}
-	if err := c.checkEdits(stage); err != nil || stage == InstallConfig {
-		return err
+	if stage == InstallConfig {
+		return c.checkEdits(stage)
 	}
 	var err error
 	if c.Outside.Platform, err = c.Platform(c.Outside.Config.Platform.Name()); err != nil {
 		return exit.Config.Wrap(err)
+	}
+	if stage == Cluster {
+		if err := c.sealIfRunning(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.checkEdits(stage); err != nil {
+		return err
 	}
 	// An image is one of the settings of machines.
 	_, serves := c.Outside.Platform.(platform.BootServer)
@@ -114,7 +144,7 @@ func (c *creation) prepare(ctx context.Context, stage Stage) error {
 	return nil
 }
 
-func (c *creation) run(ctx context.Context, stage Stage) error {
+func (c *creation) writeStage(ctx context.Context, stage Stage) error {
 	switch stage {
 	case InstallConfig:
 		return c.write(ctx, "Install-Config", []string{"."}, c.Config)
@@ -132,8 +162,6 @@ func (c *creation) run(ctx context.Context, stage Stage) error {
 		}
 		c.announceNetwork()
 		return c.exportRelease(ctx)
-	case Cluster:
-		return c.createCluster(ctx)
 	}
 	return fmt.Errorf("there is no stage %q", stage)
 }
@@ -141,7 +169,10 @@ func (c *creation) run(ctx context.Context, stage Stage) error {
 // write is a stage that ends with files.
 func (c *creation) write(ctx context.Context, title string, folders []string, stage ...asset.Node) error {
 	c.Request(stage...)
-	if err := c.commit(ctx, stage...); err != nil {
+	if err := c.resolve(ctx, stage...); err != nil {
+		return err
+	}
+	if err := c.Commit(); err != nil {
 		return err
 	}
 	paths := make([]string, len(folders))
@@ -152,15 +183,13 @@ func (c *creation) write(ctx context.Context, title string, folders []string, st
 	return nil
 }
 
-func (c *creation) commit(ctx context.Context, stage ...asset.Node) error {
+// resolve adds the assets that only keep records.
+func (c *creation) resolve(ctx context.Context, stage ...asset.Node) error {
 	if !c.store.Sealed() && c.Outside.ConfigText != nil {
 		stage = append(stage, c.Defaults)
 		if slices.Contains(stage, c.Bootstrap) {
 			stage = append(stage, c.IgnitionSources)
 		}
 	}
-	if err := c.Resolve(ctx, stage...); err != nil {
-		return err
-	}
-	return c.Commit()
+	return c.Resolve(ctx, stage...)
 }

@@ -1,9 +1,7 @@
 // Package exit ties errors to exit codes.
 package exit
 
-import (
-	"errors"
-)
+import "errors"
 
 // Code is a command's exit code.
 type Code int
@@ -31,6 +29,14 @@ func (c Code) Wrap(err error) error {
 		return nil
 	}
 	return failure{err, c}
+}
+
+// WrapUnlessSet is Wrap for an error that may have a code of its own.
+func (c Code) WrapUnlessSet(err error) error {
+	if _, set := errors.AsType[failure](err); set {
+		return err
+	}
+	return c.Wrap(err)
 }
 
 // CodeOf returns the code that an error was given last, or Other.

@@ -10,6 +10,7 @@ import (
 	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/manifests"
 	"github.com/installer/installer/pkg/pki"
 	"github.com/installer/installer/pkg/platform"
 )
@@ -87,6 +88,8 @@ type Assets struct {
 	MetadataFile    *files
 	Kubectl         asset.Node
 	Network         *files
+
+	manifestValues func() manifests.Values
 }
 
 // New defines the assets. One that is only surveyed or drawn needs no Outside.

@@ -9,6 +9,7 @@ import (
 	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/pki"
+	"github.com/installer/installer/pkg/platform"
 )
 
 func (a *Assets) defineIgnition() {
@@ -32,19 +33,34 @@ func (a *Assets) defineIgnition() {
 		}
 	})
 	a.Bootstrap = asset.Stream(a.Graph, BootstrapFile, 0o600, func(in *asset.Inputs) asset.Write {
-		config, site, release, keys := a.Config.In(in), a.Site.In(in), a.Release.In(in), a.Keys.In(in)
-		configServer, journal, roles, objects := a.ConfigServer.In(in), a.Journal.In(in), a.Roles.In(in), a.Objects.In(in)
+		a.Config.In(in)
+		a.Site.In(in)
+		release := a.Release.In(in)
+		a.Keys.In(in)
+		a.ConfigServer.In(in)
+		a.Journal.In(in)
+		a.Roles.In(in)
+		a.Objects.In(in)
 		return func(ctx context.Context, w io.Writer) error {
 			opened, err := a.Outside.Release.OpenAs(ctx, *release)
 			if err != nil {
 				return err
 			}
-			return ignition.Bootstrap(w, ignition.Cluster{
-				Config: config, Site: site.Site, Release: *release,
-				Keys: *keys, ConfigServer: *configServer, Journal: *journal, Pools: *roles, Manifests: *objects,
-			}, opened.Open)
+			return ignition.Bootstrap(w, a.IgnitionCluster(), opened.Open)
 		}
 	})
+}
+
+// IgnitionCluster is what first boots and revisions are both rendered from. The inputs of bootstrap.ign must have been resolved.
+func (a *Assets) IgnitionCluster() ignition.Cluster {
+	cluster := ignition.Cluster{
+		Config: new(a.Config.Value()), Site: a.Site.Value().Site, Release: a.Release.Value(), Keys: a.Keys.Value(),
+		ConfigServer: a.ConfigServer.Value(), Journal: a.Journal.Value(), Pools: a.Roles.Value(), Manifests: a.Objects.Value(),
+	}
+	if slow, ok := a.Outside.Platform.(platform.SlowBalancer); ok {
+		cluster.BalancerDelay = slow.BalancerDelay()
+	}
+	return cluster
 }
 
 // roles gives each pool its snippets, and after those its MachineConfigs.

@@ -115,23 +115,39 @@ func (a *Assets) defineManifests() {
 	a.Manifests = asset.Files(a.Graph, ManifestsID, ManifestLayout(false), func(in *asset.Inputs) asset.Generate[[]api.File] {
 		templates, config, site, release := a.Templates.In(in), a.Config.In(in), a.Site.In(in), a.Release.In(in)
 		id, password, keys, invoker, fleet := a.Identity.In(in), a.password.In(in), a.Keys.In(in), a.invoker.In(in), a.Fleet.In(in)
-		return func() ([]api.File, error) {
-			return manifests.Render(*templates, manifests.Values{
+		a.manifestValues = func() manifests.Values {
+			return manifests.Values{
 				Config: config, Site: site.Site, Release: *release,
 				ClusterID: id.ClusterID, InfraID: id.InfraID, KubeadminPassword: *password,
 				Invoker: *invoker, Masters: fleet.Pools[0].Replicas, Workers: fleet.Workers(),
 				APIServingCA: keys.Authorities[pki.APIServing].Cert, KubeletCA: keys.Authorities[pki.KubeletSigner].Cert,
-			})
+			}
 		}
+		return func() ([]api.File, error) { return manifests.Render(*templates, a.manifestValues()) }
 	})
 	a.Objects = asset.Derive(a.Graph, "cluster-objects", func(in *asset.Inputs) asset.Generate[[]api.Manifest] {
 		manifests, machineFiles := a.Manifests.In(in), a.MachineFiles.In(in)
-		return func() ([]api.Manifest, error) { return a.clusterObjects(slices.Concat(*manifests, *machineFiles)) }
+		return func() ([]api.Manifest, error) { return a.ClusterObjects(slices.Concat(*manifests, *machineFiles)) }
 	})
 }
 
-// clusterObjects returns what goes into the cluster: all but the machines and MachineConfigs, none of which may go unread.
-func (a *Assets) clusterObjects(files []api.File) ([]api.Manifest, error) {
+// ScaledManifests renders the manifests that count the machines, for a cluster whose other manifests stay as they
+// are. It leaves out those that the user has edited or removed. Manifests must have been resolved.
+func (a *Assets) ScaledManifests() ([]api.File, error) {
+	entries, err := a.Survey()
+	if err != nil {
+		return nil, err
+	}
+	files, err := manifests.Render(a.Templates.Value(), a.manifestValues())
+	return slices.DeleteFunc(files, func(file api.File) bool {
+		return file.Path != configRecordFile && file.Path != schedulerFile || slices.ContainsFunc(entries, func(e asset.Entry) bool {
+			return e.Path == file.Path && e.Status != asset.Generated && e.Status != asset.Lost
+		})
+	}), err
+}
+
+// ClusterObjects returns what goes into the cluster: all but the machines and MachineConfigs, none of which may go unread.
+func (a *Assets) ClusterObjects(files []api.File) ([]api.Manifest, error) {
 	objects, err := ParseAll(files)
 	_, provisions := a.Provisioner()
 	var kept []api.Manifest

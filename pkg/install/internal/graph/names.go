@@ -14,3 +14,11 @@ const (
 	OpenshiftFolder = "openshift"
 	ReleaseFolder   = "release"
 )
+
+// AgentRightsFile gives the agents their rights in the API.
+const AgentRightsFile = ManifestsFolder + "/cluster-agent-rbac.yaml"
+
+const (
+	configRecordFile = ManifestsFolder + "/cluster-config.yaml"
+	schedulerFile    = ManifestsFolder + "/cluster-scheduler-02-config.yml"
+)

@@ -12,7 +12,7 @@ import (
 	"github.com/installer/installer/pkg/release"
 )
 
-var ErrOtherRelease = errors.New("this installer has another release than the one that the cluster was made with")
+var ErrOtherRelease = errors.New("this installer has another release than the cluster")
 
 // LazyRelease opens the release when it is first needed, since that may mean assembling it.
 type LazyRelease struct {
@@ -33,19 +33,23 @@ func (l *LazyRelease) OpenAs(ctx context.Context, recorded api.Release) (*releas
 	if err != nil {
 		return nil, err
 	}
+	return opened, CompareReleases(recorded, opened.Manifest())
+}
+
+// CompareReleases returns an ErrOtherRelease unless the two differ only in which add-ons they have.
+func CompareReleases(recorded, own api.Release) error {
 	var differing []string
-	own := opened.Manifest()
 	for _, component := range slices.Concat(recorded.Components, own.Components) {
-		was, _ := recorded.Component(component.Name)
-		is, _ := own.Component(component.Name)
-		if was.SHA256 != is.SHA256 && !slices.Contains(differing, component.Name) {
+		was, had := recorded.Component(component.Name)
+		is, has := own.Component(component.Name)
+		if was.SHA256 != is.SHA256 && (had && has || component.Addon == "") && !slices.Contains(differing, component.Name) {
 			differing = append(differing, component.Name)
 		}
 	}
 	if differing != nil {
-		return nil, fmt.Errorf("%w (they differ in %s), so it changes nothing there", ErrOtherRelease, output.Summarize(differing))
+		return fmt.Errorf("%w (they differ in %s)", ErrOtherRelease, output.Summarize(differing))
 	}
-	return opened, nil
+	return nil
 }
 
 func (l *LazyRelease) Close() {

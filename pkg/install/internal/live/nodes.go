@@ -1,168 +1,127 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
+	"net/url"
 	"slices"
-	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 
+	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
 )
 
-const drainPause = 500 * time.Millisecond
-
 // Node is what a change needs to know of one.
 type Node struct {
-	Name    string
-	Address netip.Addr
-	Ready   bool
-	// Leaving is set on a Node that Drain has cordoned.
-	Leaving bool
+	Name, Pool string
+	Address    netip.Addr
+	Ready      bool
+	// Revision is the ID of the one that its agent last reported.
+	Revision string
+	Labels   map[string]string
+	Taints   []api.Taint
+	// Cordoned is set on any Node that takes no new pods, and Leaving on one that the installer cordoned.
+	Cordoned, Leaving bool
 }
 
-func list[T corev1.NodeList | corev1.PodList](ctx context.Context, resource dynamic.ResourceInterface, selector string) (T, error) {
-	var typed T
-	found, err := resource.List(ctx, metav1.ListOptions{FieldSelector: selector})
-	if err == nil {
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(found.UnstructuredContent(), &typed)
-	}
-	return typed, err
+// Peer says how the node API reaches the node.
+func (n Node) Peer() revision.Peer {
+	return revision.Peer{Name: n.Name, Address: n.Address, Master: n.Pool == api.MasterPool}
 }
 
-// Nodes lists them all.
-func (c *Cluster) Nodes(ctx context.Context) ([]Node, error) { return c.nodes(ctx, "") }
-
-func (c *Cluster) nodes(ctx context.Context, selector string) ([]Node, error) {
-	found, err := list[corev1.NodeList](ctx, c.client.Resource(core("nodes")), selector)
-	var nodes []Node
-	for _, item := range found.Items {
-		node := Node{Name: item.Name, Leaving: metav1.HasAnnotation(item.ObjectMeta, api.LeavingAnnotation)}
-		for _, address := range item.Status.Addresses {
-			if address.Type == corev1.NodeInternalIP && !node.Address.IsValid() {
-				node.Address, _ = netip.ParseAddr(address.Address) // what is no address matches no machine
-			}
-		}
-		node.Ready = slices.ContainsFunc(item.Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-		})
-		nodes = append(nodes, node)
-	}
+// Nodes lists them all, by name.
+func (c *Cluster) Nodes(ctx context.Context) (nodes []Node, err error) {
+	err = c.Retry(ctx, "reading the Nodes", func(ctx context.Context) (err error) {
+		nodes, err = c.listNodes(ctx)
+		return err
+	})
 	return nodes, err
 }
 
-// Drain cordons the nodes, all before any pod has to move, and evicts their pods as disruption budgets allow.
-func (c *Cluster) Drain(ctx context.Context, nodes []Node) error {
+// NodeAPIEntries lists where this host may reach a master's node API: behind the API's balancer, or directly.
+func (c *Cluster) NodeAPIEntries(ctx context.Context) ([]string, error) {
+	server, err := url.Parse(c.Config.Host)
+	if err != nil {
+		return nil, err
+	}
+	entries := []string{server.Hostname()}
+	nodes, err := c.Nodes(ctx)
 	for _, node := range nodes {
-		if err := c.cordon(ctx, node, true); err != nil {
+		if node.Pool == api.MasterPool && node.Address.IsValid() {
+			entries = append(entries, node.Address.String())
+		}
+	}
+	return entries, err
+}
+
+// AwaitNodes returns once check accepts the Nodes.
+func (c *Cluster) AwaitNodes(ctx context.Context, what string, check func(context.Context, []Node) error) error {
+	return c.Retry(ctx, what, func(ctx context.Context) error {
+		nodes, err := c.listNodes(ctx)
+		if err != nil {
 			return err
 		}
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(8)
-	for _, node := range nodes {
-		group.Go(func() error { return c.drain(ctx, node) })
-	}
-	return group.Wait()
+		return check(ctx, nodes)
+	})
 }
 
-func (c *Cluster) cordon(ctx context.Context, node Node, on bool) error {
-	mark := "null"
-	if on {
-		mark = `""`
-	}
-	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %s}}, "spec": {"unschedulable": %t}}`, api.LeavingAnnotation, mark, on)
-	_, err := c.client.Resource(core("nodes")).Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
-	return err
-}
-
-func (c *Cluster) drain(ctx context.Context, node Node) error {
-	c.log.Infof("Draining %s...", node.Name)
-	var holdUp string
-	// A pod that tolerates everything may come back after its eviction, and again, so only those that were there first count.
-	first := map[types.UID]bool{}
-	for told := map[string]bool{}; ; {
-		err := c.evictAll(ctx, node.Name, first)
-		if err == nil {
-			return nil
-		}
-		if ctx.Err() == nil {
-			if holdUp = err.Error(); !told[holdUp] {
-				told[holdUp] = true
-				c.log.Infof("Waiting for %s: %s", node.Name, holdUp)
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w while draining %s: %s", context.Cause(ctx), node.Name, holdUp)
-		case <-time.After(drainPause):
-		}
-	}
-}
-
-// evictAll succeeds if no pod is left that a drain waits for.
-func (c *Cluster) evictAll(ctx context.Context, node string, first map[types.UID]bool) error {
-	nodes, err := c.nodes(ctx, "metadata.name="+node)
+func (c *Cluster) listNodes(ctx context.Context) ([]Node, error) {
+	found, err := c.Kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	pods, err := list[corev1.PodList](ctx, c.client.Resource(core("pods")), "spec.nodeName="+node)
-	if len(first) == 0 {
-		for _, pod := range pods.Items {
-			first[pod.UID] = true
-		}
+	var nodes []Node
+	for _, item := range found.Items {
+		nodes = append(nodes, describe(item))
 	}
-	var refused, ending error
-	for _, pod := range pods.Items {
-		owner := metav1.GetControllerOf(&pod)
-		switch {
-		case !first[pod.UID], owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node"):
-		case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
-		case pod.DeletionTimestamp == nil:
-			if err := c.evict(ctx, pod); err != nil {
-				refused = cmp.Or(refused, fmt.Errorf("pod %s/%s: %w", pod.Namespace, pod.Name, err))
-				continue
-			}
-			fallthrough
-		default:
-			// No one is there to end the pods of a dead node.
-			if len(nodes) > 0 && nodes[0].Ready {
-				ending = cmp.Or(ending, fmt.Errorf("pod %s/%s is ending", pod.Namespace, pod.Name))
-			}
-		}
-	}
-	return cmp.Or(err, refused, ending)
+	return nodes, nil
 }
 
-func (c *Cluster) evict(ctx context.Context, pod corev1.Pod) error {
-	var eviction unstructured.Unstructured
-	eviction.SetAPIVersion("policy/v1")
-	eviction.SetKind("Eviction")
-	eviction.SetName(pod.Name)
-	_, err := c.client.Resource(core("pods")).Namespace(pod.Namespace).Create(ctx, &eviction, metav1.CreateOptions{}, "eviction")
-	if apierrors.IsNotFound(err) {
-		return nil
+func describe(item corev1.Node) Node {
+	node := Node{
+		Name: item.Name, Pool: item.Labels[api.PoolLabel], Revision: item.Annotations[api.RevisionAnnotation], Labels: item.Labels,
+		Cordoned: item.Spec.Unschedulable, Leaving: metav1.HasAnnotation(item.ObjectMeta, api.LeavingAnnotation),
 	}
-	return err
+	for _, address := range item.Status.Addresses {
+		if address.Type == corev1.NodeInternalIP && !node.Address.IsValid() {
+			node.Address, _ = netip.ParseAddr(address.Address) // what is no address matches no machine
+		}
+	}
+	for _, taint := range item.Spec.Taints {
+		node.Taints = append(node.Taints, api.Taint{Key: taint.Key, Value: taint.Value, Effect: string(taint.Effect)})
+	}
+	node.Ready = slices.ContainsFunc(item.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
+	return node
 }
 
-func (c *Cluster) settleNode(ctx context.Context, node Node, stays func(Node) (bool, error)) error {
-	if kept, err := stays(node); err != nil {
-		return err
-	} else if kept {
-		c.log.Infof("Node %s stays, and takes pods again", node.Name)
-		return c.cordon(ctx, node, false)
-	}
-	c.log.Infof("Deleting Node %s", node.Name)
-	return c.client.Resource(core("nodes")).Delete(ctx, node.Name, metav1.DeleteOptions{})
+// Cordon keeps new pods off a Node, and marks it so that a later run can finish or undo the work.
+func (c *Cluster) Cordon(ctx context.Context, node string) error {
+	return c.patchNode(ctx, "cordoning", node, `{"metadata": {"annotations": {%q: ""}}, "spec": {"unschedulable": true}}`)
+}
+
+// Uncordon undoes Cordon.
+func (c *Cluster) Uncordon(ctx context.Context, node string) error {
+	return c.patchNode(ctx, "uncordoning", node, `{"metadata": {"annotations": {%q: null}}, "spec": {"unschedulable": null}}`)
+}
+
+func (c *Cluster) patchNode(ctx context.Context, doing, node, format string) error {
+	patch := fmt.Appendf(nil, format, api.LeavingAnnotation)
+	return c.Retry(ctx, doing+" "+node, func(ctx context.Context) error {
+		_, err := c.Kube.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+		return ignoreNotFound(err)
+	})
+}
+
+// DeleteNode removes the Node of a machine that is gone.
+func (c *Cluster) DeleteNode(ctx context.Context, node string) error {
+	c.Log.Infof("Deleting Node %s", node)
+	return c.Retry(ctx, "deleting Node "+node, func(ctx context.Context) error {
+		return ignoreNotFound(c.Kube.CoreV1().Nodes().Delete(ctx, node, metav1.DeleteOptions{}))
+	})
 }

@@ -21,7 +21,7 @@ import (
 // Waiter runs the waits of one command. Tests replace its functions.
 type Waiter struct {
 	*command.Env
-	WatchBootstrap, WatchInstall Watcher
+	WatchAPI, WatchBootstrap, WatchInstall Watcher
 	// GatherBootstrap returns the last lines of the units that have failed.
 	GatherBootstrap func(context.Context) (string, error)
 }
@@ -31,7 +31,7 @@ type Watcher func(ctx context.Context, log logrus.FieldLogger, terminal *os.File
 
 // New returns a Waiter for the directory's real cluster.
 func New(env *command.Env) *Waiter {
-	return &Waiter{Env: env, WatchBootstrap: watch.Bootstrap, WatchInstall: watch.Install, GatherBootstrap: func(ctx context.Context) (string, error) {
+	return &Waiter{Env: env, WatchAPI: watch.API, WatchBootstrap: watch.Bootstrap, WatchInstall: watch.Install, GatherBootstrap: func(ctx context.Context) (string, error) {
 		return gather.BundleBootstrap(ctx, env, gather.Options{})
 	}}
 }
@@ -61,11 +61,7 @@ func (w *Waiter) ForInstall(ctx context.Context) error {
 	if err := w.beginWait(); err != nil {
 		return err
 	}
-	return w.ReportInstall(ctx)
-}
-
-func (w *Waiter) ReportInstall(ctx context.Context) error {
-	if err := w.Install(ctx); err != nil {
+	if err := w.Install(ctx, Options{}); err != nil {
 		return err
 	}
 	w.LogInstalled()
@@ -82,15 +78,34 @@ func (w *Waiter) beginWait() error {
 	return nil
 }
 
+// Options vary a wait for a cluster that was installed before.
+type Options struct {
+	// Quiet leaves out of the log what holds from the start.
+	Quiet bool
+	// Away names nodes that are not waited for.
+	Away []string
+}
+
+// API returns once a cluster that has bootstrapped answers again.
+func (w *Waiter) API(ctx context.Context) error {
+	return exit.Cluster.Wrap(w.await(ctx, "the API to answer", bootstrapTimeout, w.WatchAPI, Options{}))
+}
+
+// Bootstrap returns once the bootstrap machine may go.
 func (w *Waiter) Bootstrap(ctx context.Context) error {
-	return exit.Bootstrap.Wrap(w.await(ctx, "bootstrapping to complete", bootstrapTimeout, w.WatchBootstrap))
+	return exit.Bootstrap.Wrap(w.await(ctx, "bootstrapping to complete", bootstrapTimeout, w.WatchBootstrap, Options{}))
 }
 
-func (w *Waiter) Install(ctx context.Context) error {
-	return exit.Cluster.Wrap(w.await(ctx, "the cluster to initialize", installTimeout, w.WatchInstall))
+// Install returns once the cluster is ready for use.
+func (w *Waiter) Install(ctx context.Context, o Options) error {
+	what := "the cluster to initialize"
+	if o.Quiet {
+		what = "the cluster to be healthy"
+	}
+	return exit.Cluster.Wrap(w.await(ctx, what, installTimeout, w.WatchInstall, o))
 }
 
-func (w *Waiter) await(ctx context.Context, what string, timeout time.Duration, watch Watcher) error {
+func (w *Waiter) await(ctx context.Context, what string, timeout time.Duration, watch Watcher, o Options) error {
 	kubeconfig, err := workdir.Kubeconfig(w.Env)
 	if err != nil {
 		return err
@@ -99,7 +114,7 @@ func (w *Waiter) await(ctx context.Context, what string, timeout time.Duration, 
 	if err != nil {
 		w.Log.Debugf("The wait will not name missing machines: %v", err)
 	}
-	cluster.Kubeconfig = kubeconfig
+	cluster.Kubeconfig, cluster.Quiet, cluster.Away = kubeconfig, o.Quiet, o.Away
 	if w.Timeout == 0 {
 		cluster.Patience = timeout
 		w.Log.Infof("Waiting up to %s for %s, and longer while there is progress...", timeout, what)
@@ -112,6 +127,7 @@ func (w *Waiter) await(ctx context.Context, what string, timeout time.Duration, 
 	return watch(ctx, w.Log, w.Terminal(), cluster)
 }
 
+// LogInstalled says how to reach the cluster.
 func (w *Waiter) LogInstalled() {
 	w.Log.Info("Install complete!")
 	w.Log.Info("To access the cluster as the system:admin user, run")

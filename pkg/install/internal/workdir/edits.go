@@ -49,7 +49,7 @@ func ReportEdits(env *command.Env, entries []asset.Entry) {
 	for _, entry := range entries {
 		paths[entry.Status] = append(paths[entry.Status], entry.Path)
 	}
-	warnOfEdits(env, entries)
+	WarnOfEdits(env, entries)
 	for _, status := range []asset.Status{asset.Edited, asset.Added, asset.Removed} {
 		if len(paths[status]) > 0 {
 			env.Log.Infof("Keeping what you %s: %s", status, output.Summarize(paths[status]))
@@ -60,8 +60,8 @@ func ReportEdits(env *command.Env, entries []asset.Entry) {
 	}
 }
 
-// warnOfEdits names the edits to built-in manifests that may not do what the user hopes.
-func warnOfEdits(env *command.Env, entries []asset.Entry) {
+// WarnOfEdits names the edits to built-in manifests that may not do what the user hopes.
+func WarnOfEdits(env *command.Env, entries []asset.Entry) {
 	builtIn := manifests.BuiltIn()
 	for _, entry := range entries {
 		switch purpose, ours := builtIn[entry.Path]; {

@@ -1,6 +1,7 @@
 package workdir
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -141,4 +142,18 @@ func ForgetBootstrap(env *command.Env) error {
 		errs = append(errs, os.RemoveAll(env.Dir.Join(name)))
 	}
 	return errors.Join(errs...)
+}
+
+// Trusting adds a CA to a kubeconfig that lacks it.
+func Trusting(kubeconfig, ca []byte) ([]byte, error) {
+	var config clientcmd.Config
+	if err := yaml.Unmarshal(kubeconfig, &config); err != nil {
+		return nil, fmt.Errorf("%s: %w", graph.KubeconfigFile, err)
+	}
+	for n := range config.Clusters {
+		if trusted := &config.Clusters[n].Cluster.CertificateAuthorityData; !bytes.Contains(*trusted, ca) {
+			*trusted = slices.Concat(*trusted, ca)
+		}
+	}
+	return yaml.Marshal(config)
 }

@@ -36,8 +36,8 @@ func (p Pending) Names() []string {
 	return slices.Concat(names, p.Snippets, p.Files)
 }
 
-// FindPending compares a config, its snippets and the directory's files with the state, which must hold a config.
-func FindPending(store *asset.Store, config *installconfig.Config, snippets graph.Snippets) (p Pending, err error) {
+// ComparePending compares a config, its snippets and the surveyed files with the state, which must hold a config.
+func ComparePending(store *asset.Store, entries []asset.Entry, config *installconfig.Config, snippets graph.Snippets) (p Pending, err error) {
 	if p.Before, err = RecordedConfig(store); err != nil {
 		return p, err
 	}
@@ -51,10 +51,9 @@ func FindPending(store *asset.Store, config *installconfig.Config, snippets grap
 			p.Snippets = append(p.Snippets, name)
 		}
 	}
-	entries, err := graph.New(store, nil).Survey()
 	for _, entry := range entries {
-		// No machine reads these two, and clients write to a kubeconfig in daily use.
-		if entry.Changed && entry.Path != graph.KubeconfigFile && entry.Path != graph.KubectlFile {
+		// No machine reads these, and clients write to a kubeconfig in daily use.
+		if entry.Changed && entry.Path != graph.KubeconfigFile && entry.Path != graph.KubectlFile && !strings.HasPrefix(entry.Path, platform.NetworkFolder+"/") {
 			p.Files = append(p.Files, entry.Path)
 		}
 	}
@@ -83,13 +82,17 @@ func Unapplied(env *command.Env, store *asset.Store) (edits, staleIgnition []str
 	if err != nil {
 		return []string{installconfig.FileName + ", which is not valid"}, nil, nil //nolint:nilerr // `validate` says why
 	}
-	pending, err := FindPending(store, config, snippets)
+	entries, err := graph.New(store, nil).Survey()
+	if err != nil {
+		return nil, nil, err
+	}
+	pending, err := ComparePending(store, entries, config, snippets)
 	if err != nil || store.Sealed() {
 		return pending.Names(), nil, err
 	}
 	// Until machines exist, an edited Ignition file is used as it is.
 	pending.Files = slices.DeleteFunc(pending.Files, func(name string) bool {
-		return !strings.Contains(name, "/") || strings.HasPrefix(name, platform.NetworkFolder+"/")
+		return !strings.Contains(name, "/")
 	})
 	older, err := graph.BootstrapIsOlder(store, pending.Before)
 	if older || pending.Names() != nil {

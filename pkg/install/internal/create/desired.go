@@ -1,0 +1,80 @@
+package create
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/installer/installer/internal/revision"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/ignition"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/install/internal/workdir"
+	"github.com/installer/installer/pkg/pki"
+)
+
+// desired renders what the cluster should be.
+func (c *clusterRun) desired() (plan.Desired, error) {
+	rendered, err := ignition.Pools(c.IgnitionCluster())
+	if err != nil {
+		return plan.Desired{}, err
+	}
+	d := plan.Desired{Manifests: c.Objects.Value(), Upgrade: c.Upgrade}
+	for n, pool := range rendered {
+		config := revision.Revision(pool.Config)
+		// A master's revision holds the CAs' keys, and the masters' token has stopped working.
+		if pool.Name == api.MasterPool {
+			pool = pool.Spent()
+		}
+		d.Pools = append(d.Pools, plan.Pool{Pool: pool, Rendered: config, MaxUnavailable: c.Fleet.Value().Pools[n].MaxUnavailable})
+	}
+	return d, nil
+}
+
+// scaled is the cluster's own pools at their new sizes, so that new machines get the release that the others have.
+func (c *clusterRun) scaled(published []api.Pool) (plan.Desired, error) {
+	d := plan.Desired{KeepsRelease: true}
+	for _, pool := range c.Fleet.Value().Pools {
+		i := slices.IndexFunc(published, func(p api.Pool) bool { return p.Name == pool.Name })
+		if i < 0 {
+			return d, fmt.Errorf("the cluster has no pool %s, and %w; remove the pool until after `upgrade cluster`", pool.Name, c.otherRelease)
+		}
+		sized := published[i]
+		sized.Replicas = pool.Replicas
+		d.Pools = append(d.Pools, plan.Pool{Pool: sized, MaxUnavailable: pool.MaxUnavailable})
+	}
+	files, err := c.ScaledManifests()
+	if err != nil {
+		return d, err
+	}
+	d.Manifests, err = graph.ParseAll(files)
+	return d, err
+}
+
+// amendFiles updates the generated files that follow an edit although their assets are frozen.
+func (c *clusterRun) amendFiles() error {
+	if c.plan.Empty() {
+		return nil
+	}
+	if c.otherRelease == nil {
+		return c.trustIngress()
+	}
+	files, err := c.ScaledManifests()
+	for _, file := range files {
+		err = errors.Join(err, c.store.Amend(graph.ManifestsID, file.Path, file.Data))
+	}
+	return err
+}
+
+// trustIngress adds the CA of *.apps to auth/kubeconfig, where an install with the add-on has it.
+func (c *clusterRun) trustIngress() error {
+	if !slices.Contains(c.Outside.Config.Addons, api.IngressAddon) {
+		return nil
+	}
+	kubeconfig, err := workdir.Trusting(c.store.LastUsed(graph.AuthID, graph.KubeconfigFile), c.Keys.Value().Authorities[pki.Ingress].Cert)
+	if err != nil {
+		return err
+	}
+	return c.store.Amend(graph.AuthID, graph.KubeconfigFile, kubeconfig)
+}

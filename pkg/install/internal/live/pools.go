@@ -1,0 +1,64 @@
+package live
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	applycore "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/installer/installer/pkg/api"
+)
+
+// Pools returns the pools as the cluster has them, or nil if their Secret is gone or damaged.
+func (c *Cluster) Pools(ctx context.Context) (pools []api.Pool, err error) {
+	err = c.Retry(ctx, "reading the pools", func(ctx context.Context) error {
+		secret, err := c.Kube.CoreV1().Secrets(metav1.NamespaceSystem).Get(ctx, api.PoolsSecret, metav1.GetOptions{})
+		if err == nil && json.Unmarshal(secret.Data[api.PoolsKey], &pools) != nil {
+			pools = nil
+		}
+		return ignoreNotFound(err)
+	})
+	return pools, err
+}
+
+// PublishPools gives the masters the pools' sizes, labels and taints, and the revisions for workers that come later.
+func (c *Cluster) PublishPools(ctx context.Context, pools []api.Pool) error {
+	text, err := json.Marshal(pools)
+	if err != nil {
+		return err
+	}
+	// First, so that the ClusterVersion is Progressing before any node is missed.
+	if err := c.setVersionField(ctx, api.PoolsField, api.Revision(pools)); err != nil {
+		return err
+	}
+	secret := applycore.Secret(api.PoolsSecret, metav1.NamespaceSystem).WithData(map[string][]byte{api.PoolsKey: text})
+	return c.Retry(ctx, "publishing the pools", func(ctx context.Context) error {
+		_, err := c.Kube.CoreV1().Secrets(metav1.NamespaceSystem).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+		return err
+	})
+}
+
+// DeleteAccess removes the Secret from which agents without a node API took SSH keys and the pull secret.
+func (c *Cluster) DeleteAccess(ctx context.Context) error {
+	return c.Retry(ctx, "deleting the Secret "+api.AccessSecret, func(ctx context.Context) error {
+		return ignoreNotFound(c.Kube.CoreV1().Secrets(metav1.NamespaceSystem).Delete(ctx, api.AccessSecret, metav1.DeleteOptions{}))
+	})
+}
+
+// Recheck has the ClusterVersion be Progressing until every probe has passed again.
+func (c *Cluster) Recheck(ctx context.Context) error {
+	return c.setVersionField(ctx, "restartedAt", time.Now().UTC().Format(time.RFC3339Nano))
+}
+
+func (c *Cluster) setVersionField(ctx context.Context, field, value string) error {
+	patch := fmt.Appendf(nil, `{"spec": {%q: %q}}`, field, value)
+	return c.Retry(ctx, "updating the ClusterVersion", func(ctx context.Context) error {
+		_, err := c.Dynamic.Resource(api.ConfigResource("clusterversions")).
+			Patch(ctx, api.ClusterVersionName, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+		return ignoreNotFound(err) // the masters make it, and probe everything before they report there
+	})
+}

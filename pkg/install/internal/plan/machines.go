@@ -1,0 +1,186 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/installer/installer/internal/revision"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/install/internal/exit"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/live"
+	"github.com/installer/installer/pkg/install/internal/output"
+	"github.com/installer/installer/pkg/install/internal/workdir"
+	"github.com/installer/installer/pkg/platform"
+)
+
+// Fleet is the machines as they are, as they should be, and as the directory last had them.
+type Fleet struct {
+	Found []platform.Machine
+	// Before is zero in a directory that has made no machines.
+	Wanted, Before graph.Fleet
+	Last           workdir.LastChange
+	// Grouped is set where workers have no names, and each MachineSet is a group.
+	Grouped bool
+	// TakeOver lets a plan delete workers that the directory never made.
+	TakeOver bool
+}
+
+// Machines is what happens to the machines.
+type Machines struct {
+	Add             []api.Machine
+	Remove, Replace []Worker
+	// Surplus names the groups that someone else has enlarged. They are left so.
+	Surplus []string
+}
+
+// Worker is a machine that is to be deleted.
+type Worker struct {
+	platform.Machine
+	Pool string
+	// Node has no name if the machine never joined.
+	Node live.Node
+	// Reason says what a replacement changes, and MadeWith is the hash of the settings that the machine has.
+	Reason, MadeWith string
+}
+
+// UnknownMachinesError names machines of the cluster that the directory never made.
+type UnknownMachinesError struct{ Names []string }
+
+func (e UnknownMachinesError) Error() string {
+	return "the cluster has machines that this directory never made: " + output.Summarize(e.Names)
+}
+
+// Loses reports whether the plan deletes a node's machine.
+func (m Machines) Loses(node live.Node) bool {
+	return slices.ContainsFunc(slices.Concat(m.Remove, m.Replace), func(w Worker) bool { return w.Node.Name == node.Name })
+}
+
+// Runs reports whether a node is the one on a machine. An operating system may add its domain to the name.
+func Runs(machine platform.Machine, node live.Node) bool {
+	name, _, _ := strings.Cut(node.Name, ".")
+	return machine.Name == name || machine.Address.IsValid() && machine.Address == node.Address && (machine.Group != "" || node.Ready)
+}
+
+// Has reports whether a node's machine exists.
+func (f Fleet) Has(node live.Node) bool {
+	return slices.ContainsFunc(f.Found, func(m platform.Machine) bool { return Runs(m, node) })
+}
+
+// Plan compares the machines. It never deletes a master.
+func (f Fleet) Plan(nodes []live.Node) (Machines, error) {
+	plan := Machines{Add: f.Missing()}
+	var unknown []string
+	wanted, before := f.byOwner(f.Wanted), f.byOwner(f.Before)
+	found := map[string][]Worker{}
+	for _, machine := range f.Found {
+		owner := cmp.Or(machine.Group, machine.Name)
+		w := newWorker(machine, nodes, slices.Concat(wanted[owner], before[owner]))
+		if w.MadeWith = f.Last.MadeWith[w.Name]; w.MadeWith == "" && before[owner] != nil {
+			w.MadeWith = settingsHash(before[owner][0])
+		}
+		found[owner] = append(found[owner], w)
+	}
+	for _, owner := range slices.Sorted(maps.Keys(found)) {
+		workers := found[owner]
+		slices.SortStableFunc(workers, byWorth)
+		staying, extra := workers[:min(len(workers), len(wanted[owner]))], workers[min(len(workers), len(wanted[owner])):]
+		givenUp := len(before[owner]) > len(wanted[owner]) || slices.Contains(f.Last.Leaving, owner)
+		for _, w := range extra {
+			switch {
+			case w.Pool == api.MasterPool || w.Pool == "" && strings.Contains(w.Name, "-"+api.MasterPool+"-"):
+				return plan, exit.Config.Wrap(fmt.Errorf("the cluster has the master %s, which this directory lacks, and no plan deletes a master; "+
+					"give controlPlane.replicas and the masters' manifests as the cluster has them", w.Name))
+			case givenUp || f.TakeOver:
+				plan.Remove = append(plan.Remove, w)
+			case f.hasSet(w.Group):
+				plan.Surplus = slices.Compact(append(plan.Surplus, owner))
+			default:
+				unknown = append(unknown, w.Name)
+			}
+		}
+		for _, w := range staying {
+			if w.Pool != api.MasterPool && w.MadeWith != "" && w.MadeWith != settingsHash(wanted[owner][0]) {
+				w.Reason = "the machine's settings"
+				plan.Replace = append(plan.Replace, w)
+			}
+		}
+	}
+	if unknown != nil {
+		return plan, UnknownMachinesError{unknown}
+	}
+	return plan, nil
+}
+
+// Missing lists the machines that are wanted and do not exist.
+func (f Fleet) Missing() (missing []api.Machine) {
+	existing := map[string]int{}
+	for _, machine := range f.Found {
+		existing[cmp.Or(machine.Group, machine.Name)]++
+	}
+	for _, machine := range f.Wanted.Machines {
+		owner := f.ownerOf(machine)
+		if existing[owner]--; existing[owner] >= 0 {
+			continue
+		}
+		if owner != machine.Name {
+			machine.Name = "a machine of " + owner
+		}
+		missing = append(missing, machine)
+	}
+	return missing
+}
+
+// ownerOf is the name by which a machine is found: its own, or its group's.
+func (f Fleet) ownerOf(machine api.Machine) string {
+	if f.Grouped && machine.Set != "" {
+		return machine.Set
+	}
+	return machine.Name
+}
+
+func (f Fleet) byOwner(fleet graph.Fleet) map[string][]api.Machine {
+	machines := map[string][]api.Machine{}
+	for _, machine := range fleet.Machines {
+		machines[f.ownerOf(machine)] = append(machines[f.ownerOf(machine)], machine)
+	}
+	return machines
+}
+
+func (f Fleet) hasSet(name string) bool {
+	return slices.ContainsFunc(slices.Concat(f.Wanted.Sets, f.Before.Sets), func(set api.MachineSet) bool { return set.Name == name })
+}
+
+func (f Fleet) replacement(node live.Node, reason string) Worker {
+	machine := f.Found[slices.IndexFunc(f.Found, func(m platform.Machine) bool { return Runs(m, node) })]
+	return Worker{Machine: machine, Pool: node.Pool, Node: node, Reason: reason}
+}
+
+func newWorker(machine platform.Machine, nodes []live.Node, described []api.Machine) Worker {
+	w := Worker{Machine: machine}
+	if i := slices.IndexFunc(nodes, func(node live.Node) bool { return Runs(machine, node) }); i >= 0 {
+		w.Node, w.Pool = nodes[i], nodes[i].Pool
+	}
+	if len(described) > 0 {
+		w.Pool = described[0].Pool
+	}
+	return w
+}
+
+// byWorth puts last the members that a group should lose first: those that are leaving already or do no work, then the newest.
+func byWorth(a, b Worker) int {
+	idle := func(w Worker) int {
+		if w.Node.Ready && !w.Node.Leaving {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(idle(a)-idle(b), a.Created.Compare(b.Created))
+}
+
+func settingsHash(machine api.Machine) string {
+	return revision.Revision(machine.Pool + "\n" + string(machine.Spec)).ID()
+}

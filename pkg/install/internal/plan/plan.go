@@ -1,0 +1,148 @@
+// Package plan works out what differs between a directory and its running cluster, as a value that can be printed.
+package plan
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/installer/installer/internal/kubeapply"
+	"github.com/installer/installer/internal/revision"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/install/internal/live"
+	"github.com/installer/installer/pkg/install/internal/workdir"
+)
+
+// Desired is the cluster as the directory describes it.
+type Desired struct {
+	// Pools has the masters first.
+	Pools     []Pool
+	Manifests []api.Manifest
+	// KeepsRelease is set while the cluster has another release than the installer. Only its pools' sizes can change then.
+	KeepsRelease bool
+	// Upgrade lets the nodes' agents change.
+	Upgrade bool
+}
+
+// Pool is what a pool's nodes should be.
+type Pool struct {
+	// Pool is as it is to be published, but for its Serial.
+	api.Pool
+	// Rendered is empty under KeepsRelease.
+	Rendered       revision.Revision
+	MaxUnavailable int
+}
+
+// Pool finds a pool by its name.
+func (d Desired) Pool(name string) (Pool, bool) {
+	i := slices.IndexFunc(d.Pools, func(p Pool) bool { return p.Name == name })
+	if i < 0 {
+		return Pool{}, false
+	}
+	return d.Pools[i], true
+}
+
+// Plan is a change to a running cluster, in the order in which it is made.
+type Plan struct {
+	Desired Desired
+	// Published are the pools as the cluster has them now.
+	Published []api.Pool
+	Nodes     []live.Node
+
+	// Adopt has the nodes whose agents have no node API. What else happens to them is planned once they have one.
+	Adopt []live.Node
+	// Updates has the masters first.
+	Updates []Update
+	// Away names the nodes that need a new revision and do not answer.
+	Away      []string
+	Manifests kubeapply.Plan
+	Machines
+	// Uncordon has the Nodes that an earlier run cordoned and that stay, and Orphans those whose machines it deleted.
+	Uncordon, Orphans []string
+	// Resume is set if an earlier run took edits and did not finish.
+	Resume bool
+}
+
+// Update is a new revision for a node.
+type Update struct {
+	live.Node
+	State  revision.State
+	Change revision.Change
+}
+
+// Restarts reports whether the update restarts a unit, which is named without ".service".
+func (u Update) Restarts(unit string) bool {
+	return slices.Contains(u.Change.Restarts, unit+".service")
+}
+
+// Empty reports whether the cluster matches the directory already.
+func (p Plan) Empty() bool { return !p.Resume && len(p.Steps()) == 0 }
+
+// Remember records what the directory will no longer know once it has taken its edits.
+func (p Plan) Remember(last *workdir.LastChange) {
+	last.Unfinished, last.Leaving, last.MadeWith = true, nil, map[string]string{}
+	for _, w := range p.Remove {
+		last.Leaving = append(last.Leaving, cmp.Or(w.Group, w.Name))
+	}
+	for _, w := range slices.Concat(p.Remove, p.Replace) {
+		if w.MadeWith != "" {
+			last.MadeWith[w.Name] = w.MadeWith
+		}
+	}
+}
+
+// Masters counts the cluster's masters.
+func (p Plan) Masters() int { return p.Desired.Pools[0].Replicas }
+
+// Survey asks a cluster how it differs from what is desired. It changes nothing.
+type Survey struct {
+	Cluster *live.Cluster
+	// Agents is nil where the cluster keeps its release.
+	Agents  NodeAPI
+	Desired Desired
+	// Published are the cluster's pools.
+	Published []api.Pool
+	// Fleet is nil where the user makes the machines.
+	Fleet *Fleet
+	// Resume means that an earlier run may have left nodes in the middle of a revision.
+	Resume bool
+	// Booting is how long a node that does not answer is waited for, as its machine has just been started.
+	Booting time.Duration
+}
+
+// Plan makes the plan, or refuses what the cluster cannot follow.
+func (s Survey) Plan(ctx context.Context) (Plan, error) {
+	p := Plan{Desired: s.Desired, Published: s.Published, Resume: s.Resume}
+	var err error
+	if p.Nodes, err = s.Cluster.Nodes(ctx); err != nil {
+		return p, err
+	}
+	if s.Fleet != nil {
+		if p.Machines, err = s.Fleet.Plan(p.Nodes); err != nil {
+			return p, err
+		}
+	}
+	if !s.Desired.KeepsRelease {
+		if err := s.planNodes(ctx, &p); err != nil {
+			return p, err
+		}
+	}
+	for _, node := range p.Nodes {
+		switch {
+		case !node.Leaving || p.Loses(node):
+		case s.Fleet != nil && !s.Fleet.Has(node):
+			p.Orphans = append(p.Orphans, node.Name)
+		default:
+			p.Uncordon = append(p.Uncordon, node.Name)
+		}
+	}
+	if s.Desired.KeepsRelease || p.Adopt != nil {
+		return p, nil
+	}
+	err = s.Cluster.Retry(ctx, "comparing the manifests with the cluster", func(context.Context) (err error) {
+		p.Manifests, err = s.Cluster.Manifests.Plan(ctx, s.Desired.Manifests)
+		return err
+	})
+	return p, err
+}
