@@ -291,6 +291,12 @@ func TestWithNoAPIMachinesAreOnlyStarted(t *testing.T) {
 	r.platform.cluster.down, r.platform.stopped, r.platform.failAt = true, true, "api"
 	require.ErrorContains(t, r.create(Cluster), "api failed")
 	assert.Equal(t, []string{"start machines"}, r.events())
+
+	// With every machine on, the platform gets to repair the way to the API. It is not asked for the worker that is gone.
+	r.platform.machines = r.platform.machines[:4]
+	require.ErrorContains(t, r.create(Cluster), "api failed")
+	assert.Len(t, r.platform.provisioned[1].Machines, 4)
+	assert.Empty(t, r.events())
 }
 
 func TestEditsDuringAnInstall(t *testing.T) {

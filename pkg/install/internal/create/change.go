@@ -30,9 +30,37 @@ func (c *clusterRun) startMachines(ctx context.Context) (err error) {
 	if err := c.connect(); err != nil || c.cluster.Answers(ctx) {
 		return err
 	}
-	c.restarted = true
 	defer c.Lap("starting")
+	if c.machines != nil && !c.restarted && c.store.Reached(asset.Bootstrapped) {
+		if err := c.repairRoute(ctx); err != nil {
+			return err
+		}
+	}
+	c.restarted = true
 	return c.Waiter.API(ctx)
+}
+
+// repairRoute has the platform make again what leads to the API, such as a balancer, when no machine is off. It adds no worker.
+func (c *clusterRun) repairRoute(ctx context.Context) error {
+	fleet, err := c.machines.latest(ctx)
+	if err != nil {
+		return exit.Infrastructure.Wrap(err)
+	}
+	if _, err := fleet.Plan(nil); err != nil {
+		return c.explainPlanError(err)
+	}
+	if err := c.loadRelease(ctx); err != nil {
+		return err
+	}
+	c.Log.Info("The API does not answer. Making sure that the infrastructure around the machines is there...")
+	return c.machines.provisionExisting(ctx, fleet)
+}
+
+func (c *clusterRun) explainPlanError(err error) error {
+	if unknown, ok := errors.AsType[plan.UnknownMachinesError](err); ok {
+		return c.refuse(unknown.Error())
+	}
+	return exit.Cluster.WrapUnlessSet(err)
 }
 
 func (c *clusterRun) makePlan(ctx context.Context) error {
@@ -48,11 +76,8 @@ func (c *clusterRun) makePlan(ctx context.Context) error {
 		return err
 	}
 	var err error
-	c.plan, err = c.survey.Plan(ctx)
-	if unknown, ok := errors.AsType[plan.UnknownMachinesError](err); ok {
-		return c.refuse(unknown.Error())
-	} else if err != nil {
-		return exit.Cluster.WrapUnlessSet(err)
+	if c.plan, err = c.survey.Plan(ctx); err != nil {
+		return c.explainPlanError(err)
 	}
 	if c.plan.Add == nil && c.plan.Replace == nil && !c.TakeOver {
 		return nil
@@ -140,7 +165,7 @@ func (c *clusterRun) printChangePlan(ctx context.Context) error {
 			c.plan.Machines, err = fleet.Plan(nil)
 		}
 		if err != nil {
-			return err
+			return c.explainPlanError(err)
 		}
 	}
 	document := c.plan.Document()

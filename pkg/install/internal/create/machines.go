@@ -125,8 +125,21 @@ func (m *machineSet) latest(ctx context.Context) (plan.Fleet, error) {
 func (m *machineSet) Provision(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	return m.provision(ctx, m.cluster)
+}
+
+// provisionExisting is Provision for the cluster as the last run left it, less the workers that do not exist.
+func (m *machineSet) provisionExisting(ctx context.Context, fleet plan.Fleet) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	cluster, existing := m.cluster, fleet.Existing()
+	cluster.Config, cluster.Machines, cluster.Sets = m.run.pending.Before, existing.Machines, existing.Sets
+	return m.provision(ctx, cluster)
+}
+
+func (m *machineSet) provision(ctx context.Context, cluster platform.Cluster) error {
 	m.found = nil
-	made, err := m.provisioner.Provision(ctx, m.cluster)
+	made, err := m.provisioner.Provision(ctx, cluster)
 	workdir.Tidy(m.run.Env)
 	if err != nil && !m.cluster.BootstrapGone {
 		err = fmt.Errorf("%w\nRun `create cluster` again to resume, or `destroy cluster` to remove what was made", err)

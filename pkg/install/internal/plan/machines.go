@@ -116,22 +116,43 @@ func (f Fleet) Plan(nodes []live.Node) (Machines, error) {
 }
 
 // Missing lists the machines that are wanted and do not exist.
-func (f Fleet) Missing() (missing []api.Machine) {
-	existing := map[string]int{}
+func (f Fleet) Missing() []api.Machine {
+	missing := slices.DeleteFunc(slices.Clone(f.Wanted.Machines), f.matcher())
+	for n, machine := range missing {
+		if owner := f.ownerOf(machine); owner != machine.Name {
+			missing[n].Name = "a machine of " + owner
+		}
+	}
+	return append([]api.Machine(nil), missing...)
+}
+
+// Existing is Before without the workers that do not exist.
+func (f Fleet) Existing() graph.Fleet {
+	exists := f.matcher()
+	existing := graph.Fleet{Pools: f.Before.Pools, Sets: slices.Clone(f.Before.Sets)}
+	members := map[string]int{}
+	for _, machine := range f.Before.Machines {
+		if exists(machine) || machine.Pool == api.MasterPool {
+			existing.Machines = append(existing.Machines, machine)
+			members[machine.Set]++
+		}
+	}
+	for n, set := range existing.Sets {
+		existing.Sets[n].Replicas = members[set.Name]
+	}
+	return existing
+}
+
+// matcher returns a function that reports whether a machine exists. Each member of a group answers for one machine only.
+func (f Fleet) matcher() func(api.Machine) bool {
+	unmatched := map[string]int{}
 	for _, machine := range f.Found {
-		existing[cmp.Or(machine.Group, machine.Name)]++
+		unmatched[cmp.Or(machine.Group, machine.Name)]++
 	}
-	for _, machine := range f.Wanted.Machines {
-		owner := f.ownerOf(machine)
-		if existing[owner]--; existing[owner] >= 0 {
-			continue
-		}
-		if owner != machine.Name {
-			machine.Name = "a machine of " + owner
-		}
-		missing = append(missing, machine)
+	return func(machine api.Machine) bool {
+		unmatched[f.ownerOf(machine)]--
+		return unmatched[f.ownerOf(machine)] >= 0
 	}
-	return missing
 }
 
 // ownerOf is the name by which a machine is found: its own, or its group's.
