@@ -112,8 +112,14 @@ func loadCommand(options *install.Options) *cobra.Command {
 
 func statusCommand(options *install.Options) *cobra.Command {
 	var format install.Format
-	cmd := useCase(options, "status", "Show the stages done, the files edited and the cluster's conditions",
-		func(i *install.Installer, ctx context.Context) error { return i.Status(ctx, os.Stdout, format) })
+	var check bool
+	cmd := useCase(options, "status", "Show the stages done, the files edited and how the cluster is", func(i *install.Installer, ctx context.Context) error {
+		if check {
+			return i.CheckStatus(ctx, os.Stdout, format)
+		}
+		return i.Status(ctx, os.Stdout, format)
+	})
+	cmd.Flags().BoolVar(&check, "check", false, "exit with 0 only if the cluster is healthy")
 	return withOutput(withTimeout(options, "5s", cmd), &format, "print for a program", "json")
 }
 

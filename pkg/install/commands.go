@@ -117,6 +117,11 @@ func (i *Installer) Status(ctx context.Context, w io.Writer, format Format) erro
 	return status.Print(ctx, i.env, w, output.Format(format))
 }
 
+// CheckStatus is Status, and fails unless the cluster is healthy.
+func (i *Installer) CheckStatus(ctx context.Context, w io.Writer, format Format) error {
+	return status.Check(ctx, i.env, w, output.Format(format))
+}
+
 // Serve boots the config's hosts over the network, until ctx ends or the timeout is over.
 // It takes no lock, so that the other commands can run beside it.
 func (i *Installer) Serve(ctx context.Context, address string) error {
