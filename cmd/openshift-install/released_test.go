@@ -17,7 +17,7 @@ import (
 // A line of the file is a command, or a command and a flag with its type and any shorthand.
 // A release adds its new commands and flags there, and no line is ever changed.
 func TestReleasedCommandsAndFlags(t *testing.T) {
-	released, err := os.ReadFile("testdata/released-commands.txt")
+	released, err := os.ReadFile("testdata/released/commands.txt")
 	require.NoError(t, err)
 	require.NotEmpty(t, released)
 	for line := range strings.Lines(string(released)) {
