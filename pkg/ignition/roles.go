@@ -62,7 +62,7 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		b.err = errors.New("the release lacks cluster-agent or the pause image")
 	}
 
-	jsonFile(b, api.AgentConfigFile, api.AgentConfig{
+	settings := api.AgentConfig{
 		Pool:       pool.Name,
 		Token:      pool.Token,
 		Domain:     b.view.Domain,
@@ -70,10 +70,14 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		Release:    c.Release,
 		ReleaseURL: strings.TrimSuffix(releaseURL, "/"),
 		Instance:   c.Site.Instance,
-		ExtraSANs:  c.Config.Kubernetes.APIServer.ExtraSANs,
 		Addons:     c.Config.Addons,
 		Mirrors:    mirrors(c.Config),
-	})
+	}
+	if pool.Name == api.MasterPool {
+		// Workers have no use for them, and would restart their agents whenever they changed.
+		settings.ExtraSANs = c.Config.Kubernetes.APIServer.ExtraSANs
+	}
+	jsonFile(b, api.AgentConfigFile, settings)
 	fetchAgent(b, agent.SHA256)
 	// A stub brings its own, over which a file of this config would win.
 	if !b.view.Bootstrap || !c.Site.StagesRelease {
