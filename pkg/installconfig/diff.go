@@ -37,7 +37,7 @@ func (p Platform) withoutMachineSettings() Platform {
 	}
 	if p.OpenStack != nil {
 		p.OpenStack = new(*p.OpenStack)
-		p.OpenStack.DefaultMachinePlatform = nil
+		p.OpenStack.DefaultMachinePlatform, p.OpenStack.ClusterOSImage = nil, ""
 	}
 	if p.Libvirt != nil {
 		p.Libvirt = new(*p.Libvirt)
@@ -66,4 +66,12 @@ func Unfollowed(before, after *Config) []string {
 		}
 	}
 	return Diff(&followed, after)
+}
+
+// SharedImage returns the OS image of a platform that has one for all pools, and so none in the machines' manifests.
+func (p Platform) SharedImage() string {
+	if p.OpenStack != nil {
+		return p.OpenStack.ClusterOSImage
+	}
+	return ""
 }

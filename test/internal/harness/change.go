@@ -51,5 +51,5 @@ func (d *Dir) Nodes() []string {
 
 // UpdateOf is a pattern for the line of a plan that updates a machine.
 func UpdateOf(m Machine) string {
-	return `Plan: update [^:\n]*` + regexp.QuoteMeta(m.Name()) + `[^:\n]*: `
+	return `(?m)(?:Plan: |^)update [^:\n]*` + regexp.QuoteMeta(m.Name()) + `[^:\n]*: `
 }

@@ -26,6 +26,8 @@ type Fleet struct {
 	// Machines is empty where the user makes them.
 	Machines []api.Machine
 	Sets     []api.MachineSet
+	// Image is the OS image, where the machines' settings do not name it.
+	Image string
 }
 
 func (f Fleet) Workers() int {
@@ -92,7 +94,7 @@ func (a *Assets) defineMachines() {
 }
 
 func (a *Assets) ReadFleet(config *installconfig.Config, infraID string, files []api.File) (Fleet, error) {
-	f := Fleet{Pools: Pools(config)}
+	f := Fleet{Pools: Pools(config), Image: config.Platform.SharedImage()}
 	if _, ok := a.Provisioner(); !ok {
 		return f, nil
 	}

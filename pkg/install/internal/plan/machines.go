@@ -80,7 +80,7 @@ func (f Fleet) Plan(nodes []live.Node) (Machines, error) {
 		owner := cmp.Or(machine.Group, machine.Name)
 		w := newWorker(machine, nodes, slices.Concat(wanted[owner], before[owner]))
 		if w.MadeWith = f.Last.MadeWith[w.Name]; w.MadeWith == "" && before[owner] != nil {
-			w.MadeWith = settingsHash(before[owner][0])
+			w.MadeWith = settingsHash(before[owner][0], f.Before.Image)
 		}
 		found[owner] = append(found[owner], w)
 	}
@@ -103,7 +103,7 @@ func (f Fleet) Plan(nodes []live.Node) (Machines, error) {
 			}
 		}
 		for _, w := range staying {
-			if w.Pool != api.MasterPool && w.MadeWith != "" && w.MadeWith != settingsHash(wanted[owner][0]) {
+			if w.Pool != api.MasterPool && w.MadeWith != "" && w.MadeWith != settingsHash(wanted[owner][0], f.Wanted.Image) {
 				w.Reason = "the machine's settings"
 				plan.Replace = append(plan.Replace, w)
 			}
@@ -202,6 +202,6 @@ func byWorth(a, b Worker) int {
 	return cmp.Or(idle(a)-idle(b), a.Created.Compare(b.Created))
 }
 
-func settingsHash(machine api.Machine) string {
-	return revision.Revision(machine.Pool + "\n" + string(machine.Spec)).ID()
+func settingsHash(machine api.Machine, image string) string {
+	return revision.Revision(machine.Pool + "\n" + image + "\n" + string(machine.Spec)).ID()
 }

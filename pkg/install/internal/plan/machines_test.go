@@ -76,3 +76,12 @@ func TestAReplacementIsResumedOrUndone(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"i-new"}, names(undone.Replace))
 }
+
+func TestANewSharedImageReplacesOnlyTheWorkers(t *testing.T) {
+	before := graph.Fleet{Machines: []api.Machine{{Name: "m", Pool: api.MasterPool}, {Name: "w", Pool: "worker"}}, Image: "old"}
+	wanted := before
+	wanted.Image = "new"
+	plan, err := Fleet{Found: []platform.Machine{{Name: "m"}, {Name: "w"}}, Before: before, Wanted: wanted}.Plan(nil)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"w"}, names(plan.Replace))
+}
