@@ -15,6 +15,6 @@ func gatherCommand(options *install.Options) *cobra.Command {
 	bootstrap.Flags().StringVar(&o.Bootstrap, "bootstrap", "", "use SSH, to the bootstrap machine at this address")
 	bootstrap.Flags().StringArrayVar(&o.Masters, "master", nil, "use SSH, to a master at this address; may be repeated")
 	bootstrap.Flags().StringArrayVar(&o.Keys, "key", nil, "a private SSH key to try besides ssh-agent's; may be repeated")
-	cluster := useCase(options, "cluster", "Collect the cluster's state and its nodes' logs through the API", (*install.Installer).GatherCluster)
+	cluster := useCase(options, "cluster", "Collect the cluster's state and its nodes' logs, also while the API is down", (*install.Installer).GatherCluster)
 	return group("gather", "Write log-bundle-<time>.tar.gz", withTimeout(options, "5m", bootstrap), withTimeout(options, "5m", cluster))
 }

@@ -79,7 +79,7 @@ func (n *node) merge(names []string, rendered []api.File) ([]api.File, error) {
 		}
 		last, users := n.last().Files[name], disk
 		switch {
-		case n.thawed && disk.digest == absent && last.edited() && fresh[name].digest != last.Rendered && !comesBack:
+		case n.thawed && disk.digest == absent && last.edited() && fresh[name].digest != last.Rendered && (!comesBack || n.layout.Folders == nil):
 			// The user moved the file away to end a conflict, and wants it as it is rendered now.
 			last = fileRecord{}
 		case disk.digest != absent || !comesBack:

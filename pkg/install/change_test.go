@@ -3,9 +3,11 @@ package install
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -81,7 +83,7 @@ func TestChangesToARunningCluster(t *testing.T) {
 		},
 		{
 			"a pool in another's place", func(r *rig) { r.replace(configFile, "name: worker, replicas: 2", "name: gpu, replicas: 1") },
-			[]string{publishPools, recordsEdit, "make gpu-0", "cordon worker-0", "cordon worker-1", "delete worker-0", "delete worker-1"},
+			[]string{publishPools, "make gpu-0", recordsEdit, "cordon worker-0", "cordon worker-1", "delete worker-0", "delete worker-1"},
 		},
 		{
 			"what takes a new machine", func(r *rig) {
@@ -140,6 +142,10 @@ func TestChangesThatAreRefused(t *testing.T) {
 			r.platform.cluster.change.NewMachine = []string{"kernelArguments"}
 			r.replace(configFile, "replicas: 3", "replicas: 3, snippets: [a.yaml]")
 		}, "kernelArguments", 3},
+		{"a pool that the node API does not reach", func(r *rig) {
+			r.platform.cluster.away = map[string]bool{"worker-0": true, "worker-1": true}
+			r.replace("a.yaml", "/etc/a", "/etc/b")
+		}, "must reach TCP port 19531", 6},
 		{"machines that are gone", func(r *rig) { r.platform.machines = nil }, "Run `destroy cluster`", 1},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -293,8 +299,8 @@ func TestWithNoAPIMachinesAreOnlyStarted(t *testing.T) {
 	assert.Equal(t, []string{"start machines"}, r.events())
 
 	// With every machine on, the platform gets to repair the way to the API. It is not asked for the worker that is gone.
-	r.platform.machines = r.platform.machines[:4]
-	require.ErrorContains(t, r.create(Cluster), "api failed")
+	r.platform.machines, r.timeout = r.platform.machines[:4], 2*time.Second
+	require.Error(t, r.create(Cluster))
 	assert.Len(t, r.platform.provisioned[1].Machines, 4)
 	assert.Empty(t, r.events())
 }
@@ -346,7 +352,7 @@ func TestAnotherReleaseOnlyScalesUntilTheUpgrade(t *testing.T) {
 	upgrade := func(i *Installer) error { return i.UpgradeCluster(t.Context(), ClusterOptions{}) }
 	require.ErrorContains(t, r.run(upgrade), "not applied yet: install-config.yaml: compute[0].replicas")
 	r.mustCreate(Cluster)
-	assert.Equal(t, []string{publishPools, "put manifests/cluster-config.yaml", "put " + schedulerFile, "make worker-2"}, r.events())
+	assert.Equal(t, []string{publishPools, "make worker-2", "put manifests/cluster-config.yaml", "put " + schedulerFile}, r.events())
 	assert.Equal(t, worker.Config, r.platform.cluster.pools()[1].Config)
 
 	r.replace("a.yaml", "/etc/a", "/etc/b")
@@ -386,4 +392,35 @@ func TestStaleIgnitionFilesAreNamed(t *testing.T) {
 	require.Equal(t, []string{graph.BootstrapFile, "master.ign", "worker.ign"}, stale())
 	r.mustCreate(IgnitionConfigs)
 	require.Empty(t, stale())
+}
+
+func TestAWorkerCannotPassForAMaster(t *testing.T) {
+	r := running(t)
+	claim := fmt.Appendf(nil, `{"metadata": {"labels": {%q: "master"}}}`, api.PoolLabel)
+	_, err := r.platform.cluster.kube.CoreV1().Nodes().Patch(t.Context(), r.infraID()+"-worker-0", types.MergePatchType, claim, metav1.PatchOptions{})
+	require.NoError(t, err)
+	r.replace(configFile, "replicas: 3", "replicas: 3, snippets: [a.yaml]")
+	r.mustCreate(Cluster)
+	assert.Contains(t, r.stderr.String(), "master-2")
+	assert.NotContains(t, r.events(), "update worker-0")
+}
+
+func TestUndoingReplacesAWorkerThatNeverJoined(t *testing.T) {
+	r := running(t)
+	cluster, broken := r.platform.cluster, r.infraID()+"-worker-0"
+	cluster.change.NewMachine = []string{"storage.disks"}
+	r.replace("a.yaml", "/etc/a", "/etc/b")
+	r.platform.during = func() {
+		if slices.Contains(cluster.events, "delete worker-0") {
+			_ = cluster.kube.Tracker().Delete(nodes, "", broken)
+		}
+	}
+	r.timeout = 3 * time.Second
+	require.ErrorContains(t, r.create(Cluster), broken+" is not Ready")
+
+	r.events()
+	r.platform.during, r.timeout = nil, 0
+	r.write("a.yaml", snippet)
+	r.mustCreate(Cluster)
+	assert.Contains(t, r.events(), "delete worker-0")
 }

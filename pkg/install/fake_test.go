@@ -110,7 +110,8 @@ func (f *fakeCluster) join(machines []api.Machine) {
 			if m.Pool == pool.Name {
 				_ = f.kube.Tracker().Add(&corev1.Node{
 					ObjectMeta: metav1.ObjectMeta{
-						Name: m.Name, Labels: map[string]string{api.PoolLabel: m.Pool}, Annotations: map[string]string{api.RevisionAnnotation: pool.Revision},
+						Name: m.Name, Labels: map[string]string{api.PoolLabel: m.Pool, "node-role.kubernetes.io/" + m.Pool: ""},
+						Annotations: map[string]string{api.RevisionAnnotation: pool.Revision},
 					},
 					Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 				})

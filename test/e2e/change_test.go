@@ -210,7 +210,7 @@ func manifestEdits(t *testing.T, d *harness.Dir) {
 	assert.Regexp(t, `ConfigMap default/mine was changed in the cluster.*data\.key`, d.Apply())
 	assert.Equal(t, "by hand", value())
 
-	d.Write(file, strings.Replace(configMap("mine", "second"), "data:", "dota:", 1))
+	d.Write(file, strings.Replace(configMap("mine", "second"), " data:", " dota:", 1))
 	rejected := d.TryApply()
 	assert.NotZero(t, rejected.Code)
 	assert.Regexp(t, file+`.*unknown field \\?"dota`, rejected.Output)

@@ -62,6 +62,7 @@ func TestShortShape(t *testing.T) {
 	harness.Eventually(t, func(t *assert.CollectT) {
 		assert.Empty(t, d.Get(t, "pods", "{.items[*].metadata.name}", "-n", "openshift-ingress"))
 		assert.NotZero(t, shop().Code)
+		assert.NotContains(t, get(t, d, "clusteroperators", "{.items[*].metadata.name}"), "ingress")
 	})
 	d.Install("status", "--check").OK(t)
 }

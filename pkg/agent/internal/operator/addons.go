@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -28,11 +29,29 @@ type addon struct {
 	certificate certificate
 }
 
-func (o Operator) addons() []addon {
-	return slices.DeleteFunc([]addon{
+func (o Operator) allAddons() []addon {
+	return []addon{
 		{check{api.IngressAddon, o.checkIngress}, certificate{ingressNamespace, ingressSecret, pki.Ingress, "*.apps." + o.Config.Domain}},
 		{check{api.MetricsAddon, o.checkMetrics}, certificate{metav1.NamespaceSystem, "metrics-server", pki.APIServing, "metrics-server.kube-system.svc"}},
-	}, func(a addon) bool { return !slices.Contains(o.Config.Addons, a.name) })
+	}
+}
+
+func (o Operator) addons() []addon {
+	return slices.DeleteFunc(o.allAddons(), func(a addon) bool { return !slices.Contains(o.Config.Addons, a.name) })
+}
+
+// forgetAddons deletes the ClusterOperators of the add-ons that were turned off, whose last reports would otherwise stand.
+func (o Operator) forgetAddons(ctx context.Context) error {
+	for _, a := range o.allAddons() {
+		if slices.Contains(o.Config.Addons, a.name) {
+			continue
+		}
+		err := o.Client.Dynamic.Resource(api.ConfigResource("clusteroperators")).Delete(ctx, a.name, metav1.DeleteOptions{})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (o Operator) addonChecks() (checks []check) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/installer/installer/pkg/asset"
@@ -16,13 +17,18 @@ import (
 	"github.com/installer/installer/pkg/pki"
 )
 
-// bootTime is how long a machine that was just started gets to answer.
-const bootTime = 2 * time.Minute
+const (
+	// bootTime is how long a machine that was just started gets to answer.
+	bootTime = 2 * time.Minute
+	// restartTime outlasts the restart of a lone API server, which another installer may have caused.
+	restartTime = 30 * time.Second
+)
 
 // startMachines makes and deletes none, so it is safe before the cluster can say whether this directory is current.
-func (c *clusterRun) startMachines(ctx context.Context) (err error) {
+func (c *clusterRun) startMachines(ctx context.Context) error {
 	if c.machines != nil && c.bootstrapped {
-		if c.restarted, err = c.machines.start(ctx); err != nil {
+		started, err := c.machines.start(ctx)
+		if c.restarted = c.restarted || started; err != nil {
 			return exit.Infrastructure.Wrap(err)
 		}
 		c.cleanUps = append(c.cleanUps, c.machines.keepRunning(ctx))
@@ -31,7 +37,8 @@ func (c *clusterRun) startMachines(ctx context.Context) (err error) {
 		return err
 	}
 	defer c.Lap("starting")
-	if c.machines != nil && !c.restarted && c.store.Reached(asset.Bootstrapped) {
+	c.Log.Info("The API does not answer")
+	if c.machines != nil && !c.restarted && c.store.Reached(asset.Bootstrapped) && !c.cluster.AnswersWithin(ctx, restartTime) {
 		if err := c.repairRoute(ctx); err != nil {
 			return err
 		}
@@ -52,7 +59,7 @@ func (c *clusterRun) repairRoute(ctx context.Context) error {
 	if err := c.loadRelease(ctx); err != nil {
 		return err
 	}
-	c.Log.Info("The API does not answer. Making sure that the infrastructure around the machines is there...")
+	c.Log.Info("Making sure that the infrastructure around the machines is there...")
 	return c.machines.provisionExisting(ctx, fleet)
 }
 
@@ -66,6 +73,11 @@ func (c *clusterRun) explainPlanError(err error) error {
 func (c *clusterRun) makePlan(ctx context.Context) error {
 	ctx, cancel := c.Limit(ctx, stepTimeout)
 	defer cancel()
+	if !c.bootstrapped {
+		if err := c.awaitMasterNodes(ctx); err != nil {
+			return exit.Cluster.Wrap(err)
+		}
+	}
 	if err := c.loadRelease(ctx); err != nil {
 		return err
 	}
@@ -82,7 +94,7 @@ func (c *clusterRun) makePlan(ctx context.Context) error {
 	if c.plan.Add == nil && c.plan.Replace == nil && !c.TakeOver {
 		return nil
 	}
-	if c.Upgrade && c.plan.Adopt != nil && c.plan.Add != nil {
+	if c.Upgrade && c.plan.Adopt != nil && c.plan.Add != nil && !c.lastChange().Unfinished {
 		return fmt.Errorf("%s is missing; run `create cluster` before the upgrade", c.plan.Add[0].Name)
 	}
 	return c.preflight(ctx)
@@ -216,7 +228,7 @@ func (c *clusterRun) takeEdits(ctx context.Context) error {
 
 // seedInventory tells the applier what the first release applied, which kept no inventory.
 func (c *clusterRun) seedInventory(ctx context.Context) error {
-	if c.plan.Adopt == nil || c.lastChange().Unfinished {
+	if c.plan.Adopt == nil {
 		return nil
 	}
 	applied, err := c.ClusterObjects(c.store.LastFiles(graph.ManifestsID))
@@ -253,7 +265,14 @@ func (c *clusterRun) rollOut(ctx context.Context) error {
 	}
 	releasing, cancel := c.Limit(ctx, stepTimeout)
 	defer cancel()
-	return exit.Cluster.Wrap(c.held.Release(releasing))
+	if err := c.held.Release(releasing); err != nil {
+		return exit.Cluster.Wrap(err)
+	}
+	if away := c.plan.AwayMasters(); away != nil {
+		return exit.Cluster.Wrap(fmt.Errorf("the other nodes have the change, but not %s. A master's revision holds the CAs' keys, "+
+			"so only the installer can give it: run the command again when that master is back", strings.Join(away, " and ")))
+	}
+	return nil
 }
 
 // repairInfrastructure lets the platform make again what has gone missing around the machines.

@@ -2,9 +2,12 @@ package create
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
@@ -12,6 +15,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/lease"
 	"github.com/installer/installer/pkg/install/internal/live"
+	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/plan"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
@@ -54,7 +58,9 @@ func (c *clusterRun) findMachines(ctx context.Context) error {
 		return err
 	}
 	behind := !c.store.Sealed()
-	if c.cluster.Answers(ctx) {
+	if answers, err := c.wakeCluster(ctx, fleet); err != nil {
+		return err
+	} else if answers {
 		if c.record, err = c.lease().Read(ctx); err != nil {
 			return err
 		}
@@ -76,6 +82,18 @@ func (c *clusterRun) findMachines(ctx context.Context) error {
 		return nil
 	}
 	return c.writeFiles(ctx)
+}
+
+// wakeCluster reports whether the API answers. A finished cluster that is off must not pass for an install that is to be resumed.
+func (c *clusterRun) wakeCluster(ctx context.Context, fleet plan.Fleet) (answers bool, err error) {
+	mastersExist := !slices.ContainsFunc(fleet.Missing(), func(m api.Machine) bool { return m.Pool == api.MasterPool })
+	if c.DryRun || !c.store.Sealed() || !mastersExist {
+		return c.cluster.Answers(ctx), nil
+	}
+	if c.restarted, err = c.machines.start(ctx); err != nil || !c.restarted {
+		return err == nil && c.cluster.Answers(ctx), exit.Infrastructure.Wrap(err)
+	}
+	return c.cluster.AnswersWithin(ctx, bootTime), nil
 }
 
 // checkRecord reads the cluster's record of its last change, and refuses a directory that did not make it.
@@ -105,14 +123,38 @@ func (c *clusterRun) checkLastChange(ctx context.Context) (err error) {
 	switch {
 	case c.TakeOver:
 		return c.checkFixedFields(ctx, c.cluster, &c.Outside.Config)
-	case !c.record.Exists() && !plan.HasNodeAPI(c.survey.Published) && c.machines != nil:
-		return c.checkUnrecorded()
+	case c.record.Exists():
+	case c.machines == nil:
+		return c.compareConfigs(ctx)
+	case !plan.HasNodeAPI(c.survey.Published):
+		return c.comparePools()
 	}
 	return nil
 }
 
-// checkUnrecorded is for a cluster that the first release changed last, which kept no record. Its pools tell instead.
-func (c *clusterRun) checkUnrecorded() error {
+// compareConfigs is for a cluster that the user has booted, which has no record until its first change.
+func (c *clusterRun) compareConfigs(ctx context.Context) error {
+	theirs, err := c.cluster.InstallConfig(ctx)
+	if err != nil || theirs == nil {
+		return exit.Cluster.Wrap(err)
+	}
+	// Through YAML, as the cluster's record has been.
+	var ours *installconfig.Config
+	text, err := yaml.Marshal(c.pending.Before.Redacted())
+	if err := errors.Join(err, yaml.Unmarshal(text, &ours)); err != nil {
+		return err
+	}
+	// Hosts are added without the cluster's knowledge, and the first release had no maxUnavailable.
+	ours.Platform = theirs.Platform
+	fields := slices.DeleteFunc(installconfig.Diff(theirs, ours), func(field string) bool { return strings.HasSuffix(field, ".maxUnavailable") })
+	if len(fields) > 0 {
+		return c.refuse("the cluster was not made from this directory's Ignition files, which have another " + output.Summarize(fields))
+	}
+	return nil
+}
+
+// comparePools is for a cluster that the first release changed last, which kept no record. Its pools tell instead.
+func (c *clusterRun) comparePools() error {
 	access := api.Revision(c.pending.Before.Access())
 	for _, published := range c.survey.Published {
 		known := slices.ContainsFunc(c.machines.before.Pools, func(pool installconfig.Pool) bool {

@@ -3,12 +3,15 @@ package create
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/exit"
+	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/plan"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/platform"
@@ -113,4 +116,15 @@ func (c *clusterRun) printInstallPlan(ctx context.Context) error {
 	}
 	c.Log.Infof("Dry run: nothing was created, of %d planned", len(changes))
 	return nil
+}
+
+// awaitMasterNodes keeps a plan that follows bootstrap at once from missing a master, which cannot catch up by itself.
+func (c *clusterRun) awaitMasterNodes(ctx context.Context) error {
+	return c.cluster.AwaitNodes(ctx, "waiting for the masters' Nodes", func(_ context.Context, nodes []live.Node) error {
+		masters := slices.DeleteFunc(nodes, func(n live.Node) bool { return n.Pool != api.MasterPool })
+		if wanted := c.Fleet.Value().Pools[0].Replicas; len(masters) < wanted {
+			return fmt.Errorf("%d of %d have registered", len(masters), wanted)
+		}
+		return nil
+	})
 }

@@ -67,6 +67,20 @@ func (c *Cluster) Answers(ctx context.Context) bool {
 	return err == nil || apierrors.IsNotFound(err)
 }
 
+// AnswersWithin gives an API that is starting some time.
+func (c *Cluster) AnswersWithin(ctx context.Context, patience time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for !c.Answers(ctx) {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(retryPause):
+		}
+	}
+	return true
+}
+
 // Retry calls try until it succeeds or ctx ends, since an API server or an admission webhook may be
 // restarting. What takes more than a moment is logged, once for each cause. What is a gerund: "reading the Nodes".
 func (c *Cluster) Retry(ctx context.Context, what string, try func(context.Context) error) error {

@@ -86,6 +86,10 @@ func describe(item corev1.Node) Node {
 		Name: item.Name, Pool: item.Labels[api.PoolLabel], Revision: item.Annotations[api.RevisionAnnotation], Labels: item.Labels,
 		Cordoned: item.Spec.Unschedulable, Leaving: metav1.HasAnnotation(item.ObjectMeta, api.LeavingAnnotation),
 	}
+	// A kubelet names its own pool. Only the masters set this label, and a master's revision holds the CAs' keys.
+	if node.Pool == api.MasterPool && !metav1.HasLabel(item.ObjectMeta, "node-role.kubernetes.io/master") {
+		node.Pool = ""
+	}
 	for _, address := range item.Status.Addresses {
 		if address.Type == corev1.NodeInternalIP && !node.Address.IsValid() {
 			node.Address, _ = netip.ParseAddr(address.Address) // what is no address matches no machine

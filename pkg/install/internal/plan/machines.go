@@ -175,6 +175,22 @@ func (f Fleet) hasSet(name string) bool {
 	return slices.ContainsFunc(slices.Concat(f.Wanted.Sets, f.Before.Sets), func(set api.MachineSet) bool { return set.Name == name })
 }
 
+// neverJoined returns the workers that have no Node while their pool gets another revision: the last one may be what stopped them.
+func (f Fleet) neverJoined(p Plan) (workers []Worker) {
+	wanted := f.byOwner(f.Wanted)
+	for _, machine := range f.Found {
+		w := newWorker(machine, p.Nodes, wanted[cmp.Or(machine.Group, machine.Name)])
+		pool, known := p.Desired.Pool(w.Pool)
+		published, _ := p.PublishedPool(w.Pool)
+		planned := slices.ContainsFunc(slices.Concat(p.Remove, p.Replace), func(other Worker) bool { return other.Name == w.Name })
+		if known && !planned && w.Node.Name == "" && w.Pool != api.MasterPool && pool.Revision != published.Revision {
+			w.Reason = "it has not joined with its pool's last revision"
+			workers = append(workers, w)
+		}
+	}
+	return workers
+}
+
 func (f Fleet) replacement(node live.Node, reason string) Worker {
 	machine := f.Found[slices.IndexFunc(f.Found, func(m platform.Machine) bool { return Runs(m, node) })]
 	return Worker{Machine: machine, Pool: node.Pool, Node: node, Reason: reason}

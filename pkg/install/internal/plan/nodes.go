@@ -69,7 +69,19 @@ func (s Survey) planNodes(ctx context.Context, p *Plan) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	// Or a closed port would pass for workers that are away, and they would all take an untried revision by themselves.
+	for n, node := range asked {
+		tried := slices.ContainsFunc(updates, func(u Update) bool { return u.Pool == node.Pool && u.State.Protocol > 0 })
+		if node.Ready && !tried && slices.Contains(p.Away, node.Name) {
+			return unreachable(errs[n])
+		}
+	}
 	return nil
+}
+
+func unreachable(err error) error {
+	return fmt.Errorf("%w\nNothing was changed. This host must reach TCP port %d of a master, or of the API's balancer, and the masters that port of every node. "+
+		"If the node has just stopped, run the command again once its Node is no longer Ready", err, api.JournalPort)
 }
 
 // order puts the masters first, and then the pools as the config lists them.
@@ -97,14 +109,15 @@ func (s Survey) sort(p *Plan, u Update, askErr error) error {
 	pool, _ := s.Desired.Pool(u.Pool)
 	master := u.Pool == api.MasterPool
 	switch {
-	case askErr != nil && !HasNodeAPI(s.Published) && u.State.Protocol == 0:
+	// A worker that booted during an upgrade may have the old agent too, which reports no revision.
+	case askErr != nil && u.State.Protocol == 0 && (!HasNodeAPI(s.Published) || s.Desired.Upgrade && u.Ready && u.Revision == ""):
 		if !u.Ready {
 			return fmt.Errorf("%s is not Ready, and could not catch up later; bring it back, or delete its Node and its machine", u.Name)
 		}
 		p.Adopt = append(p.Adopt, u.Node)
 	case errors.Is(askErr, nodeapi.ErrUnreachable) && u.Revision == pool.Revision:
 	case errors.Is(askErr, nodeapi.ErrUnreachable) && master && u.Ready:
-		return fmt.Errorf("%w\nThis host must reach TCP port %d of a master, or of the API's balancer, and the masters that port of every node", askErr, api.JournalPort)
+		return unreachable(askErr)
 	case errors.Is(askErr, nodeapi.ErrUnreachable):
 		p.Away = append(p.Away, u.Name)
 	case askErr != nil:

@@ -92,6 +92,16 @@ func (p Plan) Remember(last *workdir.LastChange) {
 	}
 }
 
+// AwayMasters names the masters among Away.
+func (p Plan) AwayMasters() (names []string) {
+	for _, node := range p.Nodes {
+		if node.Pool == api.MasterPool && slices.Contains(p.Away, node.Name) {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
 // Masters counts the cluster's masters.
 func (p Plan) Masters() int { return p.Desired.Pools[0].Replicas }
 
@@ -122,6 +132,9 @@ func (s Survey) Plan(ctx context.Context) (Plan, error) {
 		if p.Machines, err = s.Fleet.Plan(p.Nodes); err != nil {
 			return p, err
 		}
+		if s.Resume {
+			p.Replace = append(p.Replace, s.Fleet.neverJoined(p)...)
+		}
 	}
 	if !s.Desired.KeepsRelease {
 		if err := s.planNodes(ctx, &p); err != nil {
@@ -140,9 +153,6 @@ func (s Survey) Plan(ctx context.Context) (Plan, error) {
 	if s.Desired.KeepsRelease || p.Adopt != nil {
 		return p, nil
 	}
-	err = s.Cluster.Retry(ctx, "comparing the manifests with the cluster", func(context.Context) (err error) {
-		p.Manifests, err = s.Cluster.Manifests.Plan(ctx, s.Desired.Manifests)
-		return err
-	})
+	p.Manifests, err = s.Cluster.Manifests.Plan(ctx, s.Desired.Manifests)
 	return p, err
 }

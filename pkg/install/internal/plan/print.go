@@ -10,7 +10,6 @@ import (
 
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
-	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/output"
 )
 
@@ -145,7 +144,7 @@ func (p Plan) Notes() []string {
 		notes = append(notes, "With two masters, the API is away for some seconds while each etcd restarts. Pods keep running")
 	}
 	for _, name := range p.Away {
-		if slices.ContainsFunc(p.Nodes, func(n live.Node) bool { return n.Name == name && n.Pool == api.MasterPool }) {
+		if slices.Contains(p.AwayMasters(), name) {
 			notes = append(notes, name+" does not answer. Run this command again when it is back, to give it its revision")
 		} else {
 			notes = append(notes, name+" does not answer. It gets its revision when it returns")

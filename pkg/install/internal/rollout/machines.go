@@ -30,15 +30,17 @@ func (r Rollout) tidyNodes(ctx context.Context) error {
 	return nil
 }
 
-// addMachines comes before any machine is drained, so that the pods have somewhere to go.
+// addMachines comes before the manifests, which may wait for a webhook that needs the room.
 func (r Rollout) addMachines(ctx context.Context) error {
 	if r.Machines == nil {
 		return nil
 	}
-	if err := r.Machines.Provision(ctx); err != nil {
-		return err
-	}
-	if r.Plan.Add == nil && !r.Plan.Resume {
+	return r.Machines.Provision(ctx)
+}
+
+// awaitAdded comes before any machine is drained, so that the pods have somewhere to go.
+func (r Rollout) awaitAdded(ctx context.Context) error {
+	if r.Machines == nil || r.Plan.Add == nil && !r.Plan.Resume {
 		return nil
 	}
 	return r.awaitMachines(ctx)

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/plan"
@@ -75,20 +76,24 @@ func (r Rollout) updateMasters(ctx context.Context) error {
 
 // awaitSpareMaster returns when the cluster can do without what the update restarts.
 func (r Rollout) awaitSpareMaster(ctx context.Context, u plan.Update) error {
-	var members, servers int
-	if u.Restarts("etcd") && u.State.EtcdHealthy {
-		members = min(r.Plan.Masters()/2+1, r.Plan.Masters()-1)
-	}
-	if u.Restarts("kube-apiserver") && len(u.State.Faults) == 0 {
-		servers = min(1, r.Plan.Masters()-1)
-	}
-	if members+servers == 0 {
+	if !u.Restarts("etcd") && !u.Restarts("kube-apiserver") {
 		return nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, spareTimeout, fmt.Errorf("timed out after %s", spareTimeout))
 	defer cancel()
 	return r.Cluster.Retry(ctx, "waiting until the cluster can do without "+u.Name, func(ctx context.Context) error {
-		members, servers := members, servers
+		own, err := r.Agents.State(ctx, u.Peer())
+		if err != nil {
+			return err
+		}
+		// What is down already costs nothing more.
+		var members, servers int
+		if u.Restarts("etcd") && own.EtcdHealthy {
+			members = min(r.Plan.Masters()/2+1, r.Plan.Masters()-1)
+		}
+		if u.Restarts("kube-apiserver") && servesAPI(own) {
+			servers = min(1, r.Plan.Masters()-1)
+		}
 		var faults []string
 		for _, other := range r.Plan.Nodes {
 			if other.Pool != api.MasterPool || other.Name == u.Name {
@@ -100,7 +105,8 @@ func (r Rollout) awaitSpareMaster(ctx context.Context, u plan.Update) error {
 				faults = append(faults, other.Name+" does not answer")
 			case len(state.Faults) > 0:
 				faults = append(faults, other.Name+": "+strings.Join(state.Faults, ", "))
-			default:
+			}
+			if err == nil && servesAPI(state) {
 				servers--
 			}
 			if state.EtcdHealthy {
@@ -112,6 +118,10 @@ func (r Rollout) awaitSpareMaster(ctx context.Context, u plan.Update) error {
 		}
 		return nil
 	})
+}
+
+func servesAPI(master revision.State) bool {
+	return !slices.ContainsFunc(master.Faults, func(fault string) bool { return strings.HasPrefix(fault, "kube-apiserver") })
 }
 
 // updateWorkers takes one worker of each pool alone, as a canary, and then the others at the pool's maxUnavailable.

@@ -50,15 +50,16 @@ func (r Rollout) Run(ctx context.Context) error {
 	r.deleted = map[string]bool{}
 	defer r.measureDowntime(ctx)()
 	for _, step := range []func(context.Context) error{
+		r.tidyNodes,
 		r.checkDisks,
 		r.stage,
 		r.grantRights,
 		r.updateMasters,
 		r.updateWorkers,
 		r.publishPools,
-		r.applyManifests,
-		r.tidyNodes,
 		r.addMachines,
+		r.applyManifests,
+		r.awaitAdded,
 		r.removeWorkers,
 		r.replaceWorkers,
 		r.recheck,
