@@ -61,7 +61,7 @@ func Pools(c Cluster) ([]api.Pool, error) {
 		if _, ok := c.Keys.Authorities[pki.NodeAPI]; ok {
 			rendered.Revision = revision.Revision(config).ID()
 			for _, taint := range pool.Taints {
-				rendered.Taints = append(rendered.Taints, api.Taint{Key: taint.Key, Value: taint.Value, Effect: string(taint.Effect)})
+				rendered.Taints = append(rendered.Taints, api.Taint(taint))
 			}
 		}
 		pools = append(pools, rendered)

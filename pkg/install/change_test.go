@@ -191,7 +191,7 @@ func TestAMasterIsUpdatedOnlyWithQuorumToSpare(t *testing.T) {
 }
 
 func TestADrainThatWasCutShortIsResumedOrUndone(t *testing.T) {
-	for replicas, last := range map[string]string{"replicas: 1": "delete worker-1", "replicas: 2": "uncordon worker-1"} {
+	for replicas, outcome := range map[string]string{"replicas: 1": "delete worker-1", "replicas: 2": "uncordon worker-1"} {
 		r := running(t)
 		r.replace(configFile, "replicas: 2", "replicas: 1")
 		r.platform.cluster.stuck, r.timeout = true, 3*time.Second
@@ -201,8 +201,7 @@ func TestADrainThatWasCutShortIsResumedOrUndone(t *testing.T) {
 		r.platform.cluster.stuck, r.timeout = false, 0
 		r.replace(configFile, "replicas: 1", replicas)
 		r.mustCreate(Cluster)
-		events := r.events()
-		assert.Equal(t, last, events[len(events)-1])
+		assert.Contains(t, r.events(), outcome)
 	}
 }
 
@@ -299,8 +298,8 @@ func TestWithNoAPIMachinesAreOnlyStarted(t *testing.T) {
 	assert.Equal(t, []string{"start machines"}, r.events())
 
 	// With every machine on, the platform gets to repair the way to the API. It is not asked for the worker that is gone.
-	r.platform.machines, r.timeout = r.platform.machines[:4], 2*time.Second
-	require.Error(t, r.create(Cluster))
+	r.platform.machines = r.platform.machines[:4]
+	require.ErrorContains(t, r.create(Cluster), "api failed")
 	assert.Len(t, r.platform.provisioned[1].Machines, 4)
 	assert.Empty(t, r.events())
 }

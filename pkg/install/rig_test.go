@@ -242,6 +242,7 @@ func (r *rig) run(use func(*Installer) error) error {
 		defer r.platform.cluster.join(r.platform.provisioned[len(r.platform.provisioned)-1].Machines)
 		return r.platform.cluster.bootstrap(r.work())
 	}
+	i.creator.RestartTime = time.Millisecond
 	i.creator.Dial = func(log logrus.FieldLogger, _ []byte) (*live.Cluster, error) {
 		return r.platform.cluster.dial(log), nil
 	}

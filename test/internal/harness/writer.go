@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,7 +16,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// Writer is a client that writes to the API ten times a second, through the kubeconfig, and never retries.
+// Writer is a client that writes to the API ten times a second, through the kubeconfig, and sends a write
+// again only if a server that is stopping has turned it away unread, with Retry-After. Every Kubernetes client does that.
 type Writer struct {
 	mu       sync.Mutex
 	writes   int
@@ -29,7 +31,7 @@ func (d *Dir) StartWriter() *Writer {
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(d.Read("auth/kubeconfig")))
 	require.NoError(d.t, err)
 	config.Timeout = 30 * time.Second
-	// Not client-go's REST client, which would retry.
+	// Not client-go's REST client, which would retry more.
 	client, err := rest.HTTPClientFor(config)
 	require.NoError(d.t, err)
 
@@ -38,7 +40,12 @@ func (d *Dir) StartWriter() *Writer {
 	d.t.Cleanup(writing.Wait)
 	writing.Go(func() {
 		for n := 0; ctx.Err() == nil; n++ {
-			err := patch(client, config.Host+"/api/v1/namespaces/default/configmaps/writer", fmt.Sprintf(`{"data": {"count": "%d"}}`, n))
+			url, body := config.Host+"/api/v1/namespaces/default/configmaps/writer", fmt.Sprintf(`{"data": {"count": "%d"}}`, n)
+			err := patch(client, url, body)
+			if errors.Is(err, errTurnedAway) {
+				time.Sleep(time.Second)
+				err = patch(client, url, body)
+			}
 			w.mu.Lock()
 			if w.writes++; err != nil {
 				w.failures = append(w.failures, fmt.Sprintf("%s: %v", time.Now().Format(time.StampMilli), err))
@@ -49,6 +56,8 @@ func (d *Dir) StartWriter() *Writer {
 	})
 	return w
 }
+
+var errTurnedAway = errors.New("the API server is shutting down")
 
 func patch(client *http.Client, url, body string) error {
 	request, err := http.NewRequest(http.MethodPatch, url, strings.NewReader(body))
@@ -62,6 +71,9 @@ func patch(client *http.Client, url, body string) error {
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
+	if response.Header.Get("Retry-After") != "" && strings.Contains(string(answer), "apiserver is shutting down") {
+		return errTurnedAway
+	}
 	if err == nil && response.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s: %s", response.Status, answer)
 	}

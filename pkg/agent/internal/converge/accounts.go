@@ -20,6 +20,8 @@ import (
 // keysFile, in a user's home, is where Ignition puts SSH keys.
 const keysFile = ".ssh/authorized_keys.d/ignition"
 
+const firstOrdinaryID, nobody = 1000, 65534
+
 // accountFiles are what useradd and its like change.
 var accountFiles = []string{"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow", "/etc/subuid", "/etc/subgid"}
 
@@ -160,7 +162,8 @@ func accountCommands(from, to layout, find func(database, name string) (account,
 	}
 	for _, group := range from.config.Passwd.Groups {
 		if _, stays := groups(to, group.Name); !stays && !util.IsFalse(group.ShouldExist) {
-			if _, exists := find("group", group.Name); exists {
+			// A group of the operating system, such as wheel, stays.
+			if found, exists := find("group", group.Name); exists && (found.id >= firstOrdinaryID && found.id != nobody || group.Gid != nil || util.IsTrue(group.System)) {
 				removals = append(removals, command{"groupdel", group.Name})
 			}
 		}
@@ -184,7 +187,6 @@ func userCommands(from, to layout, name string, find func(database, name string)
 	}
 	found, exists := find("passwd", name)
 	// The operating system's own users stay, and so does every home.
-	const firstOrdinaryID, nobody = 1000, 65534
 	added := name != "core" && !util.IsFalse(old.ShouldExist) && (found.id >= firstOrdinaryID && found.id != nobody || util.IsTrue(old.System) || old.UID != nil && found.id != 0)
 	switch {
 	case exists && (util.IsFalse(user.ShouldExist) || !has && added):

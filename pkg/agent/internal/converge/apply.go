@@ -58,6 +58,7 @@ func (n Node) apply(ctx context.Context, r record) error {
 	}
 	since := time.Now()
 	units := restarter{Node: n, checks: checks(d.to)}
+	units.newAgent = slices.ContainsFunc(without(d.to, d.from), func(c api.Component) bool { return c.Name == api.AgentComponent })
 	_, units.resetKubelet = n.drainReason(d.from, d.to)
 	if units.before, err = takeSurvey(ctx, checks(d.from), slices.Concat(d.from.units(), d.to.units())...); err != nil {
 		return err
@@ -174,7 +175,8 @@ func (d *diff) takeBackSysctls(originals, now map[string]string) map[string]stri
 func (n Node) commit(originals map[string]item, sysctls map[string]string) error {
 	return n.update(func(r *record) error {
 		r.Previous, r.Current, r.Originals, r.Sysctls = r.Current, r.Attempt.ID, originals, sysctls
-		r.Staged = slices.DeleteFunc(r.Staged, func(id string) bool { return id == r.Current })
+		// One that was staged earlier has failed or was given up, and may hold old secrets.
+		r.Staged, r.CutShort = r.Staged[slices.Index(r.Staged, r.Current)+1:], ""
 		r.Attempt.Done, r.Undo = true, nil
 		return nil
 	})

@@ -44,7 +44,10 @@ func (n Node) wentBack(cause string, trouble error) error {
 	return n.update(func(r *record) error {
 		if cause == "" {
 			cause = "the node restarted while it applied revision " + r.Attempt.ID
-			r.Attempt.Interrupted, r.Serial = true, r.SerialBefore
+			// A second time, the revision itself may be what restarts the node.
+			if r.CutShort != r.Attempt.ID {
+				r.Attempt.Interrupted, r.Serial, r.CutShort = true, r.SerialBefore, r.Attempt.ID
+			}
 		}
 		r.Attempt.Failure = fmt.Sprintf("%s; the node went back to revision %s", cause, r.Current)
 		if trouble != nil {
@@ -57,11 +60,21 @@ func (n Node) wentBack(cause string, trouble error) error {
 
 // Recover runs early in a boot, before any unit of a revision. It restores the files of an attempt that did not end.
 func (n Node) Recover(ctx context.Context) error {
+	before, err := n.record()
+	if err != nil {
+		return err
+	}
 	restored, err := n.recoverFiles()
 	if err != nil {
 		return err
 	}
-	// Other units cannot be restarted this early, and have yet to start anyway.
+	if restored != nil {
+		// These may have read the other revision's files already, and waiting for a unit this early would hang the boot.
+		n.writeSysctls(before.Undo.Sysctls)
+		n.tryCommand(ctx, command{"systemctl", "try-restart", "--no-block", "systemd-sysctl.service", "systemd-modules-load.service", "systemd-networkd.service"})
+		// The boot's jobs were chosen from the other revision's links.
+		defer n.tryCommand(ctx, command{"systemctl", "start", "--no-block", "multi-user.target"})
+	}
 	restored = slices.DeleteFunc(restored, func(i item) bool { return !under(i.Path, unitDir) && !under(i.Path, "/opt") && !under(i.Path, "/home") })
 	return errors.Join(n.takeEffect(ctx, restored), os.RemoveAll(n.path(previousDir)))
 }

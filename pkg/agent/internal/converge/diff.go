@@ -46,7 +46,7 @@ func (d *diff) files() ([]item, error) {
 	for _, name := range slices.Sorted(maps.Keys(d.to.entries)) {
 		e := d.to.entries[name]
 		// The installer's own settings are put right even if the revision has not changed them.
-		if d.unchanged(name) && !(under(name, api.ConfigDir) && isInline(e.contents) && e.appends == nil) {
+		if d.unchanged(name) && (!under(name, api.ConfigDir) || !isInline(e.contents) || e.appends != nil) {
 			continue
 		}
 		if err := d.set(name, e); err != nil {

@@ -62,6 +62,8 @@ type record struct {
 	// Sysctls are likewise the kernel's settings.
 	Sysctls map[string]string `json:"sysctls,omitempty"`
 	Attempt revision.Attempt  `json:"attempt,omitzero"`
+	// CutShort is the last revision that a restart of the node ended.
+	CutShort string `json:"cutShort,omitempty"`
 	// Undo is set from before the attempt's first change until it ends.
 	Undo *undo `json:"undo,omitempty"`
 }

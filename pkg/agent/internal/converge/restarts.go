@@ -58,6 +58,10 @@ func (n Node) mentions(l layout, unit string) []string {
 	for _, name := range []string{unit, template(unit)} {
 		found = append(found, path.Join(unitDir, name), path.Join(unitDir, name+".d"))
 	}
+	// These name a place to use, and no file to read. Restarting one would unmount what pods have beneath it.
+	if slices.Contains([]string{".mount", ".automount", ".swap"}, path.Ext(unit)) {
+		return found
+	}
 	_, own := n.unitFile(l, unit)
 	for texts := []string{own, l.dropins(unit), l.dropins(template(unit))}; len(texts) > 0; texts = texts[1:] {
 		for _, match := range absolutePath.FindAllStringSubmatch(comment.ReplaceAllString(texts[0], ""), -1) {

@@ -19,6 +19,8 @@ const (
 	unwellTimeout = 15 * time.Second
 	// settleTime is how long a unit must run where no probe can tell that it will go on.
 	settleTime = 1500 * time.Millisecond
+	// newAgentTime is longer: its health check answers before it has begun most of its work.
+	newAgentTime = 8 * time.Second
 	// toleratedExits lets a unit fail once, as on a port that is not free yet.
 	toleratedExits = 1
 )
@@ -31,6 +33,7 @@ type restarter struct {
 	// lenient is set while going back, when a unit that fails must not keep the others down.
 	lenient      bool
 	resetKubelet bool
+	newAgent     bool
 }
 
 // startOrder lists the units that others depend on. Each is ready before the next starts.
@@ -142,6 +145,8 @@ func (r restarter) judge(ctx context.Context, unit string, state unitState, wait
 		fault = c.probe(ctx)
 	}
 	switch {
+	case fault == nil && restarted && unit == agentUnit && r.newAgent:
+		return state.age > newAgentTime, nil
 	case fault == nil:
 		return settled || !restarted || unit != agentUnit, nil
 	case waited > unwellTimeout && (r.before.faults[unit] != nil && r.before.states[unit].started() || r.lenient && waited > probeTimeout/5 || excused()):

@@ -55,9 +55,10 @@ func FollowSSHKeys(ctx context.Context, log logrus.FieldLogger, client kube.Clie
 		}
 		// On Flatcar, sshd reads a file that this program makes from that folder. It fails when there is no key.
 		if program, err := exec.LookPath("update-ssh-keys"); err == nil {
-			if err := host.Run(exec.CommandContext(ctx, program, "-u", "core")); err != nil && keys != "" {
+			if err := host.Run(exec.CommandContext(ctx, program, "-u", "core")); err == nil || keys != "" {
 				return err
 			}
+			return os.RemoveAll(filepath.Join(core.HomeDir, ".ssh/authorized_keys"))
 		}
 		return nil
 	})

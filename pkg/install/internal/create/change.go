@@ -17,12 +17,8 @@ import (
 	"github.com/installer/installer/pkg/pki"
 )
 
-const (
-	// bootTime is how long a machine that was just started gets to answer.
-	bootTime = 2 * time.Minute
-	// restartTime outlasts the restart of a lone API server, which another installer may have caused.
-	restartTime = 30 * time.Second
-)
+// bootTime is how long a machine that was just started gets to answer.
+const bootTime = 2 * time.Minute
 
 // startMachines makes and deletes none, so it is safe before the cluster can say whether this directory is current.
 func (c *clusterRun) startMachines(ctx context.Context) error {
@@ -38,7 +34,7 @@ func (c *clusterRun) startMachines(ctx context.Context) error {
 	}
 	defer c.Lap("starting")
 	c.Log.Info("The API does not answer")
-	if c.machines != nil && !c.restarted && c.store.Reached(asset.Bootstrapped) && !c.cluster.AnswersWithin(ctx, restartTime) {
+	if c.machines != nil && !c.restarted && c.store.Reached(asset.Bootstrapped) && !c.cluster.AnswersWithin(ctx, c.RestartTime) {
 		if err := c.repairRoute(ctx); err != nil {
 			return err
 		}
@@ -120,7 +116,7 @@ func (c *clusterRun) prepareSurvey(ctx context.Context) (err error) {
 			return exit.Infrastructure.Wrap(err)
 		}
 	}
-	if c.otherRelease != nil {
+	if s.Desired.KeepsRelease {
 		return nil
 	}
 	if _, ok := c.Keys.Value().Authorities[pki.NodeAPI]; !ok {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sirupsen/logrus"
 
@@ -42,6 +43,8 @@ type Runner struct {
 	Waiter *wait.Waiter
 	// Wizard asks for an install-config. It is nil when there is no one to ask.
 	Wizard func(ctx context.Context) ([]byte, error)
+	// RestartTime outlasts the restart of a lone API server, which another installer may have caused.
+	RestartTime time.Duration
 	// Tests replace these two.
 	Dial      func(log logrus.FieldLogger, kubeconfig []byte) (*live.Cluster, error)
 	DialNodes func(keys pki.Keys, entries []string) (plan.NodeAPI, error)
@@ -58,9 +61,8 @@ type creation struct {
 
 // NewRunner returns a Runner for real clusters.
 func NewRunner(env *command.Env, waiter *wait.Waiter, wizard func(context.Context) ([]byte, error)) *Runner {
-	return &Runner{Env: env, Waiter: waiter, Wizard: wizard, Dial: live.Connect, DialNodes: func(keys pki.Keys, entries []string) (plan.NodeAPI, error) {
-		return nodeapi.New(keys, entries)
-	}}
+	dialNodes := func(keys pki.Keys, entries []string) (plan.NodeAPI, error) { return nodeapi.New(keys, entries) }
+	return &Runner{Env: env, Waiter: waiter, Wizard: wizard, RestartTime: 30 * time.Second, Dial: live.Connect, DialNodes: dialNodes}
 }
 
 // Run runs a stage.

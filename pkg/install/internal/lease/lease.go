@@ -21,14 +21,15 @@ import (
 )
 
 const (
-	// name is that of a Lease in kube-system.
-	name = "openshift-install"
+	// Name is that of a Lease in kube-system.
+	Name = "openshift-install"
 
 	idAnnotation     = "machine.openshift.io/change-id"
 	serialAnnotation = "machine.openshift.io/change-serial"
 	placeAnnotation  = "machine.openshift.io/changed-from"
 
-	duration   = 30 * time.Second
+	// Duration is how long the lease outlives an installer that was killed.
+	Duration   = 30 * time.Second
 	renewEvery = 5 * time.Second
 )
 
@@ -67,9 +68,9 @@ func (l Lease) Read(ctx context.Context) (record Record, err error) {
 }
 
 func (l Lease) get(ctx context.Context) (Record, error) {
-	found, err := l.Cluster.Kube.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{})
+	found, err := l.Cluster.Kube.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return Record{&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: name}}}, nil
+		return Record{&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: Name}}}, nil
 	}
 	return Record{found}, err
 }
@@ -77,10 +78,10 @@ func (l Lease) get(ctx context.Context) (Record, error) {
 // CheckFree fails while an installer in another place is changing the cluster.
 func (l Lease) CheckFree(r Record) error {
 	spec := r.lease.Spec
-	if spec.HolderIdentity == nil || *spec.HolderIdentity == l.Place || spec.RenewTime == nil || time.Since(spec.RenewTime.Time) > duration {
+	if spec.HolderIdentity == nil || *spec.HolderIdentity == l.Place || spec.RenewTime == nil || time.Since(spec.RenewTime.Time) > Duration {
 		return nil
 	}
-	return fmt.Errorf("another installer is changing the cluster, from %s. Wait for it to end; if it was killed, its lease ends within %s", *spec.HolderIdentity, duration)
+	return fmt.Errorf("another installer is changing the cluster, from %s. Wait for it to end; if it was killed, its lease ends within %s", *spec.HolderIdentity, Duration)
 }
 
 // IsCurrent reports whether this directory made the last change, or there is no record of one.
@@ -192,7 +193,7 @@ func (h *Held) write(ctx context.Context, id string, holder *string) error {
 	lease := record.lease
 	exists := lease.Namespace != ""
 	lease.Annotations = map[string]string{idAnnotation: id, serialAnnotation: strconv.FormatInt(h.Serial, 10), placeAnnotation: h.Place}
-	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: holder, LeaseDurationSeconds: new(int32(duration / time.Second)), RenewTime: new(metav1.NowMicro())}
+	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: holder, LeaseDurationSeconds: new(int32(Duration / time.Second)), RenewTime: new(metav1.NowMicro())}
 	leases := h.Cluster.Kube.CoordinationV1().Leases(metav1.NamespaceSystem)
 	if exists {
 		_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})

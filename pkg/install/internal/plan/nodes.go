@@ -71,12 +71,21 @@ func (s Survey) planNodes(ctx context.Context, p *Plan) error {
 	}
 	// Or a closed port would pass for workers that are away, and they would all take an untried revision by themselves.
 	for n, node := range asked {
-		tried := slices.ContainsFunc(updates, func(u Update) bool { return u.Pool == node.Pool && u.State.Protocol > 0 })
-		if node.Ready && !tried && slices.Contains(p.Away, node.Name) {
+		if node.Ready && slices.Contains(p.Away, node.Name) && !p.tries(node.Pool) {
 			return unreachable(errs[n])
 		}
 	}
 	return nil
+}
+
+// tries reports whether a pool's revision is published already, or some node of the pool has it or is to get it.
+func (p Plan) tries(name string) bool {
+	pool, _ := p.Desired.Pool(name)
+	published, _ := p.PublishedPool(name)
+	return published.Revision == pool.Revision ||
+		slices.ContainsFunc(p.Nodes, func(n live.Node) bool { return n.Revision == pool.Revision }) ||
+		slices.ContainsFunc(p.Updates, func(u Update) bool { return u.Pool == name }) ||
+		slices.ContainsFunc(p.Replace, func(w Worker) bool { return w.Pool == name })
 }
 
 func unreachable(err error) error {

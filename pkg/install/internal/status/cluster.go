@@ -19,6 +19,7 @@ import (
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/install/internal/agents"
 	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/lease"
 )
 
 // node is what the API and the node's own agent say of it.
@@ -138,15 +139,9 @@ func readProgress(ctx context.Context, config *rest.Config, client kubernetes.In
 	p.progressing = !meta.IsStatusConditionTrue(report.Conditions, api.Failing) &&
 		(meta.IsStatusConditionTrue(report.Conditions, api.Progressing) || report.ObservedGeneration < version.GetGeneration())
 
-	lease, err := client.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, changeLease, metav1.GetOptions{})
-	if err == nil && lease.Spec.HolderIdentity != nil && lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) < changeLeaseTime {
-		p.changedFrom = *lease.Spec.HolderIdentity
+	held, err := client.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, lease.Name, metav1.GetOptions{})
+	if err == nil && held.Spec.HolderIdentity != nil && held.Spec.RenewTime != nil && time.Since(held.Spec.RenewTime.Time) < lease.Duration {
+		p.changedFrom = *held.Spec.HolderIdentity
 	}
 	return p
 }
-
-// An installer holds this Lease of kube-system while it changes the cluster.
-const (
-	changeLease     = "openshift-install"
-	changeLeaseTime = 30 * time.Second
-)
