@@ -14,11 +14,13 @@ GIT := git -c safe.directory='$(CURDIR)'
 VERSION ?= $(shell $(GIT) describe --tags --always --dirty 2>/dev/null)
 COMMIT ?= $(shell $(GIT) rev-parse HEAD 2>/dev/null)
 ISOLATED := hack/no-skips.sh go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -timeout 25m
+# The tests in test/e2e that e2e-parts runs. With them, e2e-local would be too long for CI.
+PARTS := ^Test(Applier|NodeAPI|NodesKeepTheAPI|LocalMachines|StatusTellsTheTruth)$$
 
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-faults soak e2e-none e2e-shape e2e-compat e2e-aws e2e-openstack e2e-libvirt e2e-dist bench bench-clouds lint vuln clean need-go need-root
+.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-shape e2e-compat e2e-aws e2e-openstack e2e-libvirt e2e-dist bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -73,8 +75,13 @@ unit: need-go ## Run the tests that need no root
 e2e-local: ADDONS :=
 e2e-local: need-root build image ## Run real clusters in a network namespace (root; RUN=regexp picks tests)
 	@hack/setup.sh e2e
-	$(ISOLATED) -p 1 -v -run '$(RUN)' ./test/e2e ./test/internal/rehearsal
+	$(ISOLATED) -timeout 40m -p 1 -v -run '$(RUN)' -skip '$(PARTS)' ./test/e2e ./test/internal/rehearsal
 	$(if $(RUN),,$(ISOLATED) -v -run '^TestSoak' ./test/survive)
+
+e2e-parts: ADDONS :=
+e2e-parts: need-root build image ## Try the applier, the node API, the balancers and status, each on a cluster of its own (root; RUN=regexp)
+	@hack/setup.sh e2e
+	$(ISOLATED) -v -run '$(or $(RUN),$(PARTS))' ./test/e2e
 
 e2e-faults: ADDONS :=
 e2e-faults: need-root build image ## Break local installs, and see them recover or name the cause, likewise (root; RUN=regexp)
