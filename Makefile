@@ -139,6 +139,7 @@ e2e-dist: need-root dist image ## Check dist/, and install clusters with the .de
 bench: ADDONS += opentofu
 bench: need-root build image disk-image ## Measure the stages and whole installs, beside kubeadm (root; RUN=regexp)
 	@hack/setup.sh bench
+	hack/last-release.sh build
 	go test -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchmem ./pkg/...
 	$(ISOLATED) -timeout 90m -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchtime 5x ./test/bench ./test/none
 

@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,11 +15,9 @@ import (
 )
 
 // BenchmarkChanges times a whole `create cluster` after each kind of edit, on one cluster of 3+3.
-// BENCH_INSTALLER names another build, for Changes/idle.
 func BenchmarkChanges(b *testing.B) {
 	base := harness.LocalConfig("bench", 3, 3)
 	d := harness.NewDir(b, base)
-	d.Program = os.Getenv("BENCH_INSTALLER")
 	d.Create()
 
 	b.Run("idle", func(b *testing.B) {
