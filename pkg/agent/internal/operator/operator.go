@@ -92,7 +92,9 @@ func (o Operator) lead(ctx context.Context) error {
 		return loop.Keep(ctx, o.Log, "Issuing add-ons' certificates", time.Minute, nil, o.issueCertificates)
 	})
 	group.Go(func() error { return loop.Keep(ctx, o.Log, "Listing metrics endpoints", time.Hour, nil, o.listMetrics) })
-	group.Go(func() error { return loop.Until(ctx, o.Log, "Removing the reports of add-ons that are off", o.forgetAddons) })
+	group.Go(func() error {
+		return loop.Until(ctx, o.Log, "Removing the reports of add-ons that are off", o.forgetAddons)
+	})
 	group.Go(func() error { return o.watchGeneration(ctx, forReports) })
 	group.Go(func() error { return o.keepReporting(ctx, nodes, forReports) })
 	return group.Wait()
