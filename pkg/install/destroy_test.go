@@ -41,6 +41,23 @@ func TestDestroyKeepsTheUsersFiles(t *testing.T) {
 	require.Contains(t, r.applied(), "manifests/mine.yaml")
 }
 
+func TestDestroyFromACopyThatHasOnlyManifests(t *testing.T) {
+	r := newRig(t)
+	r.mustCreate(Manifests)
+	first, second := r.copyDir(t), r.copyDir(t)
+	r.mustCreate(Cluster)
+
+	r.dir.Path, r.platform.failAt = first, "list"
+	require.NoError(t, r.destroy(DestroyOptions{}))
+	require.Contains(t, r.stderr.String(), "a copy of this directory may have made")
+	require.Len(t, r.platform.machines, 2)
+
+	r.dir.Path, r.platform.failAt = second, ""
+	require.NoError(t, r.destroy(DestroyOptions{}))
+	require.Empty(t, r.platform.machines)
+	require.Equal(t, []string{configFile}, r.names())
+}
+
 func TestDestroyWithWhatIsLeft(t *testing.T) {
 	for _, test := range []struct {
 		name   string

@@ -83,6 +83,9 @@ func Cluster(ctx context.Context, env *command.Env, o Options) error {
 	}
 	defer unlock()
 	t, list, err := find(env, o, "remove its machines, load balancer and DNS records yourself, and use a new directory for the next cluster")
+	if errors.Is(err, workdir.ErrNoCluster) {
+		t, list, err = findCopysCluster(ctx, env)
+	}
 	switch {
 	case errors.Is(err, workdir.ErrNoCluster):
 		env.Log.Info("This directory has no cluster")
@@ -129,6 +132,33 @@ func find(env *command.Env, o Options, instead string) (t workdir.Target, list p
 	}
 	provisioner, err := workdir.ProvisionerOf(env, t, instead)
 	return t, Resources(provisioner, t.Metadata), err
+}
+
+// findCopysCluster looks for a cluster that a copy of the directory has made with the same identity.
+func findCopysCluster(ctx context.Context, env *command.Env) (workdir.Target, platform.Lister, error) {
+	store, err := asset.Read(env.Dir)
+	if err != nil {
+		return workdir.Target{}, nil, err
+	}
+	t, ok := workdir.EarlyTarget(env, store)
+	if !ok {
+		return t, nil, workdir.ErrNoCluster
+	}
+	provisioner, err := workdir.ProvisionerOf(env, t, "")
+	if err != nil {
+		return t, nil, err
+	}
+	ctx, cancel := env.Limit(ctx, time.Minute)
+	defer cancel()
+	list := Resources(provisioner, t.Metadata)
+	// Clearing the files of the first stages needs neither root nor a cloud's credentials.
+	switch found, err := list(ctx); {
+	case err != nil:
+		env.Log.Warnf("Could not look for a cluster %s, which a copy of this directory may have made: %v", t.InfraID, err)
+	case len(found) > 0:
+		return t, list, nil
+	}
+	return workdir.Target{}, nil, workdir.ErrNoCluster
 }
 
 func Resources(provisioner platform.Provisioner, metadata api.Metadata) platform.Lister {

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"time"
 
 	clientcmd "k8s.io/client-go/tools/clientcmd/api/v1"
 	"sigs.k8s.io/yaml"
@@ -71,6 +72,15 @@ func (a *Assets) copyTool(ctx context.Context, w io.Writer, release api.Release,
 	defer tool.Close()
 	_, err = io.Copy(w, tool)
 	return err
+}
+
+// NewKubeconfig has an admin's certificate that no file of the directory has.
+func NewKubeconfig(config *installconfig.Config, site api.Site, keys pki.Keys) ([]byte, error) {
+	admin, err := keys.Authorities[pki.APIClients].Issue(pki.Admin(), time.Now())
+	if err != nil {
+		return nil, err
+	}
+	return renderKubeconfig(config, site.APIAddress, keys.Authorities[pki.APIServing].Cert, admin)
 }
 
 func renderKubeconfig(config *installconfig.Config, address netip.Addr, ca []byte, admin pki.Pair) ([]byte, error) {

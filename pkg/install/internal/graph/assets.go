@@ -20,6 +20,7 @@ const (
 	ConfigID       = installconfig.FileName
 	IdentityID     = "identity"
 	KeysID         = "keys"
+	SiteID         = "site"
 	TokensID       = "tokens"
 	AdminID        = "admin-certificate"
 	ConfigServerID = "config-server-certificate"
@@ -132,7 +133,7 @@ func (a *Assets) defineInputs() {
 		config := a.Config.In(in)
 		return func() (string, error) { return config.ClusterDomain(), nil }
 	})
-	a.Site = asset.Observe(a.Graph, "site", func(in *asset.Inputs) asset.Look[platformSite] {
+	a.Site = asset.Observe(a.Graph, SiteID, func(in *asset.Inputs) asset.Look[platformSite] {
 		config := a.Config.In(in)
 		return func(ctx context.Context, earlier platformSite) (platformSite, error) {
 			if earlier.Platform != config.Platform.Name() {

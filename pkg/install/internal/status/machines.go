@@ -23,9 +23,20 @@ type machine struct {
 	Running bool       `json:"running"`
 }
 
+// copysCluster is zero unless a copy of a directory that has no metadata.json has made machines.
+func copysCluster(ctx context.Context, env *command.Env, store *asset.Store) workdir.Target {
+	ctx, cancel := env.Limit(ctx, statusTimeout)
+	defer cancel()
+	t, _ := workdir.EarlyTarget(env, store)
+	if found, _ := listMachines(ctx, env, store, t); len(found) == 0 {
+		return workdir.Target{}
+	}
+	return t
+}
+
 // listMachines asks the platform. The list is nil, with no error, where the user makes the machines.
 func listMachines(ctx context.Context, env *command.Env, store *asset.Store, t workdir.Target) ([]machine, error) {
-	if t.Platform == "" || !store.Has(graph.MetadataID) {
+	if t.Platform == "" || !store.Has(graph.MachinesID) {
 		return nil, nil
 	}
 	p, err := env.Platform(t.Platform)
@@ -37,7 +48,7 @@ func listMachines(ctx context.Context, env *command.Env, store *asset.Store, t w
 	if cluster.Config, err = workdir.RecordedConfig(store); err != nil {
 		return nil, err
 	}
-	if cluster.Site, err = asset.Recall[api.Site](store, "site"); err != nil {
+	if cluster.Site, err = asset.Recall[api.Site](store, graph.SiteID); err != nil {
 		return nil, err
 	}
 	objects, err := graph.ParseAll(store.LastFiles(graph.MachinesID))

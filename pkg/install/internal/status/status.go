@@ -84,6 +84,8 @@ func report(ctx context.Context, env *command.Env, w io.Writer, format output.Fo
 	t, err := workdir.ReadTarget(env)
 	if err != nil && env.Dir.Has(graph.MetadataFile) {
 		return s, err
+	} else if errors.Is(err, workdir.ErrNoCluster) {
+		t = copysCluster(ctx, env, store)
 	}
 	if s, err = readDirectory(env, store, t); err != nil {
 		return s, err

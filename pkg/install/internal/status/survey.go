@@ -36,11 +36,15 @@ func (s *status) survey(ctx context.Context, env *command.Env, store *asset.Stor
 			return nil
 		}
 	}
-	if !env.Dir.Has(graph.KubeconfigFile) {
-		return nil
+	var kubeconfig []byte
+	var err error
+	switch {
+	case env.Dir.Has(graph.KubeconfigFile):
+		kubeconfig, err = workdir.Kubeconfig(env)
+	case t.Platform != "" && store.Has(graph.KeysID) && !store.Has(graph.MetadataID):
+		kubeconfig, err = workdir.EarlyKubeconfig(store)
 	}
-	kubeconfig, err := workdir.Kubeconfig(env)
-	if err != nil {
+	if kubeconfig == nil || err != nil {
 		return err
 	}
 	asking.Go(func() { s.Conditions = append(s.Conditions, watch.Conditions(ctx, kubeconfig)...) })
