@@ -1,4 +1,4 @@
-// Package nodeapi is the installer's client of the node API, through which it reads and changes nodes.
+// Package nodeapi is the client of the node API, through which the installer reads and changes nodes, and a master catches up.
 package nodeapi
 
 import (
@@ -87,6 +87,18 @@ func (c *Client) Plan(ctx context.Context, peer revision.Peer, r revision.Revisi
 	}
 	change, err := call[revision.Change](ctx, c.dialer(peer), http.MethodPost, revision.PlanPath, bytes.NewReader(r))
 	return change, about(peer, err)
+}
+
+// Revision reads a revision that a node has.
+func (c *Client) Revision(ctx context.Context, peer revision.Peer, id string) (io.ReadCloser, error) {
+	body, err := send(ctx, c.dialer(peer), http.MethodGet, revision.RevisionsPath+id, nil)
+	return body, about(peer, err)
+}
+
+// Component reads a component of a node's current revision.
+func (c *Client) Component(ctx context.Context, peer revision.Peer, component api.Component) (io.ReadCloser, error) {
+	body, err := send(ctx, c.dialer(peer), http.MethodGet, revision.ComponentsPath+component.SHA256, nil)
+	return body, about(peer, err)
 }
 
 // Report streams one of api.ReportParts.

@@ -17,7 +17,9 @@ const (
 	PlanPath = "/v1/plan"
 	// StagePath takes a Revision and gives a Staged.
 	StagePath = "/v1/stage"
-	// ComponentsPath, followed by a SHA-256, takes a component of the staged revision.
+	// RevisionsPath, followed by an ID, gives a Revision that the node has.
+	RevisionsPath = "/v1/revisions/"
+	// ComponentsPath, followed by a SHA-256, takes a component of the staged revision, or gives one of the current revision.
 	ComponentsPath = "/v1/components/"
 	// ApplyPath takes an Order and gives an Attempt. With "/<number>" it waits a while for that Attempt to end.
 	ApplyPath = "/v1/apply"

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/installer/installer/pkg/agent/internal/balancer"
+	"github.com/installer/installer/pkg/agent/internal/catchup"
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/converge"
 	"github.com/installer/installer/pkg/agent/internal/host"
@@ -70,6 +71,9 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 		return loop.Keep(ctx, m.log, "Noting the pools' components", time.Hour, poolsChanged, func(context.Context) error {
 			return converge.Node{Log: m.log}.KeepForWorkers(pools())
 		})
+	})
+	group.Go(func() error {
+		return converge.Node{Log: m.log}.Follow(ctx, &catchup.Master{Self: m.self.Name, Masters: masters, Pools: pools})
 	})
 	group.Go(func() error { return m.keepCertificates(ctx, client) })
 	group.Go(func() error {

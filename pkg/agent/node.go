@@ -12,6 +12,7 @@ import (
 
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/agent/internal/balancer"
+	"github.com/installer/installer/pkg/agent/internal/catchup"
 	"github.com/installer/installer/pkg/agent/internal/components"
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/converge"
@@ -81,7 +82,7 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 		group.Go(func() error { return m.runControlPlane(ctx, apiReady) })
 	} else {
 		close(apiReady) // a worker waits for its certificate instead
-		group.Go(func() error { return n.revisions.Follow(ctx, n.masters) })
+		group.Go(func() error { return n.revisions.Follow(ctx, catchup.Worker{Client: n.masters}) })
 	}
 	group.Go(func() error { return n.runPods(ctx, apiReady) })
 	return group.Wait()

@@ -28,6 +28,8 @@ func changeConfig(workers int, pool, top string) string {
 // TestChanges edits one cluster in every way, while a client writes to it. Each step but the last leaves the config as it found it.
 func TestChanges(t *testing.T) {
 	d := harness.NewDir(t, changeConfig(2, "", ""))
+	d.Install("create", "manifests").OK(t)
+	earliest := d.Copy()
 	d.Install("create", "ignition-configs").OK(t)
 	early := d.Copy()
 	d.Create()
@@ -40,10 +42,15 @@ func TestChanges(t *testing.T) {
 		{"no edit changes nothing", noEdit},
 		{"a network cannot change", networkEditIsRefused},
 		{"a copy from before the install is refused", func(t *testing.T, d *harness.Dir) { earlyCopy(t, d, early.In(t)) }},
+		{"a copy that has only manifests shows the cluster", func(t *testing.T, d *harness.Dir) {
+			assert.Contains(t, earliest.Install("status", "--check").OK(t), d.Machine("worker-1").Name())
+			assert.Contains(t, earliest.Install("destroy", "cluster", "--dry-run").OK(t), d.Machine("worker-1").Name())
+		}},
 		{"a pool's settings are applied and taken back", poolEdits},
 		{"API server settings are applied, and a wrong flag stops at one master", apiServerEdits},
 		{"manifests are applied, restored and pruned", manifestEdits},
 		{"a worker that was away catches up", awayWorker},
+		{"a master that was away catches up", awayMaster},
 		{"a new worker is like an updated one, and a stale copy keeps it", newWorkerAndStaleCopy},
 		{"of two copies at once, one wins", twoCopiesAtOnce},
 	} {
@@ -230,11 +237,34 @@ func manifestEdits(t *testing.T, d *harness.Dir) {
 	assert.Equal(t, units, starts(t, d, changeNodes...))
 }
 
+func revisionOf(t require.TestingT, d *harness.Dir, m harness.Machine) string {
+	return d.Get(t, m.Node(), "{.metadata.annotations."+strings.ReplaceAll(api.RevisionAnnotation, ".", `\.`)+"}")
+}
+
+// awayMaster stops only the master's agent, kubelet and node API, so that no request depends on it.
+func awayMaster(t *testing.T, d *harness.Dir) {
+	present, away := d.Machine("master-0"), d.Machine("master-2")
+	units := []string{"cluster-agent.service", "kubelet.service", "cluster-journal.socket", "cluster-journal.service"}
+	away.Exec(append([]string{"systemctl", "stop"}, units...)...).OK(t)
+	d.Write("openshift/50-file.yaml", strings.Replace(workerFile("later"), "role: worker", "role: master", 1))
+	d.Kubectl("wait", "--for=condition=Ready=Unknown", "--timeout=2m", away.Node()).OK(t)
+	result := d.TryApply()
+	assert.Equal(t, 6, result.Code, result.Output)
+	assert.Contains(t, result.Output, away.Name()+" does not answer")
+	assert.NotZero(t, away.Exec("cat", "/etc/from-machine-config").Code)
+
+	away.Exec(append([]string{"systemctl", "start"}, units...)...).OK(t)
+	harness.Eventually(t, func(t *assert.CollectT) {
+		assert.Equal(t, "later", away.Exec("cat", "/etc/from-machine-config").OK(t))
+		assert.Equal(t, revisionOf(t, d, present), revisionOf(t, d, away))
+	})
+	d.Remove("openshift/50-file.yaml")
+	d.Apply()
+	assert.NotZero(t, away.Exec("cat", "/etc/from-machine-config").Code)
+}
+
 func awayWorker(t *testing.T, d *harness.Dir) {
 	present, away := d.Machine("worker-1"), d.Machine("worker-0")
-	revision := func(t require.TestingT, m harness.Machine) string {
-		return d.Get(t, m.Node(), "{.metadata.annotations."+strings.ReplaceAll(api.RevisionAnnotation, ".", `\.`)+"}")
-	}
 	pools := func(t require.TestingT) string {
 		return d.Get(t, "secret/"+api.PoolsSecret, "{.data}", "-n", "kube-system")
 	}
@@ -251,7 +281,7 @@ func awayWorker(t *testing.T, d *harness.Dir) {
 	job := d.Start("create", "cluster", "--timeout", "6m")
 	harness.Eventually(t, func(t *assert.CollectT) {
 		assert.NotEqual(t, published, pools(t))
-		assert.NotEqual(t, revision(t, present), revision(t, away))
+		assert.NotEqual(t, revisionOf(t, d, present), revisionOf(t, d, away))
 	})
 	assert.Contains(t, job.Stop(syscall.SIGKILL).Output, away.Name())
 	assert.Equal(t, "later", present.Exec("cat", "/etc/from-machine-config").OK(t))
@@ -263,7 +293,7 @@ func awayWorker(t *testing.T, d *harness.Dir) {
 	away.Exec(append([]string{"systemctl", "start"}, units...)...).OK(t)
 	harness.Eventually(t, func(t *assert.CollectT) {
 		assert.Equal(t, "later", away.Exec("cat", "/etc/from-machine-config").OK(t))
-		assert.Equal(t, revision(t, present), revision(t, away))
+		assert.Equal(t, revisionOf(t, d, present), revisionOf(t, d, away))
 		assert.False(t, singledOut(t))
 	})
 	d.Remove("openshift/50-file.yaml")

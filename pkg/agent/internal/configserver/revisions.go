@@ -17,8 +17,8 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
-// PublishedPath gives the ID and the serial of a token's pool as a revision.Order, and with "/<ID>" the revision.
-const PublishedPath = "revision"
+// publishedPath gives the ID and the serial of a token's pool as a revision.Order, and with "/<ID>" the revision.
+const publishedPath = "revision"
 
 // firstBoot adds to a pool's config what a new machine must know besides: the config's own bytes,
 // and for a master where to register, since api-int may lead to another master.
@@ -80,4 +80,20 @@ func (s *Server) release(w http.ResponseWriter, r *http.Request, pool api.Pool) 
 // Component streams a component from a config server.
 func (c Client) Component(ctx context.Context, component api.Component) (io.ReadCloser, error) {
 	return c.Get(ctx, "release/"+component.File+"?sha256="+component.SHA256)
+}
+
+// Published names the revision of the client's pool.
+func (c Client) Published(ctx context.Context) (order revision.Order, err error) {
+	answer, err := c.Get(ctx, publishedPath)
+	if err != nil {
+		return order, err
+	}
+	defer answer.Close()
+	err = json.NewDecoder(answer).Decode(&order)
+	return order, err
+}
+
+// Revision streams that revision.
+func (c Client) Revision(ctx context.Context, id string) (io.ReadCloser, error) {
+	return c.Get(ctx, publishedPath+"/"+id)
 }

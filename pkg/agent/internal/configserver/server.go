@@ -95,8 +95,8 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.Handle("GET /config/{pool}", s.withToken(s.config))
 	mux.Handle("GET /release/{file}", s.withToken(s.release))
-	mux.Handle("GET /"+PublishedPath, s.withToken(s.published))
-	mux.Handle("GET /"+PublishedPath+"/{id}", s.withToken(s.revision))
+	mux.Handle("GET /"+publishedPath, s.withToken(s.published))
+	mux.Handle("GET /"+publishedPath+"/{id}", s.withToken(s.revision))
 	mux.Handle("POST /credential", s.withToken(s.credential))
 	mux.HandleFunc("POST /register", s.register)
 	if s.Progress != nil {

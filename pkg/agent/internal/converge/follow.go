@@ -1,8 +1,9 @@
 package converge
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/installer/installer/internal/revision"
-	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/api"
@@ -20,12 +20,22 @@ import (
 
 const followPeriod = 30 * time.Second
 
-// Follow has a worker take its pool's published revision when it has missed a change, until ctx ends.
-func (n Node) Follow(ctx context.Context, server configserver.Client) error {
+// Source is where a node gets the revision that it has missed.
+type Source interface {
+	// Published names the revision that the node's pool should have.
+	Published(context.Context) (revision.Order, error)
+	Revision(ctx context.Context, id string) (io.ReadCloser, error)
+	Component(context.Context, api.Component) (io.ReadCloser, error)
+	// CanSpare fails while the cluster cannot do without this node.
+	CanSpare(ctx context.Context, id string) error
+}
+
+// Follow has a node take its pool's published revision when it has missed a change, until ctx ends.
+func (n Node) Follow(ctx context.Context, source Source) error {
 	var logged string
 	for {
 		pause := followPeriod
-		if err := n.catchUp(ctx, server); err != nil && ctx.Err() == nil {
+		if err := n.catchUp(ctx, source); err != nil && ctx.Err() == nil {
 			if err.Error() != logged {
 				n.Log.Infof("Comparing with the published revision: %v", err)
 				pause = followPeriod / 10
@@ -44,16 +54,9 @@ func (r record) behind(published revision.Order) bool {
 	return published.ID != "" && published.Serial > r.Serial && !rejected && !r.applying()
 }
 
-func (n Node) catchUp(ctx context.Context, server configserver.Client) error {
-	read := func(path string) ([]byte, error) {
-		return opener(func() (io.ReadCloser, error) { return server.Get(ctx, path) }).bytes()
-	}
-	answer, err := read(configserver.PublishedPath)
+func (n Node) catchUp(ctx context.Context, source Source) error {
+	published, err := source.Published(ctx)
 	if err != nil {
-		return err
-	}
-	var published revision.Order
-	if err := json.Unmarshal(answer, &published); err != nil {
 		return err
 	}
 	r, err := n.record()
@@ -61,20 +64,47 @@ func (n Node) catchUp(ctx context.Context, server configserver.Client) error {
 		return err
 	}
 	if published.ID != r.Current {
-		next, err := read(configserver.PublishedPath + "/" + published.ID)
+		next, err := opener(func() (io.ReadCloser, error) { return source.Revision(ctx, published.ID) }).bytes()
 		if err != nil {
 			return err
 		}
-		staged, err := n.Stage(ctx, next, server.Component)
+		staged, err := n.Stage(ctx, next, source.Component)
 		if err != nil {
 			return err
 		} else if staged.Missing != nil {
 			return fmt.Errorf("the masters did not give %v", staged.Missing)
 		}
 		awaitBoot(ctx)
+		if err := source.CanSpare(ctx, published.ID); err != nil {
+			return err
+		}
 	}
 	_, err = n.orderIf(ctx, published, func(r record) bool { return r.behind(published) })
 	return err
+}
+
+// OpenRevision reads a revision that the node has, for a master that has missed it.
+func (n Node) OpenRevision(id string) (io.ReadCloser, error) {
+	text, err := n.load(id)
+	return io.NopCloser(bytes.NewReader(text)), err
+}
+
+// OpenComponent likewise reads a component of the current revision, as it is stored.
+func (n Node) OpenComponent(digest string) (io.ReadCloser, error) {
+	r, err := n.record()
+	if err != nil {
+		return nil, err
+	}
+	current, err := n.loadLayout(r.Current)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range revision.Components(current.agent) {
+		if name, ok := n.Store().Find(c); ok && c.SHA256 == digest {
+			return os.Open(name)
+		}
+	}
+	return nil, errors.New("the current revision has no such component")
 }
 
 // awaitBoot gives the agent a while to start its last unit, so that the probes have a working node to compare with.

@@ -23,18 +23,35 @@ type answer interface {
 	[]revision.Peer | revision.State | revision.Change | revision.Staged | revision.Attempt | struct{}
 }
 
-func forInstallers[T answer](s Server, handle func(*http.Request) (T, error)) http.Handler {
+func (s Server) guard(handle func(http.ResponseWriter, *http.Request) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !s.fromInstaller(r) {
 			http.Error(w, "this certificate may only read reports", http.StatusForbidden)
-			return
-		}
-		value, err := handle(r)
-		if err != nil {
+		} else if err := handle(w, r); err != nil {
 			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
-			return
 		}
-		_ = json.NewEncoder(w).Encode(value)
+	})
+}
+
+func forInstallers[T answer](s Server, handle func(*http.Request) (T, error)) http.Handler {
+	return s.guard(func(w http.ResponseWriter, r *http.Request) error {
+		value, err := handle(r)
+		if err == nil {
+			_ = json.NewEncoder(w).Encode(value)
+		}
+		return err
+	})
+}
+
+func (s Server) download(open func(name string) (io.ReadCloser, error)) http.Handler {
+	return s.guard(func(w http.ResponseWriter, r *http.Request) error {
+		content, err := open(r.PathValue("name"))
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		_, _ = io.Copy(w, content) // the reader checks the digest
+		return nil
 	})
 }
 

@@ -265,8 +265,8 @@ func (c *clusterRun) rollOut(ctx context.Context) error {
 		return exit.Cluster.Wrap(err)
 	}
 	if away := c.plan.AwayMasters(); away != nil {
-		return exit.Cluster.Wrap(fmt.Errorf("the other nodes have the change, but not %s. A master's revision holds the CAs' keys, "+
-			"so only the installer can give it: run the command again when that master is back", strings.Join(away, " and ")))
+		return exit.Cluster.Wrap(fmt.Errorf("the other nodes have the change, but the cluster is degraded: %s does not answer. "+
+			"It takes its revision from the other masters when it returns", strings.Join(away, " and ")))
 	}
 	return nil
 }

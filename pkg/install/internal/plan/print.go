@@ -144,11 +144,7 @@ func (p Plan) Notes() []string {
 		notes = append(notes, "With two masters, the API is away for some seconds while each etcd restarts. Pods keep running")
 	}
 	for _, name := range p.Away {
-		if slices.Contains(p.AwayMasters(), name) {
-			notes = append(notes, name+" does not answer. Run this command again when it is back, to give it its revision")
-		} else {
-			notes = append(notes, name+" does not answer. It gets its revision when it returns")
-		}
+		notes = append(notes, name+" does not answer. It gets its revision when it returns")
 	}
 	for _, group := range p.Surplus {
 		notes = append(notes, "The group "+group+" has more machines than its replicas, and is left so")

@@ -103,6 +103,9 @@ func (r Rollout) awaitSpareMaster(ctx context.Context, u plan.Update) error {
 			switch {
 			case err != nil:
 				faults = append(faults, other.Name+" does not answer")
+			case state.Applying != "":
+				faults = append(faults, other.Name+" is applying a revision")
+				continue
 			case len(state.Faults) > 0:
 				faults = append(faults, other.Name+": "+strings.Join(state.Faults, ", "))
 			}
