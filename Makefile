@@ -2,6 +2,8 @@
 DIR := _cluster
 # ADDONS are packed by `make build`. The installer assembles any other when a config asks for it.
 ADDONS := ingress metrics
+# KUBERNETES is the minor that `make build` packs, and so the default of its installer. Empty means that of the lock file.
+KUBERNETES :=
 
 GO := $(shell hack/find-go.sh)
 export PATH := $(CURDIR)/bin/tools:$(if $(GO),$(dir $(GO)):)$(PATH):/usr/sbin:/sbin
@@ -20,7 +22,7 @@ PARTS := ^Test(Applier|NodeAPI|NodesKeepTheAPI|LocalMachines|StatusTellsTheTruth
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-shape e2e-compat e2e-aws e2e-openstack e2e-libvirt e2e-dist bench bench-clouds lint vuln clean need-go need-root
+.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-shape e2e-compat e2e-upgrade e2e-aws e2e-openstack e2e-libvirt e2e-dist bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -32,12 +34,12 @@ build: need-go ## Build bin/openshift-install, with the release inside
 	@echo 'Building the installer and cluster-agent (a few minutes the first time)'
 	go build -ldflags '-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)' -o bin/plain/ ./cmd/openshift-install
 	GOOS=linux GOARCH=amd64 go build -ldflags '-s -w' -o bin/plain/ ./cmd/cluster-agent
-	go run ./hack/pack -addons '$(ADDONS)' -o bin/openshift-install bin/plain/openshift-install bin/plain/cluster-agent
+	go run ./hack/pack -addons '$(ADDONS)' -kubernetes '$(KUBERNETES)' -o bin/openshift-install bin/plain/openshift-install bin/plain/cluster-agent
 	@$(call GIVE_BACK,bin)
 
 dist: need-go ## Build dist/: the installer with OpenTofu and its providers inside too, a .deb and an .rpm
 	@hack/setup.sh dist
-	@$(MAKE) --no-print-directory build ADDONS='$(ADDONS) opentofu'
+	@$(MAKE) --no-print-directory build ADDONS='$(ADDONS) opentofu' KUBERNETES=$(or $(KUBERNETES),1.36)
 	hack/dist.sh '$(VERSION)'
 	@$(call GIVE_BACK,bin dist)
 
@@ -64,6 +66,7 @@ test: unit ## Run the unit tests and, as root, the end-to-end tests
 ifeq ($(shell id -u),0)
 	@$(MAKE) --no-print-directory e2e-local
 	@$(MAKE) --no-print-directory e2e-shape ADDONS=ingress RUN=Short
+	@$(MAKE) --no-print-directory e2e-upgrade RUN=Short
 else
 	@echo 'SKIPPED: the end-to-end tests need root. Run `sudo make test`.'
 	@[ "$${CI-}" != true ] || { echo 'Under CI=true, no end-to-end test may be skipped.'; exit 1; }
@@ -97,6 +100,7 @@ soak: need-root build image ## Kill the installer hundreds of times, and look fo
 
 e2e-none: need-root build image disk-image ## Install on platform none, with HAProxy, dnsmasq and a PC that boots by iPXE (root; RUN=regexp)
 	@hack/setup.sh none
+	go run ./hack/minors 1.33
 	$(ISOLATED) -v -run '$(RUN)' ./test/none
 
 e2e-shape: need-root build image ## Prove each example of docs/customization.md on a real cluster, likewise (root; RUN=regexp)
@@ -110,14 +114,24 @@ e2e-compat: need-root build image ## Start, scale, upgrade and change a cluster 
 	@$(call GIVE_BACK,bin)
 	$(ISOLATED) -v ./test/compat
 
+e2e-upgrade: ADDONS :=
+e2e-upgrade: need-root build image ## Upgrade, roll back and reboot clusters while clients count failures, likewise (root; RUN=regexp)
+	@hack/setup.sh e2e
+	go run ./hack/minors $(if $(filter Short,$(RUN)),1.33)
+	$(if $(filter Short,$(RUN)),,hack/last-release.sh build)
+	@$(call GIVE_BACK,bin)
+	$(ISOLATED) -timeout 60m -v -run '$(RUN)' ./test/upgrade
+
 e2e-aws: need-root build image ## Rehearse AWS installs against moto, in a network namespace (root; RUN=regexp)
 	@hack/setup.sh aws
 	go run ./hack/tools aws
+	go run ./hack/minors 1.33
 	$(ISOLATED) -timeout 45m -parallel 3 -v -run '$(RUN)' -skip Soak ./test/aws
 
 e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack control plane, likewise (root; RUN=regexp)
 	@hack/setup.sh openstack
 	go run ./hack/tools openstack
+	go run ./hack/minors 1.33
 	go run ./test/internal/openstackrig/build
 	$(ISOLATED) -p 1 -v -run '$(RUN)' ./pkg/terraform ./test/internal/openstackrig ./test/openstack
 
@@ -139,6 +153,7 @@ e2e-dist: need-root dist image ## Check dist/, and install clusters with the .de
 bench: ADDONS += opentofu
 bench: need-root build image disk-image ## Measure the stages and whole installs, beside kubeadm (root; RUN=regexp)
 	@hack/setup.sh bench
+	go run ./hack/minors 1.33
 	hack/last-release.sh build
 	go test -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchmem ./pkg/...
 	$(ISOLATED) -timeout 90m -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchtime 5x ./test/bench ./test/none

@@ -61,11 +61,13 @@ libvirt)
 		dnsmasq:dnsmasq-base runc iptables ip:iproute2 ssh:openssh-client
 	;;
 bench)
-	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2 /usr/bin/time:time
-	conda kubeadm kubernetes-node=1.34.3 --no-deps || kubeadm version -o short | grep -q '^v1\.34\.' || {
-		echo "Put micromamba on PATH, or kubeadm 1.34." >&2
-		exit 1
-	}
+	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2 /usr/bin/time:time haproxy
+	for version in 1.33.4 1.34.3; do
+		conda kubeadm kubernetes-node=$version --no-deps || {
+			echo "Put micromamba on PATH: kubeadm comes from conda-forge." >&2
+			exit 1
+		}
+	done
 	;;
 dist)
 	[ "$(uname -sm)" = "Linux x86_64" ] || {

@@ -20,6 +20,7 @@ var roles = map[string]func(context.Context, logrus.FieldLogger) error{
 	"journal":   agent.Journal,
 	"converge":  agent.Converge,
 	"recover":   agent.Recover,
+	"reboot":    agent.Reboot,
 	"adopt":     agent.Adopt,
 	"mirror":    agent.Mirror,
 	"policy":    agent.Policy,
@@ -28,7 +29,7 @@ var roles = map[string]func(context.Context, logrus.FieldLogger) error{
 func main() {
 	log := logrus.New()
 	if len(os.Args) != 2 || roles[os.Args[1]] == nil {
-		log.Fatal("usage: cluster-agent bootstrap|node|balancer|gateway|journal|converge|recover|adopt|mirror|policy")
+		log.Fatal("usage: cluster-agent bootstrap|node|balancer|gateway|journal|converge|recover|reboot|adopt|mirror|policy")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()

@@ -17,7 +17,7 @@ func createCommand(options *install.Options) *cobra.Command {
 			return i.Create(ctx, stage)
 		})
 	}
-	cluster := clusterCommand(options, "Create the cluster, resume creating it, or apply your edits to it", (*install.Installer).CreateCluster)
+	cluster := clusterCommand(options, &install.ClusterOptions{}, "Create the cluster, resume creating it, or apply your edits to it", (*install.Installer).CreateCluster)
 	return group("create", "Create a cluster, or stop at a stage to edit its files",
 		stage(install.InstallConfig, "Write install-config.yaml, asking for it if there is none"),
 		stage(install.ManifestTemplates, "Write the templates from which the manifests are rendered"),
@@ -28,14 +28,40 @@ func createCommand(options *install.Options) *cobra.Command {
 }
 
 func upgradeCommand(options *install.Options) *cobra.Command {
-	cluster := clusterCommand(options, "Move the cluster to this installer's release", (*install.Installer).UpgradeCluster)
+	o := &install.ClusterOptions{}
+	cluster := clusterCommand(options, o, "Move the cluster to this installer's release, at kubernetes.version", (*install.Installer).UpgradeCluster)
+	cluster.Flags().BoolVar(&o.Reversible, "reversible", false, "hold back all that a rollback could not undo")
+	cluster.Flags().StringVar(&o.Release, "release", "", "a release archive or folder to use instead of this installer's")
 	return group("upgrade", "Upgrade a running cluster", withTimeout(options, "30m for each node", cluster))
 }
 
+func rollbackCommand(options *install.Options) *cobra.Command {
+	cluster := clusterCommand(options, &install.ClusterOptions{}, "Move the cluster to the release that it had before", (*install.Installer).RollbackCluster)
+	return group("rollback", "Undo an upgrade", withTimeout(options, "30m for each node", cluster))
+}
+
+func rebootCommand(options *install.Options) *cobra.Command {
+	o := install.RebootOptions{Output: os.Stdout}
+	nodes := useCase(options, "nodes [NAME...]", "Drain and reboot nodes in turn: all of them, or those that you name",
+		func(i *install.Installer, ctx context.Context) error { return i.RebootNodes(ctx, o) })
+	nodes.Args = cobra.ArbitraryArgs
+	// An unset variable in a script must not mean every pool.
+	nodes.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if o.Names = args; cmd.Flags().Changed("pool") && o.Pool == "" {
+			return errors.New("--pool may not be empty")
+		}
+		return nil
+	}
+	nodes.Flags().StringVar(&o.Pool, "pool", "", "only the nodes of this pool")
+	nodes.Flags().BoolVar(&o.IfNeeded, "if-needed", false, "only the nodes whose operating system has staged an update")
+	nodes.Flags().BoolVar(&o.DryRun, "dry-run", false, "print the plan, and reboot nothing")
+	return group("reboot", "Reboot a cluster's nodes", withOutput(withTimeout(options, "30m for each node", nodes), &o.Format, "print the plan for a program", "json"))
+}
+
 // clusterCommand is a command that changes a cluster by a plan.
-func clusterCommand(options *install.Options, short string, run func(*install.Installer, context.Context, install.ClusterOptions) error) *cobra.Command {
-	o := install.ClusterOptions{Output: os.Stdout}
-	cmd := useCase(options, string(install.Cluster), short, func(i *install.Installer, ctx context.Context) error { return run(i, ctx, o) })
+func clusterCommand(options *install.Options, o *install.ClusterOptions, short string, run func(*install.Installer, context.Context, install.ClusterOptions) error) *cobra.Command {
+	o.Output = os.Stdout
+	cmd := useCase(options, string(install.Cluster), short, func(i *install.Installer, ctx context.Context) error { return run(i, ctx, *o) })
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "print the plan, and change nothing in the cluster or its cloud")
 	cmd.Flags().BoolVar(&o.TakeOver, "take-over", false, "make the cluster match this directory, although a copy of it changed the cluster last")
 	return withOutput(cmd, &o.Format, "print the plan for a program", "json")

@@ -4,14 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
+	"maps"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
 
+	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/pkg/install"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/release"
@@ -28,13 +33,34 @@ func versionCommand() *cobra.Command {
 			var text strings.Builder
 			fmt.Fprintf(&text, "%s %s\n", os.Args[0], cmp.Or(version, builtVersion, "unknown"))
 			fmt.Fprintf(&text, "built from commit %s\n", cmp.Or(commit, builtCommit, "unknown"))
-			for _, component := range append(release.Versions(), release.ToolVersions()...) {
-				fmt.Fprintf(&text, "%s %s\n", component.Name, component.Version)
-			}
+			writeVersions(&text, release.DefaultMinor(""))
 			_, err := os.Stdout.WriteString(text.String())
 			return err
 		},
 	}
+}
+
+// writeVersions lists the components of the default minor, and then which versions go with each minor.
+func writeVersions(w io.Writer, defaultMinor string) {
+	pins := lock.Embedded()
+	minor, _ := pins.Minor(defaultMinor) // the installer was packed from this lock file
+	for _, pin := range append(pins.Pins(minor), pins.Tools...) {
+		fmt.Fprintf(w, "%s %s\n", pin.Name, pin.Version)
+	}
+	groups := slices.DeleteFunc(slices.Sorted(maps.Keys(minor.Versions)), func(group string) bool { return group == lock.KubernetesGroup })
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "\nKUBERNETES\tSUPPORT ENDS\t%s\n", strings.ToUpper(strings.Join(groups, "\t")))
+	for _, row := range pins.Minors {
+		cells := []string{row.Kubernetes(), row.SupportEnds}
+		if row.Name() == defaultMinor {
+			cells[0] += " (default)"
+		}
+		for _, group := range groups {
+			cells = append(cells, row.Versions[group])
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	_ = table.Flush() // the caller's buffer takes every write
 }
 
 func buildInfo() (version, commit string) {

@@ -18,6 +18,8 @@ enableSystemLogQuery: true
 featureGates: {NodeLogQuery: true}
 # Pods get no swap, but a machine may have some.
 failSwapOn: false
+# From 1.35, kubelet would refuse a machine that has cgroup v1.
+failCgroupV1: false
 {{- with .Taints }}
 registerWithTaints:
 {{- range . }}

@@ -1,8 +1,40 @@
 # The inputs of the release. docs/release.md explains the fields and how to
 # change a version. cluster-agent is built with the installer and is not listed.
-version: 1.34.3
+
+# The minor of a new directory, unless the installer carries another.
+default: "1.34"
+
+# Which versions go together, oldest first. A pin whose group is in no row goes with every minor.
+minors:
+  - supportEnds: "2026-06-28"
+    versions: {kubernetes: 1.33.4, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.34.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
+  - supportEnds: "2026-10-27"
+    versions: {kubernetes: 1.34.3, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.34.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
+  - supportEnds: "2027-02-28"
+    versions: {kubernetes: 1.35.12, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.34.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
+  - supportEnds: "2027-06-28"
+    versions: {kubernetes: 1.36.8, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.34.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
+    newKubeletFields: {memoryReservationPolicy: string, tlsCurvePreferences: integers}
+
+# The variables through which a group's programs, where they are built from Go, learn their version.
+stamps:
+  kubernetes:
+    k8s.io/component-base/version.gitVersion: v{version}
+    k8s.io/component-base/version.gitMajor: "{major}"
+    k8s.io/component-base/version.gitMinor: "{minor}"
+    k8s.io/component-base/version.gitCommit: unknown
+    k8s.io/client-go/pkg/version.gitVersion: v{version}
+    k8s.io/client-go/pkg/version.gitMajor: "{major}"
+    k8s.io/client-go/pkg/version.gitMinor: "{minor}"
+    k8s.io/client-go/pkg/version.gitCommit: unknown
+  containerd:
+    github.com/containerd/containerd/v2/version.Version: v{version}
+  crictl:
+    sigs.k8s.io/cri-tools/pkg/version.Version: v{version}
+
 components:
   - name: kubelet
+    group: kubernetes
     version: 1.34.3
     kind: program
     for: nodes
@@ -16,6 +48,7 @@ components:
         sha256: 0e759f40bbc717c05227ae3994b77786f58f59ffa0137a34958c6b26fa5bcbbd
 
   - name: kube-proxy
+    group: kubernetes
     version: 1.34.3
     kind: program
     for: nodes
@@ -29,6 +62,7 @@ components:
         sha256: ed3f8752b6183e6ee257bc5dd41b83685673bd3effe72cfef48723402634ad87
 
   - name: kube-apiserver
+    group: kubernetes
     version: 1.34.3
     kind: program
     for: masters
@@ -42,6 +76,7 @@ components:
         sha256: 3f676e71f2c933bc7cabb771f7c8d1c07803fcf1475affc9844587d780baee24
 
   - name: kube-controller-manager
+    group: kubernetes
     version: 1.34.3
     kind: program
     for: masters
@@ -55,6 +90,7 @@ components:
         sha256: 17fcb41d1dd2217b104d3069aeec173475a2cf06c26e69582ea3971093114df8
 
   - name: kube-scheduler
+    group: kubernetes
     version: 1.34.3
     kind: program
     for: masters
@@ -74,6 +110,31 @@ components:
     go:
       module: etcd
       package: etcd
+
+  - name: containerd
+    version: 2.3.7
+    kind: program
+    for: nodes
+    go:
+      module: containerd
+      package: github.com/containerd/containerd/v2/cmd/containerd
+
+  - name: containerd-shim-runc-v2
+    group: containerd
+    version: 2.3.7
+    kind: program
+    for: nodes
+    go:
+      module: containerd
+      package: github.com/containerd/containerd/v2/cmd/containerd-shim-runc-v2
+
+  - name: crictl
+    version: 1.34.0
+    kind: program
+    for: nodes
+    go:
+      module: crictl
+      package: sigs.k8s.io/cri-tools/cmd/crictl
 
   - name: bridge
     version: 1.9.1
@@ -152,6 +213,7 @@ components:
       package: sigs.k8s.io/metrics-server/cmd/metrics-server
 
   - name: kubectl
+    group: kubernetes
     version: 1.34.3
     kind: program
     for: host
@@ -172,6 +234,113 @@ components:
       darwin/arm64:
         url: https://dl.k8s.io/release/v1.34.3/bin/darwin/arm64/kubectl
         sha256: e51367d2107d605f4edd7c2fb25897b0c0695a7de1a9f9d04cd6c9356b890b14
+
+  - name: kubelet
+    group: kubernetes
+    version: 1.33.4
+    kind: program
+    for: nodes
+    conda:
+      package: kubernetes-node
+      build: hc050d84_0
+      sha256: 57ca988830e37bf769d8e2bca2c9c8cc03d95ce210af40c0805e365548e209eb
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kubelet
+        sums: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kubelet.sha256
+
+  - name: kube-proxy
+    group: kubernetes
+    version: 1.33.4
+    kind: program
+    for: nodes
+    conda:
+      package: kubernetes-node
+      build: hc050d84_0
+      sha256: 88069fef26ece94104a9bbd245bd70835756d3a37d890e21002c20b76fe3cf27
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kube-proxy
+        sums: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kube-proxy.sha256
+
+  - name: kube-apiserver
+    group: kubernetes
+    version: 1.33.4
+    kind: program
+    for: masters
+    conda:
+      package: kubernetes-server
+      build: hc050d84_0
+      sha256: ff0a429383d27848e73f3dface3fe32c1dfa84c97145ce33e0b68d76778f466a
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kube-apiserver
+        sums: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kube-apiserver.sha256
+
+  - name: kube-controller-manager
+    group: kubernetes
+    version: 1.33.4
+    kind: program
+    for: masters
+    conda:
+      package: kubernetes-server
+      build: hc050d84_0
+      sha256: 0e1a2f53cd0f5e893813aec2242a548e6b330f8e564e69bdbe63e2a565ea59f9
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kube-controller-manager
+        sums: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kube-controller-manager.sha256
+
+  - name: kube-scheduler
+    group: kubernetes
+    version: 1.33.4
+    kind: program
+    for: masters
+    conda:
+      package: kubernetes-server
+      build: hc050d84_0
+      sha256: 1faee3c08e8ca135a2042461f3204e0b5d2df7d7280f2c1dd96b1150d2b99608
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kube-scheduler
+        sums: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kube-scheduler.sha256
+
+  - name: kubectl
+    group: kubernetes
+    version: 1.33.4
+    kind: program
+    for: host
+    conda:
+      package: kubernetes-client
+      build: hc050d84_0
+      sha256: 08052b2277ded15a57244de95b93529c35ffa434768de9a459da104cead6b54f
+    downloads:
+      linux/amd64:
+        url: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kubectl
+        sums: https://dl.k8s.io/release/v1.33.4/bin/linux/amd64/kubectl.sha256
+      linux/arm64:
+        url: https://dl.k8s.io/release/v1.33.4/bin/linux/arm64/kubectl
+        sums: https://dl.k8s.io/release/v1.33.4/bin/linux/arm64/kubectl.sha256
+      darwin/amd64:
+        url: https://dl.k8s.io/release/v1.33.4/bin/darwin/amd64/kubectl
+        sums: https://dl.k8s.io/release/v1.33.4/bin/darwin/amd64/kubectl.sha256
+      darwin/arm64:
+        url: https://dl.k8s.io/release/v1.33.4/bin/darwin/arm64/kubectl
+        sums: https://dl.k8s.io/release/v1.33.4/bin/darwin/arm64/kubectl.sha256
+
+  - {name: kubelet, group: kubernetes, version: 1.35.12, kind: program, for: nodes, go: {module: kubernetes-1.35, package: k8s.io/kubernetes/cmd/kubelet}}
+  - {name: kube-proxy, group: kubernetes, version: 1.35.12, kind: program, for: nodes, go: {module: kubernetes-1.35, package: k8s.io/kubernetes/cmd/kube-proxy}}
+  - {name: kube-apiserver, group: kubernetes, version: 1.35.12, kind: program, for: masters, go: {module: kubernetes-1.35, package: k8s.io/kubernetes/cmd/kube-apiserver}}
+  - {name: kube-controller-manager, group: kubernetes, version: 1.35.12, kind: program, for: masters, go: {module: kubernetes-1.35, package: k8s.io/kubernetes/cmd/kube-controller-manager}}
+  - {name: kube-scheduler, group: kubernetes, version: 1.35.12, kind: program, for: masters, go: {module: kubernetes-1.35, package: k8s.io/kubernetes/cmd/kube-scheduler}}
+  - {name: kubectl, group: kubernetes, version: 1.35.12, kind: program, for: host, go: {module: kubernetes-1.35, package: k8s.io/kubernetes/cmd/kubectl}}
+
+  - {name: kubelet, group: kubernetes, version: 1.36.8, kind: program, for: nodes, go: {module: kubernetes-1.36, package: k8s.io/kubernetes/cmd/kubelet}}
+  - {name: kube-proxy, group: kubernetes, version: 1.36.8, kind: program, for: nodes, go: {module: kubernetes-1.36, package: k8s.io/kubernetes/cmd/kube-proxy}}
+  - {name: kube-apiserver, group: kubernetes, version: 1.36.8, kind: program, for: masters, go: {module: kubernetes-1.36, package: k8s.io/kubernetes/cmd/kube-apiserver}}
+  - {name: kube-controller-manager, group: kubernetes, version: 1.36.8, kind: program, for: masters, go: {module: kubernetes-1.36, package: k8s.io/kubernetes/cmd/kube-controller-manager}}
+  - {name: kube-scheduler, group: kubernetes, version: 1.36.8, kind: program, for: masters, go: {module: kubernetes-1.36, package: k8s.io/kubernetes/cmd/kube-scheduler}}
+  - {name: kubectl, group: kubernetes, version: 1.36.8, kind: program, for: host, go: {module: kubernetes-1.36, package: k8s.io/kubernetes/cmd/kubectl}}
 
 # Tools run on the host, and are assembled only when a platform asks for them.
 tools:

@@ -20,6 +20,7 @@ import (
 func main() {
 	output := flag.String("o", "", "the packed installer to write")
 	addons := flag.String("addons", "", "the add-ons to pack, separated by spaces")
+	minor := flag.String("kubernetes", "", "the Kubernetes minor to pack (default: that of the lock file)")
 	flag.Parse()
 	if *output == "" || flag.NArg() != 2 {
 		fmt.Fprintln(os.Stderr, "usage: pack -o <packed installer> <plain installer> <cluster-agent>")
@@ -27,19 +28,19 @@ func main() {
 	}
 	log := logrus.New()
 	log.SetFormatter(&logrus.TextFormatter{DisableTimestamp: true})
-	if err := run(log, *output, flag.Arg(0), flag.Arg(1), strings.Fields(*addons)); err != nil {
+	if err := run(*output, flag.Arg(0), release.Options{Log: log, Agent: flag.Arg(1), Addons: strings.Fields(*addons), Minor: *minor}); err != nil {
 		fmt.Fprintln(os.Stderr, "pack:", err)
 		os.Exit(1)
 	}
 }
 
-func run(log logrus.FieldLogger, output, installer, agent string, addons []string) error {
+func run(output, installer string, o release.Options) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if err := checkInstaller(installer); err != nil {
 		return err
 	}
-	r, err := release.Open(ctx, release.Options{Log: log, Agent: agent, Addons: addons})
+	r, err := release.Open(ctx, o)
 	if err != nil {
 		return err
 	}

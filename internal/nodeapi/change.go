@@ -115,3 +115,20 @@ func persist(ctx context.Context, patience time.Duration, request func() error) 
 	}
 	return err
 }
+
+// Reboot ends a boot of a node, which State names. It returns before the node has gone down.
+func (c *Client) Reboot(ctx context.Context, peer revision.Peer, boot string) error {
+	return about(peer, persist(ctx, stagePatience, func() error {
+		response, err := send(ctx, c.dialer(peer), http.MethodPost, revision.RebootPath+boot, nil)
+		if err != nil {
+			return err
+		}
+		return response.Close()
+	}))
+}
+
+// Snapshot streams a snapshot of a master's etcd, which ends in its own SHA-256.
+func (c *Client) Snapshot(ctx context.Context, master revision.Peer) (io.ReadCloser, error) {
+	body, err := send(ctx, c.dialer(master), http.MethodGet, revision.SnapshotPath, nil)
+	return body, about(master, err)
+}

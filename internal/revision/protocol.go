@@ -23,6 +23,10 @@ const (
 	ComponentsPath = "/v1/components/"
 	// ApplyPath takes an Order and gives an Attempt. With "/<number>" it waits a while for that Attempt to end.
 	ApplyPath = "/v1/apply"
+	// SnapshotPath gives a snapshot of a master's etcd, which ends in its own SHA-256.
+	SnapshotPath = "/v1/snapshot"
+	// RebootPath, followed by State.Boot, ends that boot of the node. In any later boot it does nothing.
+	RebootPath = "/v1/reboot/"
 )
 
 // MasterName is the server name for which a master shows its own certificate. Workers have none with this name.

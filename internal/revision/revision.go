@@ -18,6 +18,9 @@ const (
 	FirstFile = StateDir + "/first.ign"
 )
 
+// RebootAnnotation is on a Node while its State has RebootNeeded.
+const RebootAnnotation = "machine.openshift.io/reboot-needed"
+
 // Revision is a pool's Ignition config as it was rendered. It holds every file and unit
 // of a node, and the digests of the release's components.
 type Revision []byte
@@ -49,6 +52,12 @@ type State struct {
 	Faults []string `json:"faults,omitempty"`
 	// EtcdHealthy is set on a master whose etcd member is part of a quorum.
 	EtcdHealthy bool `json:"etcdHealthy,omitempty"`
+	// Adopted is the ID of the revision that a node had before it got the node API. It can be ordered without being staged.
+	Adopted string `json:"adopted,omitempty"`
+	// Boot differs after each boot of the node.
+	Boot string `json:"boot,omitempty"`
+	// RebootNeeded is set while the operating system has an update that the next boot applies.
+	RebootNeeded bool `json:"rebootNeeded,omitempty"`
 	// DiskFree is the room, in bytes, where components are stored.
 	DiskFree int64 `json:"diskFree"`
 }

@@ -74,6 +74,9 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 		return err
 	}
 	log.Infof("Release %s is in place", m.config.Release.Version)
+	if err := host.Start(ctx, "containerd"); err != nil {
+		return err
+	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return health.Serve(ctx) })

@@ -62,6 +62,11 @@ func Recover(ctx context.Context, log logrus.FieldLogger) error {
 	return converge.Node{Log: log}.Recover(ctx)
 }
 
+// Reboot takes a master out of service, and reboots the node. It has a unit of its own, so it goes on if the installer dies.
+func Reboot(ctx context.Context, log logrus.FieldLogger) error {
+	return converge.Node{Log: log}.Reboot(ctx)
+}
+
 // Adopt gives the node API to a node whose agent has none. The installer sends what it needs on standard input.
 func Adopt(ctx context.Context, log logrus.FieldLogger) error {
 	var adoption revision.Adoption

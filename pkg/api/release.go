@@ -22,6 +22,8 @@ type Component struct {
 	For     Audience `json:"for"`
 	// Addon is set on a component that only this add-on needs.
 	Addon string `json:"addon,omitempty"`
+	// Emulates is set on a part of the control plane that is to behave as this earlier minor, such as "1.34".
+	Emulates string `json:"emulates,omitempty"`
 	// Image is the reference under which a KindImage archive imports.
 	Image string `json:"image,omitempty"`
 	// File is the stored file's name; it ends in ".zst" when it is compressed.

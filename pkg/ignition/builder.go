@@ -30,6 +30,7 @@ type view struct {
 	Bootstrap, Afterburn, OIDC bool
 
 	Pool          string
+	Release       api.Release
 	Taints        []installconfig.Taint
 	FeatureGates  string
 	APIFlags      []string
@@ -46,6 +47,12 @@ type view struct {
 	ShutdownDelay, StopTimeout time.Duration
 	// Server and Pair are set for each kubeconfig.
 	Server, Pair string
+}
+
+// Component is for templates, which cannot take two results.
+func (v view) Component(name string) api.Component {
+	c, _ := v.Release.Component(name)
+	return c
 }
 
 var functions = template.FuncMap{

@@ -51,6 +51,7 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		Network:    c.Config.Network(c.Site),
 		HostPrefix: c.Config.Networking.ClusterNetwork[0].HostPrefix,
 		PauseImage: pause.Image,
+		Release:    c.Release,
 		AgentURL:   strings.TrimSuffix(releaseURL, "/") + "/" + agent.File,
 		Token:      pool.Token,
 	}}
@@ -76,6 +77,9 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 	if pool.Name == api.MasterPool {
 		// Workers have no use for them, and would restart their agents whenever they changed.
 		settings.ExtraSANs = c.Config.Kubernetes.APIServer.ExtraSANs
+	} else if !b.view.Bootstrap {
+		// Nor does a new control plane concern them.
+		settings.Release.Components = c.Release.For(api.ForNodes)
 	}
 	jsonFile(b, api.AgentConfigFile, settings)
 	fetchAgent(b, agent.SHA256)
@@ -120,11 +124,17 @@ func upkeep(b *builder, keys []string) {
 func node(b *builder, c Cluster) {
 	b.programFolder(api.CNIDir)
 	b.configFile("containerd.toml", public)
+	b.configFile("keep-sandboxes.sh", public)
 	b.unit(types.Unit{
 		Name:    "containerd.service",
 		Enabled: util.BoolToPtr(true),
 		Dropins: []types.Dropin{{Name: "50-cluster.conf", Contents: util.StrToPtr(string(b.render("systemd/containerd.conf")))}},
 	})
+
+	// crictl looks beside itself, which leaves /etc/crictl.yaml to the user.
+	b.file(api.BinDir+"/crictl.yaml", public, []byte("runtime-endpoint: unix:///run/containerd/containerd.sock\n"))
+	b.configFile("restart-container.sh", 0o755)
+	b.units("cluster-restart.service")
 
 	b.configFile("kubelet.yaml", public)
 	b.kubeconfig("kubelet", "/var/lib/kubelet/pki/kubelet-client-current.pem")

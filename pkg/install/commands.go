@@ -10,6 +10,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/gather"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/output"
+	"github.com/installer/installer/pkg/install/internal/reboot"
 	"github.com/installer/installer/pkg/install/internal/serve"
 	"github.com/installer/installer/pkg/install/internal/status"
 )
@@ -36,29 +37,59 @@ func (i *Installer) PlanCluster(ctx context.Context, w io.Writer) error {
 	return i.CreateCluster(ctx, ClusterOptions{DryRun: true, Output: w})
 }
 
-// ClusterOptions vary CreateCluster and UpgradeCluster.
+// ClusterOptions vary CreateCluster, UpgradeCluster and RollbackCluster.
 type ClusterOptions struct {
 	// DryRun only prints the plan.
 	DryRun bool
 	// TakeOver lets a directory that is behind its cluster change it, and makes that directory the current one.
 	TakeOver bool
+	// Reversible has an upgrade hold back all that RollbackCluster could not undo.
+	Reversible bool
+	// Release is a release archive or folder for an upgrade to move to.
+	Release string
 	// Output gets the plan in a dry run, and whenever there is a Format.
 	Output io.Writer
 	Format Format
 }
 
-func (o ClusterOptions) internal(upgrade bool) create.ClusterOptions {
-	return create.ClusterOptions{DryRun: o.DryRun, TakeOver: o.TakeOver, Upgrade: upgrade, Output: o.Output, Format: output.Format(o.Format)}
+func (o ClusterOptions) internal() create.ClusterOptions {
+	return create.ClusterOptions{DryRun: o.DryRun, TakeOver: o.TakeOver, Output: o.Output, Format: output.Format(o.Format)}
 }
 
 // CreateCluster runs the stage Cluster: it installs the cluster, or makes a running one match the directory.
 func (i *Installer) CreateCluster(ctx context.Context, o ClusterOptions) error {
-	return i.creator.Cluster(ctx, o.internal(false))
+	return i.creator.Cluster(ctx, o.internal())
 }
 
-// UpgradeCluster moves a running cluster to this installer's release.
+// UpgradeCluster moves a running cluster to this installer's release, at the config's Kubernetes minor.
 func (i *Installer) UpgradeCluster(ctx context.Context, o ClusterOptions) error {
-	return i.creator.Cluster(ctx, o.internal(true))
+	options := o.internal()
+	options.Upgrade, options.Reversible, options.ReleasePath = true, o.Reversible, o.Release
+	return i.creator.Cluster(ctx, options)
+}
+
+// RollbackCluster moves it to the release that it had before its last upgrade.
+func (i *Installer) RollbackCluster(ctx context.Context, o ClusterOptions) error {
+	options := o.internal()
+	options.Rollback = true
+	return i.creator.Cluster(ctx, options)
+}
+
+// RebootOptions choose nodes. With none set, every node is rebooted.
+type RebootOptions struct {
+	Names []string
+	Pool  string
+	// IfNeeded leaves out the nodes whose operating system has no update staged.
+	IfNeeded bool
+	// DryRun, Output and Format are as in ClusterOptions.
+	DryRun bool
+	Output io.Writer
+	Format Format
+}
+
+// RebootNodes drains and reboots nodes in turn.
+func (i *Installer) RebootNodes(ctx context.Context, o RebootOptions) error {
+	return reboot.Nodes(ctx, i.creator, reboot.Options{Names: o.Names, Pool: o.Pool, IfNeeded: o.IfNeeded, DryRun: o.DryRun, Output: o.Output, Format: output.Format(o.Format)})
 }
 
 // WaitForBootstrap returns once the cluster no longer needs its bootstrap machine.

@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/rest"
@@ -42,10 +44,14 @@ type fakeCluster struct {
 	// change is what every new revision does to a node.
 	change revision.Change
 	// down, and each node's entry in away, make requests fail. So do rejects, for one node, and stuck, for drains.
-	down    bool
-	away    map[string]bool
-	rejects string
-	stuck   bool
+	down       bool
+	away       map[string]bool
+	rejects    string
+	stuck      bool
+	metrics    string
+	afterApply func()
+	// staged has every revision by its ID.
+	staged map[string]revision.Revision
 }
 
 var shortName = regexp.MustCompile(`demo-[a-z0-9]{5}-`)
@@ -57,7 +63,7 @@ func (f *fakeCluster) note(format string, name string) {
 }
 
 func newFakeCluster() *fakeCluster {
-	f := &fakeCluster{kube: fake.NewClientset(), applied: map[string]string{}, away: map[string]bool{}}
+	f := &fakeCluster{kube: fake.NewClientset(), applied: map[string]string{}, away: map[string]bool{}, staged: map[string]revision.Revision{}}
 	f.kube.PrependReactor("*", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		switch patch, isPatch := action.(clienttesting.PatchAction); {
 		case f.down, f.stuck && action.Matches("list", "pods"):
@@ -81,6 +87,9 @@ func (f *fakeCluster) bootstrap(work api.BootstrapConfig) error {
 	}
 	for _, m := range work.Manifests {
 		f.applied[m.Source] += string(m.Object)
+	}
+	for _, pool := range work.Pools {
+		f.staged[pool.Revision] = revision.Revision(pool.Config)
 	}
 	work.Pools[0] = work.Pools[0].Spent()
 	return f.setPools(work.Pools)
@@ -134,7 +143,9 @@ func (f *fakeCluster) node(name string) (*corev1.Node, error) {
 func (f *fakeCluster) dial(log logrus.FieldLogger) *live.Cluster {
 	return &live.Cluster{
 		Log: log, Config: &rest.Config{Host: "https://192.0.2.1:6443"}, Kube: f.kube,
-		Dynamic: dynamicfake.NewSimpleDynamicClient(runtime.NewScheme()), Manifests: &fakeApplier{fakeCluster: f},
+		Dynamic:   dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{api.ConfigResource("clusteroperators"): "List"}),
+		Manifests: &fakeApplier{fakeCluster: f},
+		Scrape:    func(context.Context) ([]byte, error) { return []byte(f.metrics), nil },
 	}
 }
 
@@ -152,8 +163,24 @@ func (f fakeAgents) Plan(context.Context, revision.Peer, revision.Revision) (rev
 	return f.change, nil
 }
 
-func (f fakeAgents) Stage(context.Context, revision.Peer, revision.Revision, func(string) (io.ReadCloser, error)) error {
+func (f fakeAgents) Stage(_ context.Context, _ revision.Peer, r revision.Revision, _ func(string) (io.ReadCloser, error)) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.staged[r.ID()] = r
 	return nil
+}
+
+func (f fakeAgents) Revision(_ context.Context, _ revision.Peer, id string) (io.ReadCloser, error) {
+	return io.NopCloser(bytes.NewReader(f.staged[id])), nil
+}
+
+func (f fakeAgents) Snapshot(context.Context, revision.Peer) (io.ReadCloser, error) {
+	sum := sha256.Sum256([]byte("data"))
+	return io.NopCloser(strings.NewReader("data" + string(sum[:]))), nil
+}
+
+func (f fakeAgents) Reboot(context.Context, revision.Peer, string) error {
+	return errors.New("only real nodes reboot")
 }
 
 func (f fakeAgents) Apply(_ context.Context, peer revision.Peer, id string, _ int64) error {
@@ -165,6 +192,9 @@ func (f fakeAgents) Apply(_ context.Context, peer revision.Peer, id string, _ in
 		return errors.New("the node went back")
 	}
 	node.Annotations[api.RevisionAnnotation] = id
+	if f.afterApply != nil {
+		defer f.afterApply()
+	}
 	return f.kube.Tracker().Update(nodes, node, "")
 }
 

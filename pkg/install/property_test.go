@@ -19,14 +19,18 @@ import (
 	"github.com/installer/installer/pkg/manifests"
 )
 
-// TestAnySequence runs random stages, edits and removals. Flags choose other
-// sequences, as in `go test -run AnySequence -rapid.seed=7 -rapid.checks=1000`.
-func TestAnySequence(t *testing.T) {
+func seedRapid(t *testing.T) {
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "15", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			require.NoError(t, f.Value.Set(value))
 		}
 	}
+}
+
+// TestAnySequence runs random stages, edits and removals. Flags choose other
+// sequences, as in `go test -run AnySequence -rapid.seed=7 -rapid.checks=1000`.
+func TestAnySequence(t *testing.T) {
+	seedRapid(t)
 	scratch := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(scratch, "")

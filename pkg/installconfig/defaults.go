@@ -24,6 +24,8 @@ type Defaults struct {
 	TrustBundlePolicy string                      `json:"trustBundlePolicy,omitempty"`
 	AWSOSImage        string                      `json:"awsOSImage,omitempty"`
 	LibvirtURI        string                      `json:"libvirtURI,omitempty"`
+	// KubernetesVersion is the minor of a new cluster. Parse leaves the field empty, since a running cluster keeps its own.
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 }
 
 // PlatformDefaults are the defaults that depend on the platform.
@@ -68,6 +70,7 @@ func firstDefaults() Defaults {
 		TrustBundlePolicy: "Proxyonly",
 		AWSOSImage:        "flatcar-stable",
 		LibvirtURI:        "qemu:///system",
+		KubernetesVersion: "1.34",
 	}
 }
 
@@ -96,6 +99,7 @@ func (d Defaults) filledIn() Defaults {
 		TrustBundlePolicy: cmp.Or(d.TrustBundlePolicy, first.TrustBundlePolicy),
 		AWSOSImage:        cmp.Or(d.AWSOSImage, first.AWSOSImage),
 		LibvirtURI:        cmp.Or(d.LibvirtURI, first.LibvirtURI),
+		KubernetesVersion: cmp.Or(d.KubernetesVersion, first.KubernetesVersion),
 	}
 }
 

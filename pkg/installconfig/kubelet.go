@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	kubeletconfig "k8s.io/kubelet/config/v1beta1"
 
+	"github.com/installer/installer/internal/lock"
+	"github.com/installer/installer/internal/versions"
 	"github.com/installer/installer/pkg/installconfig/internal/schema"
 	"github.com/installer/installer/pkg/installconfig/internal/yamltree"
 )
@@ -23,6 +25,31 @@ var ownKubeletFields = []string{
 	"address", "authentication", "authorization", "cgroupDriver", "clusterDNS", "clusterDomain", "containerRuntimeEndpoint",
 	"enableServer", "podCIDR", "port", "providerID", "readOnlyPort", "registerNode", "registerWithTaints", "resolvConf",
 	"rotateCertificates", "serverTLSBootstrap", "tlsCertFile", "tlsPrivateKeyFile",
+}
+
+var fieldKinds = map[string]reflect.Type{
+	"string": reflect.TypeFor[string](), "boolean": reflect.TypeFor[bool](), "integer": reflect.TypeFor[int32](), "integers": reflect.TypeFor[[]int32](),
+}
+
+// checkKubeletFields refuses the fields that came with a later minor than the config names.
+func (c *Config) checkKubeletFields(r *report) {
+	check := func(path string, pool Pool) {
+		var fields map[string]json.RawMessage
+		if json.Unmarshal(pool.Kubelet, &fields) != nil {
+			return
+		}
+		for _, minor := range lock.Embedded().Minors {
+			for _, name := range slices.Sorted(maps.Keys(minor.NewKubeletFields)) {
+				if fields[name] != nil && versions.MinorsApart(c.Kubernetes.Version, minor.Name()) > 0 {
+					r.errorf(path+".kubelet."+name, "needs kubernetes.version to be %s or later", minor.Name())
+				}
+			}
+		}
+	}
+	check("controlPlane", c.ControlPlane)
+	for i, pool := range c.Compute {
+		check(schema.Index("compute", i), pool)
+	}
 }
 
 // kubelet reads a part of a KubeletConfiguration by the rules of the rest of the file, and returns it as JSON.
@@ -97,6 +124,13 @@ func (d decoder) foreignFields(path string, node *yamltree.Node, t reflect.Type)
 	for _, field := range reflect.VisibleFields(t) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			types[name] = field.Type
+		}
+	}
+	if t == reflect.TypeFor[kubeletconfig.KubeletConfiguration]() {
+		for _, minor := range lock.Embedded().Minors {
+			for name, kind := range minor.NewKubeletFields {
+				types[name] = fieldKinds[kind]
+			}
 		}
 	}
 	names := slices.Sorted(maps.Keys(types))

@@ -6,11 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/installer/installer/internal/lock"
+	"github.com/installer/installer/internal/versions"
 	"github.com/installer/installer/pkg/installconfig/internal/schema"
 )
 
 // Kubernetes holds settings of the Kubernetes components.
 type Kubernetes struct {
+	// The minor, such as `1.36`. `openshift-install version` lists those that
+	// there are. A new cluster gets the installer's default, and a running one
+	// keeps its own. `upgrade cluster` applies a change.
+	Version string `json:"version,omitempty"`
+
 	// Settings of the API servers.
 	APIServer APIServer `json:"apiServer,omitzero"`
 
@@ -54,8 +61,9 @@ type OIDC struct {
 }
 
 var (
-	featureGate = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
-	apiVersion  = regexp.MustCompile(`^[a-z0-9.-]+(/[a-z0-9]+)*$`)
+	featureGate   = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+	versionNumber = regexp.MustCompile(`^\d+\.\d+(\.\d+)?$`)
+	apiVersion    = regexp.MustCompile(`^[a-z0-9.-]+(/[a-z0-9]+)*$`)
 
 	// ownFlags matches the flags of kube-apiserver on which the cluster's trust
 	// and wiring rest, and those that have a field of their own.
@@ -67,7 +75,26 @@ var (
 		`service-cluster-ip-range|tls-(cert-file|private-key-file)|token-auth-file)$`)
 )
 
+// completeVersion reduces the version to its minor.
+func (k *Kubernetes) completeVersion(r *report) {
+	const path = "kubernetes.version"
+	written := strings.TrimPrefix(strings.ToLower(k.Version), "v")
+	if !versionNumber.MatchString(written) {
+		r.errorf(path, "%s is not a Kubernetes minor, such as %s", show(k.Version), lock.Embedded().Default)
+		return
+	}
+	k.Version = versions.MinorOf(written)
+	if minor, err := lock.Embedded().Minor(k.Version); err != nil {
+		r.errorf(path, "%v", err)
+	} else if written != k.Version && written != minor.Kubernetes() {
+		r.errorf(path, "this installer has %s as %s, and no other patch; write %[1]s", k.Version, minor.Kubernetes())
+	}
+}
+
 func (k *Kubernetes) complete(r *report) {
+	if k.Version != "" {
+		k.completeVersion(r)
+	}
 	for _, name := range slices.Sorted(maps.Keys(k.FeatureGates)) {
 		if !featureGate.MatchString(name) {
 			r.errorf(entryPath("kubernetes.featureGates", name), "is not the name of a feature gate, such as InPlacePodVerticalScaling")

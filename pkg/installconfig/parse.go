@@ -69,6 +69,7 @@ func (c *Config) complete(r *report, defaults Defaults) {
 	c.completeTrustBundle(r, defaults.TrustBundlePolicy)
 	c.checkImageSources(r)
 	c.Kubernetes.complete(r)
+	c.checkKubeletFields(r)
 	if c.Addons == nil {
 		c.Addons = append(c.Addons, defaults.on(c.Platform).Addons...)
 	}

@@ -56,7 +56,7 @@ type Cluster struct {
 	BootstrapGone bool
 	// NodeRelease is the release that the cluster's nodes have. Until `upgrade cluster`, Release may be a newer one.
 	NodeRelease api.Release
-	// Upgrading is set during `upgrade cluster`, when Provision also gives a gateway the agent of Release.
+	// Upgrading is set during an upgrade from the first release, when Provision also gives a gateway the agent of Release.
 	Upgrading bool
 }
 

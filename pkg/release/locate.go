@@ -10,14 +10,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/release/internal/assemble"
-	"github.com/installer/installer/pkg/release/internal/lock"
 )
 
 const (
@@ -56,13 +55,34 @@ func looksRemote(name string) bool {
 	return strings.ContainsAny(name, ":@") || nested && strings.Index(host, ".") > 0
 }
 
-func openOwn(ctx context.Context, executable string, o Options) (*Release, error) {
-	packed, err := openPacked(executable, o)
-	if !errors.Is(err, zip.ErrFormat) {
-		return packed, err
+// openBundle opens the override, or else what the executable carries.
+func openBundle(o Options) (*Release, error) {
+	if o.Override != "" {
+		return openOverride(o)
+	}
+	executable, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("finding the installer's own file: %w", err)
+	}
+	return openPacked(executable, o)
+}
+
+// openUnpacked takes the agent from beside the executable, and all else from the cache.
+func openUnpacked(ctx context.Context, o Options) (*Release, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return nil, err
 	}
 	o.Agent = cmp.Or(o.Agent, filepath.Join(filepath.Dir(executable), api.AgentComponent))
-	return openCache(ctx, o, func(pin lock.Pin) bool { return o.wants(pin.Addon) })
+	minor, err := lock.Embedded().Minor(cmp.Or(o.Minor, lock.Embedded().Default))
+	if err != nil {
+		return nil, err
+	}
+	r, err := openCache(ctx, o, o.pins(minor))
+	if err == nil {
+		r.manifest.Version = minor.Kubernetes()
+	}
+	return r, err
 }
 
 // openPacked fails with zip.ErrFormat for an installer that carries nothing.
@@ -74,7 +94,7 @@ func openPacked(executable string, o Options) (*Release, error) {
 	return bundle{files: archive, closer: archive, path: executable, remedy: packedRemedy}.release(o)
 }
 
-func openCache(ctx context.Context, o Options, wanted func(lock.Pin) bool) (*Release, error) {
+func openCache(ctx context.Context, o Options, pins []lock.Pin) (*Release, error) {
 	dir, err := cacheDirOrDefault(o.CacheDir)
 	if err != nil {
 		return nil, err
@@ -84,8 +104,6 @@ func openCache(ctx context.Context, o Options, wanted func(lock.Pin) bool) (*Rel
 		silent.SetOutput(io.Discard)
 		o.Log = silent
 	}
-	pins := lock.Embedded()
-	pins.Components = slices.DeleteFunc(append(pins.Components, pins.PackedTools()...), func(pin lock.Pin) bool { return !wanted(pin) })
 	cache, err := assemble.Open(ctx, o.Log, filepath.Join(dir, "release"), pins, o.Agent)
 	if err != nil {
 		return nil, err

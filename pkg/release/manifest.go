@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 
 	"github.com/installer/installer/pkg/api"
 )
@@ -18,6 +19,9 @@ var (
 	plainDigest = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
 
+// laterComponents are those that the first release lacks. Its folders still open, and the cache makes up for them.
+var laterComponents = []string{"containerd", "containerd-shim-runc-v2", "crictl"}
+
 // readManifest reads a manifest and checks all that takes no hashing, so that
 // an incomplete release is found before anything is created.
 func readManifest(files fs.FS) (api.Release, error) {
@@ -30,7 +34,7 @@ func readManifest(files fs.FS) (api.Release, error) {
 		return m, fmt.Errorf("%s: %w", ManifestFile, err)
 	}
 	for _, needed := range append(Versions(), api.Component{Name: api.AgentComponent}) {
-		if _, ok := m.Component(needed.Name); !ok && needed.Addon == "" {
+		if _, ok := m.Component(needed.Name); !ok && needed.Addon == "" && !slices.Contains(laterComponents, needed.Name) {
 			return m, fmt.Errorf("%s lacks the component %s", ManifestFile, needed.Name)
 		}
 	}

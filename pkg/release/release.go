@@ -3,6 +3,7 @@
 package release
 
 import (
+	"archive/zip"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +14,9 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/installer/installer/internal/lock"
+	"github.com/installer/installer/internal/versions"
 	"github.com/installer/installer/pkg/api"
-	"github.com/installer/installer/pkg/release/internal/lock"
 )
 
 // Options says where Open looks. The zero value is usable.
@@ -31,6 +33,10 @@ type Options struct {
 	Agent string
 	// Addons are those whose components the release is to have.
 	Addons []string
+	// Minor is the Kubernetes minor, such as "1.34". The default is DefaultMinor. An Override has its own.
+	Minor string
+	// Installed is a release that a cluster has. What that has in the same version is not assembled, so the result may lack it.
+	Installed api.Release
 }
 
 // Release is an open release. It is safe for concurrent use.
@@ -58,9 +64,21 @@ func CacheDir() (string, error) {
 	return filepath.Join(dir, "openshift-install"), nil
 }
 
-// Versions lists the pinned components, without sizes or digests. It leaves
-// out cluster-agent, whose version is the installer's.
-func Versions() []api.Component { return describe(lock.Embedded().Components) }
+// Versions lists the pinned components of the lock file's default minor, without sizes or
+// digests. It leaves out cluster-agent, whose version is the installer's.
+func Versions() []api.Component {
+	minor, _ := lock.Embedded().Minor(lock.Embedded().Default)
+	return describe(lock.Embedded().Pins(minor))
+}
+
+// DefaultMinor is the Kubernetes minor of the override, or else the one that the executable carries, or else the lock file's.
+func DefaultMinor(override string) string {
+	if r, err := openBundle(Options{Override: override}); err == nil {
+		defer r.Close()
+		return versions.MinorOf(r.manifest.Version)
+	}
+	return lock.Embedded().Default // Open reports what is wrong with a release
+}
 
 func describe(pins []lock.Pin) []api.Component {
 	var components []api.Component
@@ -73,25 +91,16 @@ func describe(pins []lock.Pin) []api.Component {
 // Open opens the override, else the archive appended to the executable, else
 // the cache, into which it first assembles whatever is missing.
 func Open(ctx context.Context, o Options) (*Release, error) {
-	r, err := openAny(ctx, o)
-	if err != nil {
+	r, err := openBundle(o)
+	if o.Override == "" && errors.Is(err, zip.ErrFormat) {
+		return openUnpacked(ctx, o)
+	} else if err != nil {
 		return nil, err
 	}
 	if err := r.fit(ctx, o); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
-}
-
-func openAny(ctx context.Context, o Options) (*Release, error) {
-	if o.Override != "" {
-		return openOverride(o)
-	}
-	executable, err := os.Executable()
-	if err != nil {
-		return nil, fmt.Errorf("finding the installer's own file: %w", err)
-	}
-	return openOwn(ctx, executable, o)
 }
 
 // Manifest lists the components.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/release/internal/assemble"
-	"github.com/installer/installer/pkg/release/internal/lock"
 )
 
 // Tofu is OpenTofu and one provider, in the cache.

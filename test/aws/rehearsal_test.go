@@ -110,9 +110,10 @@ func TestRehearsal(t *testing.T) {
 	requireSame(t, before, s.endpoint.Census(t))
 }
 
-func TestTheDefaultIngressIsPublic(t *testing.T) {
-	s := newStage(t, strings.Replace(config("demo", 1, 1), "addons: []", "", 1))
+func TestTheDefaultIngressIsPublicAfterAnUpgrade(t *testing.T) {
+	s := newStage(t, strings.Replace(config("demo", 1, 1), "addons: []", harness.OldestMinor, 1))
 	s.install(t)
+	s.UpgradeAndReboot()
 	kubeconfig, err := clientcmd.RESTConfigFromKubeConfig([]byte(s.Read("auth/kubeconfig")))
 	require.NoError(t, err)
 	s.Write("ca.crt", string(kubeconfig.CAData))

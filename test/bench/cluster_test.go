@@ -13,13 +13,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/test/internal/harness"
 )
 
 // BenchmarkCluster has us and kubeadm take turns, from no machine to a Service that answers by name.
 func BenchmarkCluster(b *testing.B) {
 	workload := harness.WorkloadArchive(b)
-	rival := newKubeadm(b, workload)
+	rival := newKubeadm(b, workload, lock.Embedded().Default)
 	for _, each := range []int{1, 3} {
 		b.Run(fmt.Sprintf("%[1]d+%[1]d", each), func(b *testing.B) {
 			f := figures{}
@@ -34,7 +35,7 @@ func BenchmarkCluster(b *testing.B) {
 					})
 				})
 				f.time("destroy", func() { d.Install("destroy", "cluster").OK(b) })
-				rival.install(b, f, each, each)
+				rival.withCluster(b, f, each, each, func(*harness.Dir, []node) {})
 			}
 			b.Logf("Seconds in each round: ours %.1f, kubeadm's %.1f", f["ours-s"], f["kubeadm-s"])
 			f.report(b)

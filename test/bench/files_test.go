@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/test/internal/harness"
 )
 
@@ -27,7 +28,7 @@ func BenchmarkFiles(b *testing.B) {
 
 		dir := b.TempDir()
 		config := filepath.Join(dir, "kubeadm.yaml")
-		require.NoError(b, os.WriteFile(config, []byte(initConfig(b, "master-0", address(0), filepath.Join(dir, "pki"))), 0o600))
+		require.NoError(b, os.WriteFile(config, []byte(initConfig(b, lock.Embedded().Default, "master-0", address(0), filepath.Join(dir, "pki"))), 0o600))
 		syscall.Sync()
 		f.run(b, "kubeadm", exec.Command("sh", "-ec", `
 			kubeadm init phase certs all --config "$1"

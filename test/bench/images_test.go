@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -18,6 +19,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 
+	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/release"
 	"github.com/installer/installer/test/internal/harness"
@@ -26,17 +28,18 @@ import (
 // repository is where the release's own images are.
 const repository = "localhost/openshift-install"
 
-// component finds one of the release's.
-func component(b *testing.B, name string) api.Component {
-	c, ok := api.Release{Components: release.Versions()}.Component(name)
-	require.True(b, ok, name)
-	return c
+// component finds one of a minor's.
+func component(b *testing.B, minor, name string) api.Component {
+	row, err := lock.Embedded().Minor(minor)
+	require.NoError(b, err)
+	pins := lock.Embedded().Pins(row)
+	return pins[slices.IndexFunc(pins, func(pin lock.Pin) bool { return pin.Name == name })].Component()
 }
 
-// unpackRelease fills dir with the very programs that the installer carries, in the forms that kubeadm wants:
+// unpackRelease fills dir with the very programs that the installer uses, in the forms that kubeadm wants:
 // bin/, cni/, and image archives in nodes/ and masters/.
-func unpackRelease(b *testing.B, dir, nodeImage string) {
-	r, err := release.Open(b.Context(), release.Options{Override: harness.Installer(b)})
+func unpackRelease(b *testing.B, minor, dir, nodeImage string) {
+	r, err := release.Open(b.Context(), release.Options{Agent: "../../bin/plain/cluster-agent", Minor: minor})
 	require.NoError(b, err)
 	defer r.Close()
 	for _, c := range r.Manifest().For(api.ForNodes, api.ForMasters, api.ForHost) {

@@ -37,10 +37,10 @@ func address(index int) netip.Addr { return api.Host(network, 10+index) }
 // kubeadm installs clusters on the local platform's kind of machine. docs/performance.md lists its head start.
 type kubeadm struct {
 	group container.Group
-	// kit is /opt/kit on the machines.
-	kit    string
-	bridge netlink.Link
-	links  int
+	// kits is /opt/kits on the machines, with a folder for each minor. Clusters start with minor.
+	kits, minor string
+	bridge      netlink.Link
+	links       int
 }
 
 type node struct {
@@ -49,27 +49,34 @@ type node struct {
 	master bool
 }
 
-func newKubeadm(b *testing.B, workload string) *kubeadm {
+func newKubeadm(b *testing.B, workload, minor string) *kubeadm {
 	dir := filepath.Join(harness.LocalRoot, "kubeadm")
-	k := &kubeadm{group: container.Group(dir), kit: filepath.Join(dir, "kit")}
+	k := &kubeadm{group: container.Group(dir), kits: filepath.Join(dir, "kits"), minor: minor}
 	require.NoError(b, k.group.Prepare(b.Context(), logrus.New()))
 	b.Cleanup(func() { harness.Shell(`ip link delete kubeadm; rm -r "$1"`, dir).OK(b) })
-	unpackRelease(b, k.kit, filepath.Join(dir, "image"))
+	k.addKit(b, workload, minor)
 	harness.Shell(`
-		cp testdata/prepare.sh "$1"
-		cp "$(command -v kubeadm)" "$1/bin"
-		cp "$2" "$1/nodes"
 		ip link add kubeadm address 02:00:00:00:00:01 type bridge
-		ip address add "$3/24" dev kubeadm
-		ip link set kubeadm up`, k.kit, workload, router.String()).OK(b)
+		ip address add "$1/24" dev kubeadm
+		ip link set kubeadm up`, router.String()).OK(b)
 	var err error
 	k.bridge, err = netlink.LinkByName("kubeadm")
 	require.NoError(b, err)
 	return k
 }
 
-// install adds the times of one cluster, and removes it.
-func (k *kubeadm) install(b *testing.B, f figures, masters, workers int) {
+// addKit takes that minor's kubeadm from where hack/setup.sh has put it.
+func (k *kubeadm) addKit(b *testing.B, workload, minor string) {
+	kit := filepath.Join(k.kits, minor)
+	unpackRelease(b, minor, kit, filepath.Join(string(k.group), "image"))
+	harness.Shell(`
+		cp testdata/prepare.sh testdata/import.sh "$1"
+		cp "../../bin/tools/kubernetes-node=$3/bin/kubeadm" "$1/bin"
+		cp "$2" "$1/nodes"`, kit, workload, component(b, minor, "kubelet").Version).OK(b)
+}
+
+// withCluster adds the times of one cluster's install, passes that to use, and removes it.
+func (k *kubeadm) withCluster(b *testing.B, f figures, masters, workers int, use func(*harness.Dir, []node)) {
 	var nodes []node
 	for i := range masters + workers {
 		nodes = append(nodes, node{k.group.Machine(fmt.Sprint("kubeadm-", i)), i, i < masters})
@@ -83,7 +90,7 @@ func (k *kubeadm) install(b *testing.B, f figures, masters, workers int) {
 		require.NoError(b, each(nodes, func(n node) error { return n.Delete(context.Background()) }))
 	}()
 	k.bake(b, nodes)
-	harness.Shell(`mkdir "$1/bin"; ln -s "$2/bin/kubectl" "$1/bin"`, d.Path, k.kit).OK(b)
+	harness.Shell(`mkdir "$1/bin"; ln -s "$2/bin/kubectl" "$1/bin"`, d.Path, filepath.Join(k.kits, k.minor)).OK(b)
 	syscall.Sync()
 
 	f.time("kubeadm", func() {
@@ -99,6 +106,7 @@ func (k *kubeadm) install(b *testing.B, f figures, masters, workers int) {
 			reachService(b, d)
 		})
 	})
+	use(d, nodes)
 }
 
 // join adds all workers at once, and meanwhile the masters one by one, as etcd takes one learner at a time.
@@ -123,13 +131,13 @@ func (k *kubeadm) bake(b *testing.B, nodes []node) {
 	for _, n := range nodes {
 		config := render(b, "join.yaml", settings{Name: n.Name, Address: address(n.index), Master: n.master})
 		if n.index == 0 {
-			config = initConfig(b, n.Name, address(n.index), "/etc/kubernetes/pki")
+			config = initConfig(b, k.minor, n.Name, address(n.index), "/etc/kubernetes/pki")
 		}
 		require.NoError(b, container.WriteFile(n.Root(), "/etc/kubeadm.yaml", []byte(config), 0o600))
 	}
-	pause := component(b, "pause").Image
+	pause := component(b, k.minor, "pause").Image
 	require.NoError(b, each(nodes, func(n node) error {
-		return n.run(fmt.Sprintf("sh /opt/kit/prepare.sh %d %d %t %s", n.index, len(nodes), n.master, pause))
+		return n.run(fmt.Sprintf("sh /opt/kits/%[5]s/prepare.sh %[1]d %d %t %s %s", n.index, len(nodes), n.master, pause, k.minor))
 	}))
 	for _, n := range nodes {
 		harness.Shell(`runc --root "$1/runc" delete --force "$2"`, string(k.group), n.Name).OK(b)
@@ -141,7 +149,7 @@ func (k *kubeadm) boot(b *testing.B, nodes []node) {
 	k.links++
 	require.NoError(b, each(nodes, func(n node) error {
 		spec := n.NodeSpec()
-		spec.Mounts = append(spec.Mounts, specs.Mount{Destination: "/opt/kit", Type: "bind", Source: k.kit, Options: []string{"bind", "ro"}})
+		spec.Mounts = append(spec.Mounts, specs.Mount{Destination: "/opt/kits", Type: "bind", Source: k.kits, Options: []string{"bind", "ro"}})
 		first := container.FirstBoot{
 			Ignition: []byte(`{"ignition": {"version": "3.3.0"}}`), Hostname: n.Name, Address: address(n.index), Resolvers: []netip.Addr{router},
 		}
@@ -183,10 +191,10 @@ type settings struct {
 	Kubernetes, Etcd, CoreDNS string
 }
 
-func initConfig(b *testing.B, name string, at netip.Addr, pki string) string {
+func initConfig(b *testing.B, minor, name string, at netip.Addr, pki string) string {
 	return render(b, "init.yaml", settings{
 		Name: name, Address: at, PKI: pki, Repository: repository,
-		Kubernetes: component(b, "kubelet").Version, Etcd: component(b, "etcd").Version, CoreDNS: component(b, "coredns").Version,
+		Kubernetes: component(b, minor, "kubelet").Version, Etcd: component(b, minor, "etcd").Version, CoreDNS: component(b, minor, "coredns").Version,
 	})
 }
 

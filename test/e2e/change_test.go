@@ -237,11 +237,6 @@ func manifestEdits(t *testing.T, d *harness.Dir) {
 	assert.Equal(t, units, starts(t, d, changeNodes...))
 }
 
-// comeBack leaves the rest to the agent, as a boot does.
-func comeBack(t *testing.T, m harness.Machine) {
-	m.Exec("systemctl", "start", "cluster-journal.socket", "cluster-balancer.service", "cluster-agent.service").OK(t)
-}
-
 func revisionOf(t require.TestingT, d *harness.Dir, m harness.Machine) string {
 	return d.Get(t, m.Node(), "{.metadata.annotations."+strings.ReplaceAll(api.RevisionAnnotation, ".", `\.`)+"}")
 }
@@ -258,7 +253,7 @@ func awayMaster(t *testing.T, d *harness.Dir) {
 	assert.Contains(t, result.Output, away.Name()+" does not answer")
 	assert.NotZero(t, away.Exec("cat", "/etc/from-machine-config").Code)
 
-	comeBack(t, away)
+	away.Exec(append([]string{"systemctl", "start"}, units...)...).OK(t)
 	harness.Eventually(t, func(t *assert.CollectT) {
 		assert.Equal(t, "later", away.Exec("cat", "/etc/from-machine-config").OK(t))
 		assert.Equal(t, revisionOf(t, d, present), revisionOf(t, d, away))
@@ -295,7 +290,7 @@ func awayWorker(t *testing.T, d *harness.Dir) {
 	assert.NotZero(t, d.Install("status", "--check").Code)
 
 	// No installer runs now.
-	comeBack(t, away)
+	away.Exec(append([]string{"systemctl", "start"}, units...)...).OK(t)
 	harness.Eventually(t, func(t *assert.CollectT) {
 		assert.Equal(t, "later", away.Exec("cat", "/etc/from-machine-config").OK(t))
 		assert.Equal(t, revisionOf(t, d, present), revisionOf(t, d, away))

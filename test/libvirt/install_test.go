@@ -83,8 +83,7 @@ func TestInstall(t *testing.T) {
 		return d.Kubectl("--request-timeout=20s", "get", "node", id+"-master-0", "-o", "jsonpath={.status.nodeInfo.bootID}").OK(t)
 	}
 	first := bootID(t)
-	// A little later, or the connection may break before the command returns.
-	master.run("sudo systemd-run --on-active=10 systemctl reboot").OK(t)
+	t.Log(d.Install("reboot", "nodes", id+"-master-0", "--timeout", "15m").OK(t))
 	eventually(t, func(t *assert.CollectT) { assert.NotEqual(t, first, bootID(t)) })
 	eventually(t, podReachesService)
 	d.Install("wait-for", "install-complete", "--timeout", "10m").OK(t)

@@ -38,7 +38,7 @@ platform:
 
 // TestInstall brings the site up piece by piece, and has wait-for name each piece while it is missing.
 func TestInstall(t *testing.T) {
-	s := newSite(t, config)
+	s := newSite(t, config+harness.OldestMinor)
 	misses := func(step string, code int, words ...string) {
 		t.Helper()
 		var result harness.Result
@@ -79,6 +79,7 @@ func TestInstall(t *testing.T) {
 	s.boot("late", "worker", 30)
 	s.awaitNode("late", "10.0.0.30")
 	s.applyEdits("worker-0", "late")
+	s.UpgradeAndReboot()
 	s.powerOn(s.emptyDisk())
 	server.await(t, "guest is installed")
 	s.awaitNode("guest", "10.0.0.21")

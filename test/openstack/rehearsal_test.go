@@ -31,6 +31,7 @@ func TestRehearsal(t *testing.T) {
 	p := newProject(t)
 	before := p.everything()
 	s := stage{project: p, machines: p.cloud.Rehearse(t, p.ID), Dir: p.newDir(t, 1, 1, "")}
+	s.Write(harness.ConfigFile, s.Read(harness.ConfigFile)+harness.OldestMinor)
 
 	// The install is interrupted once, so that the run that completes it is a resumed one.
 	createUntil(t, s.Dir, provisioned, interrupt)
@@ -63,6 +64,7 @@ func TestRehearsal(t *testing.T) {
 	t.Run("the service machine can only read Nodes", s.serviceReadsOnlyNodes)
 	t.Run("pools grow and shrink", s.poolsGrowAndShrink)
 	t.Run("edits apply in place, and a stale copy is refused", s.editsApplyInPlace)
+	t.Run("an upgrade to the next minor, and a reboot", func(t *testing.T) { s.In(t).UpgradeAndReboot() })
 	t.Run("a changed flavor replaces the worker", s.flavorReplacesTheWorker)
 	t.Run("an upgrade replaces the service machine", s.upgradeReplacesTheService)
 	t.Run("a lost service machine is made again", s.serviceIsMadeAgain)

@@ -10,13 +10,21 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/release"
 )
 
 // Write makes dir a valid release folder with every component. Each unpacks to
 // a shell script that prints the component's name.
-func Write(dir string) error {
+func Write(dir string) error { return WriteMinor(dir, lock.Embedded().Default) }
+
+// WriteMinor is Write for a Kubernetes minor.
+func WriteMinor(dir, name string) error {
+	minor, err := lock.Embedded().Minor(name)
+	if err != nil {
+		return err
+	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -25,9 +33,16 @@ func Write(dir string) error {
 		return err
 	}
 	agent := api.Component{Name: api.AgentComponent, Version: "test", Kind: api.KindProgram, For: api.ForNodes, File: api.AgentComponent}
+	components := []api.Component{agent}
+	for _, pin := range lock.Embedded().Pins(minor) {
+		components = append(components, pin.Component())
+	}
 	var manifest api.Release
-	for _, c := range append([]api.Component{agent}, release.Versions()...) {
+	for _, c := range components {
 		stored := fmt.Appendf(nil, "#!/bin/sh\necho %s\n", c.Name)
+		if c.Version == minor.Kubernetes() && name != lock.Embedded().Default {
+			stored = fmt.Appendf(stored, "# %s\n", c.Version)
+		}
 		if c != agent {
 			stored = compressor.EncodeAll(stored, nil)
 		}

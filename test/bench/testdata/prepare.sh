@@ -1,19 +1,20 @@
 #!/bin/sh
-# Readies machine $1 of $2 for kubeadm. $3 says whether it is a master, and $4 is the pause image.
+# Readies machine $1 of $2 for kubeadm. $3 says whether it is a master, $4 is the pause image, and $5 the minor.
 set -eu
-index=$1 count=$2 master=$3 pause=$4
-ln -s /opt/kit/bin/kubeadm /opt/kit/bin/kubelet /usr/local/bin
-mkdir -p /etc/containerd /etc/cni/net.d
+index=$1 count=$2 master=$3 pause=$4 minor=$5
+ln -s "/opt/kits/$minor" /opt/kit
+ln -s /opt/kit/bin/kubeadm /opt/kit/bin/kubelet /opt/kit/bin/containerd-shim-runc-v2 /usr/local/bin
+mkdir -p /etc/containerd /etc/cni/net.d /etc/systemd/system/containerd.service.d
+printf '[Service]\nExecStart=\nExecStart=/opt/kit/bin/containerd\n' >/etc/systemd/system/containerd.service.d/kit.conf
 
 cat >/etc/containerd/config.toml <<END
-version = 2
-[plugins."io.containerd.grpc.v1.cri"]
-sandbox_image = "$pause"
+version = 3
+[plugins."io.containerd.cri.v1.images"]
+pinned_images.sandbox = "$pause"
+[plugins."io.containerd.cri.v1.runtime"]
 restrict_oom_score_adj = true
-# Our CoreDNS is not root, and kubeadm gives it port 53.
-enable_unprivileged_ports = true
-cni = {bin_dir = "/opt/kit/cni", conf_dir = "/etc/cni/net.d"}
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+cni = {bin_dirs = ["/opt/kit/cni"], conf_dir = "/etc/cni/net.d"}
+[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
 options = {SystemdCgroup = true}
 END
@@ -57,8 +58,4 @@ END
 systemctl daemon-reload
 systemctl enable containerd pod-network
 systemctl restart containerd
-set -- /opt/kit/nodes/*.tar /opt/kit/masters/coredns.tar
-[ "$master" = false ] || set -- /opt/kit/nodes/*.tar /opt/kit/masters/*.tar
-for archive; do
-	ctr --namespace k8s.io images import "$archive"
-done
+sh /opt/kit/import.sh "$minor" "$master"

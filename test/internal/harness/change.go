@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -52,4 +53,18 @@ func (d *Dir) Nodes() []string {
 // UpdateOf is a pattern for the line of a plan that updates a machine.
 func UpdateOf(m Machine) string {
 	return `(?m)(?:Plan: |^)update [^:\n]*` + regexp.QuoteMeta(m.Name()) + `[^:\n]*: `
+}
+
+// OldestMinor is a line for a config, from which UpgradeAndReboot starts.
+const OldestMinor = "kubernetes: {version: 1.33}\n"
+
+// UpgradeAndReboot moves the cluster to the next minor, and then reboots its workers.
+func (d *Dir) UpgradeAndReboot() {
+	d.t.Helper()
+	d.Edit(ConfigFile, "version: 1.33", "version: 1.34")
+	d.t.Log(d.Install("upgrade", "cluster", "--timeout", "10m").OK(d.t))
+	assert.Contains(d.t, d.Install("reboot", "nodes", "--pool", "worker", "--timeout", "4m").OK(d.t), "Rebooting ")
+	status := d.Install("status", "--check").OK(d.t)
+	assert.Contains(d.t, status, " v1.34.")
+	assert.NotContains(d.t, status, " v1.33.")
 }

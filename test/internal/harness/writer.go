@@ -70,14 +70,19 @@ func patch(client *http.Client, url, body string) error {
 		return err
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		return refusal(response)
+	}
+	_, err = io.Copy(io.Discard, response.Body)
+	return err
+}
+
+func refusal(response *http.Response) error {
+	answer, _ := io.ReadAll(response.Body) // the status says enough without it
 	if response.Header.Get("Retry-After") != "" && strings.Contains(string(answer), "apiserver is shutting down") {
 		return errTurnedAway
 	}
-	if err == nil && response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: %s", response.Status, answer)
-	}
-	return err
+	return fmt.Errorf("%s: %s", response.Status, answer)
 }
 
 // AssertNoFailure checks that there were writes since the last call, and that all of them succeeded.

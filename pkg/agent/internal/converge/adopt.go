@@ -55,9 +55,7 @@ func (n Node) Adopt(ctx context.Context, a revision.Adoption) error {
 		return nil
 	}
 
-	agent := newItem(adoptedAgent, file, 0o755)
-	agent.open = fromFile("/proc/self/exe")
-	if err := n.installProgram(ctx, agent); err != nil {
+	if err := n.lendAgent(ctx); err != nil {
 		return err
 	}
 	recovery := path.Join(unitDir, recoverUnit)
@@ -67,7 +65,6 @@ func (n Node) Adopt(ctx context.Context, a revision.Adoption) error {
 		newItem(pki.NodeAPI.CertFile(api.PKIDir), file, 0o644).with(a.CA),
 		newItem(recovery, file, 0o644).with([]byte(given.text(recovery))),
 		link,
-		newItem(adoptDropin, file, 0o644).with([]byte("[Service]\nExecStart=\nExecStart=" + adoptedAgent + " journal\n")),
 	}
 	if a.ServingPair != nil {
 		items = append(items, newItem(ServingPairFile, file, 0o600).with(a.ServingPair))
@@ -86,11 +83,11 @@ func (n Node) Adopt(ctx context.Context, a revision.Adoption) error {
 		return err
 	}
 	if !recorded {
-		err = n.saveRecord(record{Current: current.ID()})
+		err = n.saveRecord(record{Current: current.ID(), Adopted: current.ID()})
 	} else {
 		err = n.update(func(r *record) error {
-			if r.Previous == "" && !r.applying() {
-				r.Current = current.ID()
+			if r.Current == r.Adopted && !r.applying() {
+				r.Current, r.Adopted = current.ID(), current.ID()
 			}
 			return nil
 		})
@@ -99,6 +96,17 @@ func (n Node) Adopt(ctx context.Context, a revision.Adoption) error {
 		return err
 	}
 	return errors.Join(n.takeEffect(ctx, items), systemctl(ctx, "try-restart", nodeAPIUnit))
+}
+
+// lendAgent has the node API run from a copy of this program, for a node whose own agent has none.
+func (n Node) lendAgent(ctx context.Context) error {
+	agent := newItem(adoptedAgent, file, 0o755)
+	agent.open = fromFile("/proc/self/exe")
+	if err := n.installProgram(ctx, agent); err != nil {
+		return err
+	}
+	dropin := newItem(adoptDropin, file, 0o644).with([]byte("[Service]\nExecStart=\nExecStart=" + adoptedAgent + " journal\n"))
+	return errors.Join(os.MkdirAll(n.path(path.Dir(adoptDropin)), 0o755), n.write(dropin))
 }
 
 // asOnDisk returns the given revision without what the node lacks, and with the node's own content in its files and units.

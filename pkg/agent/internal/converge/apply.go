@@ -78,6 +78,11 @@ func (n Node) apply(ctx context.Context, r record) error {
 			}
 		}
 	}
+	if r.Attempt.ID == r.Adopted && units.before.faults[containerdUnit] == nil {
+		if err := removePods(ctx); err != nil {
+			return err
+		}
+	}
 	edits, err := d.write()
 	if err != nil {
 		return err
@@ -101,6 +106,12 @@ func (n Node) apply(ctx context.Context, r record) error {
 	})
 	if err != nil {
 		return err
+	}
+	// The API server reaches etcd through the balancer.
+	if slices.Contains(stop, balancerUnit) && slices.Contains(start, apiServerUnit) {
+		if err := systemctl(ctx, "stop", apiServerUnit); err != nil {
+			return err
+		}
 	}
 	// A unit that goes is stopped while systemd still knows how.
 	if err := onUnits(ctx, "stop", stop); err != nil {
@@ -127,7 +138,18 @@ func (n Node) apply(ctx context.Context, r record) error {
 			return err
 		}
 	}
-	return n.commit(d.originals, originalSysctls)
+	return n.commit(d.originals, originalSysctls, without(d.from, d.to))
+}
+
+// removePods comes before the operating system's containerd takes over again, which cannot talk to the release's shims.
+func removePods(ctx context.Context) error {
+	if err := systemctl(ctx, "stop", kubeletUnit); err != nil {
+		return err
+	}
+	if err := (command{api.BinDir + "/crictl", "--timeout=2m", "rmp", "--all", "--force"}).run(ctx); err != nil {
+		return errors.Join(err, systemctl(ctx, "start", kubeletUnit))
+	}
+	return nil
 }
 
 // write records how to undo the edits, and then makes them.
@@ -172,8 +194,14 @@ func (d *diff) takeBackSysctls(originals, now map[string]string) map[string]stri
 	return kept
 }
 
-func (n Node) commit(originals map[string]item, sysctls map[string]string) error {
+func (n Node) commit(originals map[string]item, sysctls map[string]string, replaced []api.Component) error {
 	return n.update(func(r *record) error {
+		for _, c := range replaced {
+			if r.Replaced == nil {
+				r.Replaced = map[string]api.Component{}
+			}
+			r.Replaced[c.Name] = c
+		}
 		r.Previous, r.Current, r.Originals, r.Sysctls = r.Current, r.Attempt.ID, originals, sysctls
 		// One that was staged earlier has failed or was given up, and may hold old secrets.
 		r.Staged, r.CutShort = r.Staged[slices.Index(r.Staged, r.Current)+1:], ""
@@ -189,7 +217,7 @@ func (n Node) tidy(ctx context.Context) error {
 			return nil
 		}
 		err := errors.Join(os.RemoveAll(n.path(previousDir)), n.collect(ctx, *r))
-		if r.Attempt.Failure == "" {
+		if r.Current != r.Adopted {
 			err = errors.Join(err, n.endAdoption(ctx))
 		}
 		if err != nil {

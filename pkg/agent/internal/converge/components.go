@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -66,8 +67,9 @@ func (n Node) collect(ctx context.Context, r record) error {
 			return err
 		}
 	}
+	wanted = slices.AppendSeq(wanted, maps.Values(r.Replaced))
 	keep := map[string]bool{}
-	for _, id := range append([]string{r.Current, r.Previous}, r.Staged...) {
+	for _, id := range append([]string{r.Current, r.Previous, r.Adopted}, r.Staged...) {
 		if id == "" {
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/yaml"
 
+	"github.com/installer/installer/internal/versions"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -61,10 +62,14 @@ func (n Node) drainReason(from, to layout) (reason string, reset bool) {
 	note(&changed, "topologyManagerPolicy", old.TopologyManagerPolicy != next.TopologyManagerPolicy)
 	note(&changed, "reserved CPUs", next.CPUManagerPolicy != "none" &&
 		(old.KubeReserved["cpu"] != next.KubeReserved["cpu"] || old.SystemReserved["cpu"] != next.SystemReserved["cpu"]))
+	before, _ := from.agent.Release.Component("kubelet")
+	after, _ := to.agent.Release.Component("kubelet")
 	pods, _ := os.ReadDir(n.path(kubeletDir + "/pods")) // a node may have none yet
 	switch {
 	case changed != nil:
 		return "kubelet's " + strings.Join(changed, " and ") + " changes", true
+	case versions.MinorOf(before.Version) != versions.MinorOf(after.Version):
+		return "kubelet moves to " + versions.MinorOf(after.Version), false
 	case larger != nil:
 		return "kubelet's " + strings.Join(larger, " and ") + " grows", false
 	case next.MaxPods < old.MaxPods && next.MaxPods < len(pods):

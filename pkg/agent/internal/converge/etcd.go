@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/netip"
 
@@ -27,26 +29,15 @@ func handOverLeadership(ctx context.Context) error {
 	if err != nil || len(all) < 2 {
 		return err
 	}
-	config, err := pki.Etcd.ClientConfig(api.PKIDir, etcdClientPair)
-	if err != nil {
-		return err
-	}
-	client := &http.Client{Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}, Timeout: probe.Timeout}
 	call := func(address netip.Addr, method string, body []byte) (status etcdStatus, err error) {
-		url := fmt.Sprintf("https://%s/v3/maintenance/%s", netip.AddrPortFrom(address, api.EtcdPort), method)
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
+		ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
+		defer cancel()
+		answer, err := callEtcd(ctx, address, method, body)
 		if err != nil {
 			return status, err
 		}
-		response, err := client.Do(request)
-		if err != nil {
-			return status, err
-		}
-		defer response.Body.Close()
-		if response.StatusCode != http.StatusOK {
-			return status, fmt.Errorf("%s: %s", url, response.Status)
-		}
-		err = json.NewDecoder(response.Body).Decode(&status)
+		defer answer.Close()
+		err = json.NewDecoder(answer).Decode(&status)
 		return status, err
 	}
 	own, err := call(loopback, "status", []byte("{}"))
@@ -62,4 +53,44 @@ func handOverLeadership(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// Snapshot writes this member's database, followed by its SHA-256, as `etcdctl snapshot save` does.
+func Snapshot(ctx context.Context, w io.Writer) error {
+	answer, err := callEtcd(ctx, loopback, "snapshot", []byte("{}"))
+	if err != nil {
+		return err
+	}
+	defer answer.Close()
+	for parts := json.NewDecoder(answer); parts.More(); {
+		var part struct{ Result struct{ Blob []byte } }
+		if err := parts.Decode(&part); err != nil {
+			return err
+		}
+		if _, err := w.Write(part.Result.Blob); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// callEtcd calls a method of a member's maintenance API, through its JSON gateway.
+func callEtcd(ctx context.Context, address netip.Addr, method string, body []byte) (io.ReadCloser, error) {
+	config, err := pki.Etcd.ClientConfig(api.PKIDir, etcdClientPair)
+	if err != nil {
+		return nil, err
+	}
+	url := fmt.Sprintf("https://%s/v3/maintenance/%s", netip.AddrPortFrom(address, api.EtcdPort), method)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	response, err := (&http.Transport{TLSClientConfig: config, DisableKeepAlives: true}).RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		return nil, errors.Join(fmt.Errorf("%s: %s", url, response.Status), response.Body.Close())
+	}
+	return response.Body, nil
 }

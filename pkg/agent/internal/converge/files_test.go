@@ -84,7 +84,7 @@ func change(t *testing.T, n Node, next revision.Revision) error {
 	if _, err := d.write(); err != nil {
 		return err
 	}
-	return n.commit(d.originals, nil)
+	return n.commit(d.originals, nil, nil)
 }
 
 // tree describes all but the agent's own state.

@@ -118,7 +118,7 @@ func awaitBoot(ctx context.Context) {
 	}
 }
 
-// Announce keeps api.RevisionAnnotation on the Node, until ctx ends.
+// Announce keeps api.RevisionAnnotation and revision.RebootAnnotation on the Node, until ctx ends.
 func (n Node) Announce(ctx context.Context, client kube.Client, name string) error {
 	changed := make(chan struct{}, 1)
 	go func() {
@@ -138,10 +138,14 @@ func (n Node) Announce(ctx context.Context, client kube.Client, name string) err
 		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
 		node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{ResourceVersion: "0"})
-		if err != nil || node.Annotations[api.RevisionAnnotation] == r.Current {
+		needed, mark := n.rebootNeeded(ctx), "null"
+		if err != nil || node.Annotations[api.RevisionAnnotation] == r.Current && metav1.HasAnnotation(node.ObjectMeta, revision.RebootAnnotation) == needed {
 			return err
 		}
-		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, api.RevisionAnnotation, r.Current)
+		if needed {
+			mark = `""`
+		}
+		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q, %q: %s}}}`, api.RevisionAnnotation, r.Current, revision.RebootAnnotation, mark)
 		_, err = client.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	})

@@ -151,6 +151,11 @@ func (n Node) prepare(ctx context.Context, r record, id string) error {
 	if lacking := n.Store().Missing(revision.Components(d.to.agent)); len(lacking) > 0 {
 		return fmt.Errorf("revision %s is staged without %s", id, lacking[0].Name)
 	}
+	if id == r.Adopted {
+		if err := n.lendAgent(ctx); err != nil {
+			return err
+		}
+	}
 	agent := newItem(previousAgent, file, 0o755)
 	agent.open = fromFile("/proc/self/exe")
 	if !slices.ContainsFunc(without(d.to, d.from), func(c api.Component) bool { return c.Name == api.AgentComponent }) {

@@ -62,6 +62,10 @@ type record struct {
 	// Sysctls are likewise the kernel's settings.
 	Sysctls map[string]string `json:"sysctls,omitempty"`
 	Attempt revision.Attempt  `json:"attempt,omitzero"`
+	// Adopted is the revision that the node had before it got the node API.
+	Adopted string `json:"adopted,omitempty"`
+	// Replaced has, for each component that was ever replaced, the one before. A rollback needs those.
+	Replaced map[string]api.Component `json:"replaced,omitempty"`
 	// CutShort is the last revision that a restart of the node ended.
 	CutShort string `json:"cutShort,omitempty"`
 	// Undo is set from before the attempt's first change until it ends.

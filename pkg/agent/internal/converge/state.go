@@ -19,7 +19,11 @@ func (n Node) State(ctx context.Context) (revision.State, error) {
 	if err != nil {
 		return revision.State{}, err
 	}
-	state := revision.State{Protocol: revision.Protocol, Pool: current.agent.Pool, Revision: r.Current, Failure: r.Attempt.Failure, DiskFree: n.Store().Free()}
+	state := revision.State{Protocol: revision.Protocol, Pool: current.agent.Pool, Revision: r.Current, Adopted: r.Adopted, Failure: r.Attempt.Failure, DiskFree: n.Store().Free()}
+	state.RebootNeeded = n.rebootNeeded(ctx)
+	if state.Boot, err = n.boot(); err != nil {
+		return state, err
+	}
 	if r.applying() {
 		state.Applying = r.Attempt.ID
 	}

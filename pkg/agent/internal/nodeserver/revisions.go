@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/installer/installer/internal/revision"
+	"github.com/installer/installer/pkg/agent/internal/converge"
 )
 
 const (
@@ -105,3 +106,10 @@ func (s Server) await(r *http.Request) (revision.Attempt, error) {
 	defer cancel()
 	return s.Node.Await(ctx, number)
 }
+
+func (s Server) reboot(r *http.Request) (struct{}, error) {
+	return struct{}{}, s.Node.OrderReboot(r.Context(), r.PathValue("boot"))
+}
+
+// snapshot may fail after its first bytes. The reader then finds that the digest is wrong.
+func snapshot(w http.ResponseWriter, r *http.Request) error { return converge.Snapshot(r.Context(), w) }

@@ -125,6 +125,8 @@ func (s Server) routes() http.Handler {
 	mux.Handle("PUT "+revision.ComponentsPath+"{digest}", forInstallers(s, s.receive))
 	mux.Handle("GET "+revision.RevisionsPath+"{name}", s.download(s.Node.OpenRevision))
 	mux.Handle("GET "+revision.ComponentsPath+"{name}", s.download(s.Node.OpenComponent))
+	mux.Handle("GET "+revision.SnapshotPath, s.guard(snapshot))
+	mux.Handle("POST "+revision.RebootPath+"{boot}", forInstallers(s, s.reboot))
 	mux.Handle("POST "+revision.ApplyPath, forInstallers(s, s.order))
 	mux.Handle("GET "+revision.ApplyPath+"/{number}", forInstallers(s, s.await))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -56,6 +56,22 @@ func TestReportsOverAClustersLife(t *testing.T) {
 	}
 }
 
+func TestHistoryHasEachUpgrade(t *testing.T) {
+	var version api.Report
+	report := func(want target) (history string) {
+		version = versionReport(version, []finding{{name: "dns", available: true}}, "1.34.3", want, time.Now())
+		for _, update := range version.History {
+			history += update.Version + " " + update.State + ", "
+		}
+		return history + holding(version)
+	}
+	assert.Equal(t, "1.34.3 Completed, Available", report(target{}))
+	assert.Equal(t, "1.35.12 Partial, 1.34.3 Completed, Available Progressing", report(target{desired: "1.35.12", updating: true}))
+	assert.Equal(t, "1.35.12", version.Desired.Version)
+	report(target{desired: "1.34.3", updating: true})
+	assert.Equal(t, "1.34.3 Completed, 1.35.12 Partial, 1.34.3 Completed, Available", report(target{desired: "1.34.3"}))
+}
+
 func TestRoles(t *testing.T) {
 	for _, c := range []struct {
 		name                string

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ const (
 	operatorRefresh = time.Minute
 )
 
+const longestHistory = 100
+
 // target is what the ClusterVersion's spec asked for at a time.
 type target struct {
 	readAt     time.Time
@@ -31,6 +34,9 @@ type target struct {
 	pending bool
 	// poolsMissing is set while this master does not have the pools that the spec names.
 	poolsMissing bool
+	// desired is empty until the first upgrade. updating is set until the installer has ended the last one.
+	desired  string
+	updating bool
 }
 
 func (o Operator) readTarget(ctx context.Context) (target, error) {
@@ -43,7 +49,10 @@ func (o Operator) readTarget(ctx context.Context) (target, error) {
 	report, err := api.ReportOf(object)
 	pools, _, _ := unstructured.NestedString(object.Object, "spec", api.PoolsField)
 	pending := report.ObservedGeneration < object.GetGeneration()
-	return target{readAt: time.Now(), generation: object.GetGeneration(), pending: pending, poolsMissing: pending && pools != "" && pools != o.pools().Hash}, err
+	t := target{readAt: time.Now(), generation: object.GetGeneration(), pending: pending, poolsMissing: pending && pools != "" && pools != o.pools().Hash}
+	t.desired, _, _ = unstructured.NestedString(object.Object, "spec", "desiredUpdate", "version")
+	t.updating, _, _ = unstructured.NestedBool(object.Object, "spec", "updating")
+	return t, err
 }
 
 // report publishes the findings, and says whether an installer may be waiting for better ones.
@@ -99,17 +108,23 @@ func versionReport(old api.Report, findings []finding, version string, t target,
 			underway = append(underway, f.name)
 		}
 	}
-	update := api.Update{State: "Partial", Version: version, StartedTime: metav1.NewTime(now)}
-	if len(old.History) > 0 {
-		update = old.History[0]
+	version = cmp.Or(t.desired, version)
+	history := slices.Clone(old.History)
+	// An upgrade of the agents alone has an entry too, of the same version.
+	if len(history) == 0 || history[0].Version != version || t.updating && history[0].CompletionTime != nil {
+		if len(history) > 0 && history[0].CompletionTime == nil {
+			history[0].CompletionTime = &metav1.Time{Time: now}
+		}
+		history = slices.Insert(history[:min(len(history), longestHistory-1)], 0, api.Update{State: "Partial", Version: version, StartedTime: metav1.NewTime(now)})
 	}
-	if update.CompletionTime == nil && len(faulty) == 0 {
+	update := &history[0]
+	if update.CompletionTime == nil && len(faulty) == 0 && !t.updating {
 		update.State, update.CompletionTime = "Completed", &metav1.Time{Time: now}
 	}
 
 	report := api.Report{
 		Conditions: slices.Clone(old.Conditions), ObservedGeneration: old.ObservedGeneration, ProbedGeneration: t.generation,
-		Desired: api.Version{Version: version}, History: []api.Update{update},
+		Desired: api.Version{Version: version}, History: history,
 	}
 	if t.poolsMissing {
 		underway, report.ProbedGeneration = append(underway, "the new machine pools"), old.ProbedGeneration
@@ -119,7 +134,10 @@ func versionReport(old api.Report, findings []finding, version string, t target,
 		report.ObservedGeneration = t.generation
 	}
 	complete, changing, message := update.CompletionTime != nil, t.pending && awaited != "", "Cluster version is "+version
+	installed := complete || len(history) > 1
 	switch {
+	case t.updating:
+		message = strings.TrimSuffix("Working towards "+version+": waiting for "+awaited, ": waiting for ")
 	case !complete:
 		message = "Working towards " + version + ": waiting for " + awaited
 	case len(faulty) > 0 && !changing:
@@ -128,7 +146,7 @@ func versionReport(old api.Report, findings []finding, version string, t target,
 		message += "; waiting for " + awaited
 	}
 	wasFailing := meta.IsStatusConditionTrue(old.Conditions, api.Failing)
-	set(&report, api.Available, complete && available, message)
+	set(&report, api.Available, installed && available, message)
 	set(&report, api.Progressing, !complete || changing || len(underway) > 0, message)
 	set(&report, api.Failing, complete && len(faulty) > 0 && (!changing || wasFailing), message)
 	return report

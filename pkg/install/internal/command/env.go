@@ -103,6 +103,21 @@ func (e *Env) Lock() (unlock func(), err error) {
 	return unlock, nil
 }
 
+// WithStore runs a command that changes the directory, with its lock and its state.
+func (e *Env) WithStore(run func(*asset.Store) error) error {
+	unlock, err := e.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	store, err := asset.Open(e.Dir)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	return run(store)
+}
+
 // MakeDir makes the directory. Under sudo it hands a new one to the calling
 // user, but never one that serves other purposes too, such as /root.
 func (e *Env) MakeDir() error {

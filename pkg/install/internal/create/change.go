@@ -11,8 +11,10 @@ import (
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/plan"
 	"github.com/installer/installer/pkg/install/internal/rollout"
+	"github.com/installer/installer/pkg/install/internal/upgrade"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/pki"
 )
@@ -99,12 +101,19 @@ func (c *clusterRun) makePlan(ctx context.Context) error {
 func (c *clusterRun) prepareSurvey(ctx context.Context) (err error) {
 	s := &c.survey
 	s.Cluster, s.Resume = c.cluster, c.lastChange().Unfinished || c.TakeOver
+	// Even where no node changes, as with a new kubectl, the record of a new release must be made.
+	if c.step != nil && (c.step.record.Running != "" || !upgrade.Same(c.step.from, c.step.final)) {
+		s.Resume = true
+	}
 	if c.restarted {
 		s.Booting = bootTime
 	}
-	if c.otherRelease != nil {
+	switch {
+	case c.otherRelease != nil:
 		s.Desired, err = c.scaled(s.Published)
-	} else {
+	case c.restoresAgent():
+		s.Desired, err = c.earlier()
+	default:
 		s.Desired, err = c.desired()
 	}
 	if err != nil {
@@ -116,36 +125,47 @@ func (c *clusterRun) prepareSurvey(ctx context.Context) (err error) {
 			return exit.Infrastructure.Wrap(err)
 		}
 	}
-	if s.Desired.KeepsRelease {
+	if s.Desired.KeepsRelease && !s.Desired.FirstAgent {
 		return nil
 	}
 	if _, ok := c.Keys.Value().Authorities[pki.NodeAPI]; !ok {
 		return plan.ErrUpgradeNeeded
 	}
+	return c.dialNodes(ctx, c.Keys.Value())
+}
+
+func (c *clusterRun) dialNodes(ctx context.Context, keys pki.Keys) error {
 	entries, err := c.cluster.NodeAPIEntries(ctx)
 	if err != nil {
 		return exit.Cluster.Wrap(err)
 	}
-	s.Agents, err = c.DialNodes(c.Keys.Value(), entries)
+	c.survey.Agents, err = c.DialNodes(keys, entries)
 	return err
 }
 
 func (c *clusterRun) printPlan(context.Context) error {
 	c.logPlan()
-	if c.Format == "" {
+	if c.Format == "" || c.stepsDone > 0 {
 		return nil
 	}
-	return c.plan.Document().Write(c.Output, c.Format)
+	return c.document().Write(c.Output, c.Format)
+}
+
+// document is the plan. That of the first step also has the table of components, and names the steps after it.
+func (c *clusterRun) document() plan.Document {
+	document := c.plan.Document()
+	if c.step != nil && c.stepsDone == 0 && !c.plan.Empty() {
+		document.Components = plan.Components(c.step.from, c.step.final)
+		if !c.step.isLast() {
+			document.Notes = append(document.Notes, "This is the first of several steps, each with a plan of its own. "+
+				"API servers are never older than the other components, and a node is drained when its kubelet gets another minor")
+		}
+	}
+	return document
 }
 
 func (c *clusterRun) logPlan() {
-	document := c.plan.Document()
-	for _, note := range document.Notes {
-		c.Log.Warn(note)
-	}
-	for _, step := range document.Steps {
-		c.Log.Infof("Plan: %s", step)
-	}
+	c.document().Log(c.Log)
 	if c.plan.Empty() {
 		c.Log.Info("The cluster matches the directory")
 	}
@@ -164,7 +184,12 @@ func (c *clusterRun) printChangePlan(ctx context.Context) error {
 		if err := c.makePlan(ctx); err != nil {
 			return err
 		}
-	case c.machines == nil:
+		if c.step != nil {
+			if err := c.checkStep(ctx); err != nil {
+				return err
+			}
+		}
+	case c.machines == nil || c.step != nil:
 		return exit.Cluster.Wrap(errors.New("the API does not answer, so there is nothing to compare the directory with"))
 	default:
 		c.Log.Warn("The API does not answer, so this plan has only the machines")
@@ -176,7 +201,7 @@ func (c *clusterRun) printChangePlan(ctx context.Context) error {
 			return c.explainPlanError(err)
 		}
 	}
-	document := c.plan.Document()
+	document := c.document()
 	if err := document.Write(c.Output, c.Format); err != nil {
 		return err
 	}
@@ -193,13 +218,7 @@ func (c *clusterRun) takeLease(ctx context.Context) (err error) {
 	if c.held, err = c.lease().Acquire(acquiring, c.record, c.abort); err != nil {
 		return err
 	}
-	c.cleanUps = append(c.cleanUps, func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		if err := c.held.Release(ctx); err != nil {
-			c.Log.Debugf("The lease is left to expire: %v", err)
-		}
-	})
+	c.cleanUps = append(c.cleanUps, func() { c.held.ReleaseOrExpire(ctx) })
 	return nil
 }
 
@@ -212,6 +231,9 @@ func (c *clusterRun) takeEdits(ctx context.Context) error {
 		if err := workdir.UpdateLastChange(c.store, c.plan.Remember); err != nil {
 			return err
 		}
+	}
+	if err := c.forgetUpgrade(ctx); err != nil {
+		return err
 	}
 	if err := c.writeFiles(ctx); err != nil {
 		return err
@@ -241,8 +263,9 @@ func (c *clusterRun) rollOut(ctx context.Context) error {
 		return c.repairInfrastructure(ctx)
 	}
 	defer c.Lap("change")
-	r := rollout.Rollout{Env: c.Env, Plan: c.plan, Cluster: c.cluster, Agents: c.survey.Agents, Serial: c.held.Serial}
-	if c.machines != nil {
+	r := rollout.Rollout{Env: c.Env, Plan: c.plan, Cluster: c.cluster, Agents: c.survey.Agents, Serial: c.held.Serial, Downtime: c.downtime}
+	// On a cloud, even a look at the machines takes a while.
+	if c.machines != nil && (c.isLastStep() || c.plan.Add != nil || c.plan.Remove != nil || c.plan.Replace != nil) {
 		r.Machines = c.machines
 	}
 	own, err := c.Outside.Release.Open(ctx)
@@ -250,8 +273,8 @@ func (c *clusterRun) rollOut(ctx context.Context) error {
 		return err
 	}
 	r.Open = own.Open
-	if err := r.Run(ctx); err != nil && c.Upgrade {
-		return resumable(err, "upgrade cluster")
+	if err := r.Run(ctx); err != nil && c.step != nil {
+		return resumable(err, c.step.command)
 	} else if err != nil {
 		return resumable(err, "create cluster")
 	}
@@ -263,6 +286,9 @@ func (c *clusterRun) rollOut(ctx context.Context) error {
 	defer cancel()
 	if err := c.held.Release(releasing); err != nil {
 		return exit.Cluster.Wrap(err)
+	}
+	if c.step != nil && !c.isLastStep() && c.plan.Away != nil {
+		return resumable(fmt.Errorf("the next step must wait for %s, which does not answer", output.Summarize(c.plan.Away)), c.step.command)
 	}
 	if away := c.plan.AwayMasters(); away != nil {
 		return exit.Cluster.Wrap(fmt.Errorf("the other nodes have the change, but the cluster is degraded: %s does not answer. "+
@@ -289,8 +315,11 @@ func (c *clusterRun) repairInfrastructure(ctx context.Context) error {
 
 func resumable(err error, command string) error {
 	advice := "Run `" + command + "` again to go on"
-	if command == "create cluster" {
-		advice = "Run `create cluster` again: as it is to go on, with the edit mended, or with the edit undone to go back"
+	switch command {
+	case "create cluster":
+		advice += ", with the edit mended if need be, or with the edit undone to go back"
+	case workdir.UpgradeCommand:
+		advice += ", or `rollback cluster` to go back"
 	}
 	return exit.Cluster.WrapUnlessSet(fmt.Errorf("%w\n%s", err, advice))
 }

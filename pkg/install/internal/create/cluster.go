@@ -13,6 +13,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/install/internal/rollout"
 	"github.com/installer/installer/pkg/install/internal/wait"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 )
@@ -25,12 +26,18 @@ type ClusterOptions struct {
 	TakeOver bool
 	// Upgrade moves a running cluster to the installer's release.
 	Upgrade bool
+	// Reversible holds back what a rollback could not undo. ReleasePath is a release to move to instead of the installer's.
+	Reversible  bool
+	ReleasePath string
+	// Rollback moves it to the release that it had before.
+	Rollback bool
 	// Output gets the plan in a dry run, and whenever there is a Format.
 	Output io.Writer
 	Format output.Format
 }
 
-// clusterRun is one run of `create cluster` or `upgrade cluster`. Its steps fill in the fields in turn.
+// clusterRun is one run of `create cluster`, or one step of an upgrade or a rollback.
+// Its steps fill in the fields in turn.
 type clusterRun struct {
 	*creation
 	ClusterOptions
@@ -43,6 +50,12 @@ type clusterRun struct {
 	bootstrapped bool
 	// otherRelease, if set, says how the installer's release differs from the cluster's.
 	otherRelease error
+	// learnedRelease is set if --take-over has found that the cluster has another release than the directory knew.
+	learnedRelease bool
+	// step is nil for `create cluster`. stepsDone counts the steps before it.
+	step      *releaseStep
+	stepsDone int
+	downtime  *rollout.Downtime
 	// committed is set once the directory has taken its edits.
 	committed bool
 	// restarted is set if machines were off, or the API did not answer.
@@ -68,8 +81,10 @@ func (c *clusterRun) steps() []step {
 	always := func() bool { return true }
 	installing := func() bool { return !c.bootstrapped }
 	changing := func() bool { return c.bootstrapped || c.lastChange().Unfinished }
+	upgrading := func() bool { return c.Upgrade }
+	moving := func() bool { return c.step != nil }
 	return []step{
-		{always, c.compareReleases},
+		{always, c.chooseRelease},
 		{always, c.describeCluster},
 		{always, c.lockOnHost},
 		{always, c.findMachines},
@@ -84,14 +99,18 @@ func (c *clusterRun) steps() []step {
 		{changing, c.startMachines},
 		{changing, c.checkLastChange},
 		{changing, c.makePlan},
+		{moving, c.checkStep},
 		{changing, c.printPlan},
 		{changing, c.takeLease},
+		{moving, c.beginStep},
 		{changing, c.takeEdits},
-		{changing, c.prepareUpgrade},
+		{upgrading, c.prepareUpgrade},
+		{upgrading, c.saveSnapshot},
 		{changing, c.rollOut},
+		{moving, c.endStep},
 
-		{always, c.removeBootstrap},
-		{always, c.awaitInstall},
+		{c.isLastStep, c.removeBootstrap},
+		{c.isLastStep, c.awaitInstall},
 	}
 }
 
@@ -101,7 +120,7 @@ func (c *clusterRun) dryRunSteps() []step {
 	installing := func() bool { return !c.bootstrapped }
 	changing := func() bool { return c.bootstrapped }
 	return []step{
-		{always, c.compareReleases},
+		{always, c.chooseRelease},
 		{always, c.describeCluster},
 		{always, c.findMachines},
 		{installing, c.preflight},
@@ -110,23 +129,19 @@ func (c *clusterRun) dryRunSteps() []step {
 	}
 }
 
-func (c *creation) createCluster(ctx context.Context, o ClusterOptions) error {
-	if c.Timeout > 0 || o.DryRun {
-		var cancel context.CancelFunc
-		ctx, cancel = c.Limit(ctx, stepTimeout)
-		defer cancel()
-	}
-	run := &clusterRun{creation: c, ClusterOptions: o, bootstrapped: c.store.Reached(asset.Bootstrapped)}
-	ctx, run.abort = context.WithCancelCause(ctx)
-	defer run.abort(nil)
+func (c *clusterRun) isLastStep() bool { return c.step == nil || c.step.isLast() }
+
+func (c *clusterRun) do(ctx context.Context) error {
+	ctx, c.abort = context.WithCancelCause(ctx)
+	defer c.abort(nil)
 	defer func() {
-		for _, cleanUp := range slices.Backward(run.cleanUps) {
+		for _, cleanUp := range slices.Backward(c.cleanUps) {
 			cleanUp()
 		}
 	}()
-	steps := run.steps()
-	if o.DryRun {
-		steps = run.dryRunSteps()
+	steps := c.steps()
+	if c.DryRun {
+		steps = c.dryRunSteps()
 	}
 	for _, s := range steps {
 		if s.when() {
@@ -197,8 +212,7 @@ func (c *clusterRun) resolveFiles(ctx context.Context) error {
 	if c.machines == nil {
 		return c.resolve(ctx, append(stage, c.Network)...)
 	}
-	// The installer has no other release's kubectl.
-	if c.otherRelease == nil {
+	if c.hasKubectl(ctx) {
 		stage = append(stage, c.Kubectl)
 	}
 	// People delete bootstrap.ign once it has served, for the keys in it.
@@ -216,17 +230,28 @@ func (c *clusterRun) removeBootstrap(ctx context.Context) error {
 }
 
 func (c *clusterRun) awaitInstall(ctx context.Context) error {
-	away := c.awayNodes()
-	if err := c.Waiter.Install(ctx, wait.Options{Quiet: c.store.Finished(), Away: away}); err != nil {
-		return err
+	c.downtime.Log(c.Log)
+	if c.step == nil || !c.step.healthy {
+		if err := c.awaitHealth(ctx); err != nil {
+			return err
+		}
 	}
-	c.Lap("operators")
-	if away != nil {
+	if away := c.awayNodes(); away != nil {
 		c.Log.Warnf("The cluster has followed the directory, but for the nodes that are away: %s", output.Summarize(away))
 	}
 	if err := c.store.Advance(asset.Finished); err != nil {
 		return err
 	}
-	c.Waiter.LogInstalled()
+	if c.step == nil {
+		c.Waiter.LogInstalled()
+	} else {
+		c.adviseOnRelease()
+		c.LogElapsed()
+	}
 	return nil
+}
+
+func (c *clusterRun) awaitHealth(ctx context.Context) error {
+	defer c.Lap("operators")
+	return c.Waiter.Install(ctx, wait.Options{Quiet: c.store.Finished(), Away: c.awayNodes()})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/release"
 )
 
 func (c *creation) loadConfig(ctx context.Context) error {
@@ -23,6 +24,9 @@ func (c *creation) loadConfig(ctx context.Context) error {
 	}
 	if c.Outside.Defaults, err = workdir.Defaults(c.store); err != nil {
 		return err
+	}
+	if !c.store.Has(graph.ConfigID) {
+		c.Outside.Defaults.KubernetesVersion = release.DefaultMinor(c.Outside.Release.Options.Override)
 	}
 	config, found, err := workdir.ParseConfig(c.Env, c.Outside.Defaults, text)
 	if err != nil {

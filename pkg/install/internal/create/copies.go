@@ -122,7 +122,10 @@ func (c *clusterRun) checkLastChange(ctx context.Context) (err error) {
 	}
 	switch {
 	case c.TakeOver:
-		return c.checkFixedFields(ctx, c.cluster, &c.Outside.Config)
+		if err := c.checkFixedFields(ctx, c.cluster, &c.Outside.Config); err != nil {
+			return err
+		}
+		return c.takeOverRelease(ctx)
 	case c.record.Exists():
 	case c.machines == nil:
 		return c.compareConfigs(ctx)

@@ -3,6 +3,7 @@ package create
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/install/internal/rollout"
 	"github.com/installer/installer/pkg/install/internal/wait"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
@@ -75,38 +77,48 @@ func (r Runner) Run(ctx context.Context, stage Stage) error {
 
 // Cluster runs the last stage: it installs the cluster, or makes a running one match the directory.
 func (r Runner) Cluster(ctx context.Context, o ClusterOptions) error {
-	if o.Upgrade {
+	if o.Upgrade || o.Rollback {
 		if err := r.CheckInstallDir(); err != nil {
 			return err
 		}
 	}
-	return r.open(ctx, Cluster, func(c *creation) error { return r.Waiter.Investigate(ctx, c.createCluster(ctx, o)) })
+	if r.Timeout > 0 || o.DryRun {
+		var cancel context.CancelFunc
+		ctx, cancel = r.Limit(ctx, stepTimeout)
+		defer cancel()
+	}
+	downtime := &rollout.Downtime{}
+	defer downtime.Log(r.Log)
+	// Only an upgrade or a rollback has more than one step.
+	for done, more := 0, true; more; done++ {
+		err := r.open(ctx, Cluster, func(c *creation) error {
+			run := &clusterRun{creation: c, ClusterOptions: o, bootstrapped: c.store.Reached(asset.Bootstrapped), stepsDone: done, downtime: downtime}
+			err := run.do(ctx)
+			more = !o.DryRun && !run.isLastStep()
+			return r.Waiter.Investigate(ctx, err)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r Runner) open(ctx context.Context, stage Stage, run func(*creation) error) error {
 	if err := r.MakeDir(); err != nil {
 		return err
 	}
-	unlock, err := r.Lock()
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	store, err := asset.Open(r.Dir)
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-
-	r.Log.Debugf("Creating %s in %s", stage, r.Dir.Path)
-	o := &graph.Outside{Invoker: r.Setting("INVOKER")}
-	o.Release.Options = release.Options{Log: r.Log, Override: r.Setting("RELEASE_IMAGE_OVERRIDE")}
-	defer o.Release.Close()
-	c := &creation{Runner: r, Assets: graph.New(store, o), store: store}
-	if err := c.prepare(ctx, stage); err != nil {
-		return err
-	}
-	return run(c)
+	return r.WithStore(func(store *asset.Store) error {
+		r.Log.Debugf("Creating %s in %s", stage, r.Dir.Path)
+		o := &graph.Outside{Invoker: r.Setting("INVOKER")}
+		o.Release.Options = release.Options{Log: r.Log, Override: r.Setting("RELEASE_IMAGE_OVERRIDE")}
+		defer o.Release.Close()
+		c := &creation{Runner: r, Assets: graph.New(store, o), store: store}
+		if err := c.prepare(ctx, stage); err != nil {
+			return err
+		}
+		return run(c)
+	})
 }
 
 // prepare reads the config, and refuses what the stage cannot act on.
@@ -133,7 +145,7 @@ func (c *creation) prepare(ctx context.Context, stage Stage) error {
 			return err
 		}
 	}
-	if err := c.checkEdits(stage); err != nil {
+	if err := errors.Join(c.chooseMinor(), c.checkEdits(stage)); err != nil {
 		return err
 	}
 	// An image is one of the settings of machines.
@@ -162,6 +174,7 @@ func (c *creation) writeStage(ctx context.Context, stage Stage) error {
 		if err := c.write(ctx, "Ignition-Configs", []string{".", "auth"}, c.Bootstrap, c.Pointers, c.Auth, c.MetadataFile, c.Network); err != nil {
 			return err
 		}
+		c.noteSupport()
 		c.announceNetwork()
 		return c.exportRelease(ctx)
 	}

@@ -1,6 +1,7 @@
 package create
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,26 +11,36 @@ import (
 	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/install/internal/upgrade"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/pki"
 )
 
 // desired renders what the cluster should be.
-func (c *clusterRun) desired() (plan.Desired, error) {
-	rendered, err := ignition.Pools(c.IgnitionCluster())
-	if err != nil {
-		return plan.Desired{}, err
+func (c *clusterRun) desired() (d plan.Desired, err error) {
+	d = plan.Desired{Manifests: c.Objects.Value(), Upgrade: c.step != nil, Rollback: c.Rollback}
+	if d.Pools, err = c.render(c.Release.Value()); err != nil {
+		return d, err
 	}
-	d := plan.Desired{Manifests: c.Objects.Value(), Upgrade: c.Upgrade}
+	if c.Upgrade && !upgrade.Same(c.step.next, c.step.target) {
+		d.Ahead, err = c.render(c.step.target)
+	}
+	return d, err
+}
+
+func (c *clusterRun) render(r api.Release) (pools []plan.Pool, err error) {
+	cluster := c.IgnitionCluster()
+	cluster.Release = r
+	rendered, err := ignition.Pools(cluster)
 	for n, pool := range rendered {
 		config := revision.Revision(pool.Config)
 		// A master's revision holds the CAs' keys, and the masters' token has stopped working.
 		if pool.Name == api.MasterPool {
 			pool = pool.Spent()
 		}
-		d.Pools = append(d.Pools, plan.Pool{Pool: pool, Rendered: config, MaxUnavailable: c.Fleet.Value().Pools[n].MaxUnavailable})
+		pools = append(pools, plan.Pool{Pool: pool, Rendered: config, MaxUnavailable: c.Fleet.Value().Pools[n].MaxUnavailable})
 	}
-	return d, nil
+	return pools, err
 }
 
 // scaled is the cluster's own pools at their new sizes, so that new machines get the release that the others have.
@@ -38,7 +49,7 @@ func (c *clusterRun) scaled(published []api.Pool) (plan.Desired, error) {
 	for _, pool := range c.Fleet.Value().Pools {
 		i := slices.IndexFunc(published, func(p api.Pool) bool { return p.Name == pool.Name })
 		if i < 0 {
-			return d, fmt.Errorf("the cluster has no pool %s, and %w; remove the pool until after `upgrade cluster`", pool.Name, c.otherRelease)
+			return d, fmt.Errorf("the cluster has no pool %s, and %w; remove the pool until after `upgrade cluster`", pool.Name, cmp.Or(c.otherRelease, graph.ErrOtherRelease))
 		}
 		sized := published[i]
 		sized.Replicas = pool.Replicas

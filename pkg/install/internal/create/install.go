@@ -22,6 +22,7 @@ func (c *clusterRun) provision(ctx context.Context) error {
 	if err := c.store.Advance(asset.Sealed); err != nil || c.machines == nil {
 		return err
 	}
+	c.noteSupport()
 	c.Log.Infof("Creating infrastructure resources for %s...", c.machines.cluster.Metadata.InfraID)
 	if err := c.machines.Provision(ctx); err != nil {
 		return err

@@ -1,28 +1,55 @@
 package create
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
+	"time"
 
+	"github.com/installer/installer/internal/lock"
+	"github.com/installer/installer/internal/versions"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
-	"github.com/installer/installer/pkg/ignition"
-	"github.com/installer/installer/pkg/install/internal/adopt"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/output"
+	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/install/internal/upgrade"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/machines"
 )
 
-// compareReleases decides what a directory that has machines may render again.
-func (c *clusterRun) compareReleases(ctx context.Context) error {
-	if c.Upgrade && !c.bootstrapped {
-		return errors.New("this directory has no running cluster to upgrade; run `create cluster`")
+const versionField = "kubernetes.version"
+
+// chooseMinor says which release to open: the one that the machines have, or else the one that the config or the defaults name.
+func (c *creation) chooseMinor() error {
+	options := &c.Outside.Release.Options
+	options.Minor = cmp.Or(c.Outside.Config.Kubernetes.Version, c.Outside.Defaults.KubernetesVersion, installconfig.Format1Defaults().KubernetesVersion)
+	if !c.store.Sealed() {
+		return nil
+	}
+	recorded, err := asset.Recall[api.Release](c.store, graph.ReleaseID)
+	if options.Minor = upgrade.Minor(recorded); c.store.Reached(asset.Bootstrapped) {
+		options.Installed = recorded
+	}
+	return err
+}
+
+// noteSupport names the field, for a new cluster whose minor gets no more patches.
+func (c *creation) noteSupport() {
+	minors := lock.Embedded().Minors
+	if minor, err := lock.Embedded().Minor(versions.MinorOf(c.Release.Value().Version)); err == nil && !minor.Supported(time.Now()) {
+		c.Log.Infof("Kubernetes %s left support on %s; %s chooses another minor, up to %s", minor.Name(), minor.SupportEnds, versionField, minors[len(minors)-1].Name())
+	}
+}
+
+// chooseRelease decides which release a directory that has machines is to have, and so what it may render again.
+func (c *clusterRun) chooseRelease(ctx context.Context) error {
+	if (c.Upgrade || c.Rollback) && !c.bootstrapped {
+		return errors.New("this directory has no running cluster; run `create cluster`")
 	}
 	if !c.store.Sealed() {
 		return nil
@@ -31,38 +58,83 @@ func (c *clusterRun) compareReleases(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	record, err := workdir.ReadUpgrade(c.store)
+	switch {
+	case err != nil:
+	case c.Upgrade:
+		err = c.chooseUpgrade(ctx, recorded, record)
+	case c.Rollback:
+		err = c.chooseRollback(recorded, record)
+	case record.Running != "" && !c.TakeOver:
+		err = errors.New("an upgrade or a rollback has not ended; run `upgrade cluster` to go forward, or `rollback cluster` to go back")
+	default:
+		return c.keepRelease(ctx, recorded)
+	}
+	if err != nil {
+		return err
+	}
+	c.Outside.NodeRelease = &c.step.next
+	if c.restoresAgent() && !plan.HasNodeAPI(record.Before.Pools) {
+		c.Thaw(c.Text, c.Release, c.Kubectl)
+	} else {
+		c.Thaw(c.Keys, c.Kubectl)
+		c.thawForEdits()
+	}
+	return c.refuseEdits()
+}
+
+func (c *clusterRun) thawForEdits() {
+	c.Thaw(c.Text, c.Snippets, c.Release, c.Tokens, c.MachineFiles, c.Templates, c.Manifests, c.Pointers, c.Network)
+}
+
+// keepRelease is for `create cluster`, which changes only the add-ons of a release.
+func (c *clusterRun) keepRelease(ctx context.Context, recorded api.Release) error {
+	// With --take-over, the release that counts is the cluster's, which is not known yet.
+	if err := c.checkVersionField(recorded); err != nil && !c.TakeOver {
+		return err
+	}
 	own, err := c.Outside.Release.Open(ctx)
 	if err != nil {
 		return err
 	}
-	difference := graph.CompareReleases(recorded, own.Manifest())
 	switch {
-	case difference != nil && !c.bootstrapped:
-		return fmt.Errorf("%w; resume with the installer that began the cluster, or run `destroy cluster` and start again", difference)
 	case !c.bootstrapped:
+		if difference := graph.CompareReleases(recorded, own.Manifest()); difference != nil {
+			return fmt.Errorf("%w; resume with the installer that began the cluster, or run `destroy cluster` and start again", difference)
+		}
 		c.Thaw(c.Templates, c.Manifests)
 		return nil
-	case c.Upgrade:
-		c.Thaw(c.Keys, c.Kubectl)
-		if err := c.checkUpgrade(recorded, own.Manifest()); err != nil {
-			return err
-		}
-	case difference != nil:
-		c.otherRelease = difference
+	case !upgrade.SameAgent(recorded, own.Manifest()):
+		c.otherRelease = graph.CompareReleases(recorded, upgrade.WithAll(recorded, own.Manifest()))
 		// With no edit the state stays as it is, and the installer that wrote it can still open it.
 		if c.pending.Names() != nil {
 			c.Thaw(c.Text, c.MachineFiles, c.Pointers, c.Network)
 		}
 		return c.checkOnlyScales()
 	}
-	c.Thaw(c.Text, c.Snippets, c.Release, c.Tokens, c.MachineFiles, c.Templates, c.Manifests, c.Pointers, c.Network)
+	c.Outside.NodeRelease = new(upgrade.WithAddons(recorded, own.Manifest(), c.Outside.Config.Addons))
+	c.thawForEdits()
 	return nil
+}
+
+func (c *clusterRun) checkVersionField(r api.Release) error {
+	if wanted := c.Outside.Config.Kubernetes.Version; wanted != "" && wanted != upgrade.Minor(r) {
+		return exit.Config.Wrap(fmt.Errorf("%s is %s and the cluster has %s. Nothing was changed. Run `upgrade cluster` to move it to a later minor, or set the field to %[3]s",
+			versionField, wanted, upgrade.Minor(r)))
+	}
+	return nil
+}
+
+// hasKubectl reports whether this installer can write the cluster's own kubectl.
+func (c *clusterRun) hasKubectl(ctx context.Context) bool {
+	own, err := c.Outside.Release.Open(ctx)
+	return err == nil && c.otherRelease == nil && (c.Outside.NodeRelease == nil || !slices.Contains(upgrade.Differing(own.Manifest(), *c.Outside.NodeRelease), "kubectl"))
 }
 
 // checkOnlyScales refuses all but new sizes for the pools: this installer renders files for its own agent only.
 func (c *clusterRun) checkOnlyScales() error {
 	scaled := *c.pending.Before
-	scaled.Platform, scaled.Compute = c.Outside.Config.Platform, nil
+	scaled.Platform, scaled.Compute, scaled.Kubernetes.Version = c.Outside.Config.Platform, nil, c.Outside.Config.Kubernetes.Version
 	for _, pool := range c.Outside.Config.Compute {
 		if i := slices.IndexFunc(c.pending.Before.Compute, func(old installconfig.Pool) bool { return old.Name == pool.Name }); i >= 0 {
 			old := c.pending.Before.Compute[i]
@@ -82,24 +154,6 @@ func (c *clusterRun) checkOnlyScales() error {
 	return nil
 }
 
-// checkUpgrade keeps an upgrade apart from edits to the nodes, so that a failure has one cause. Manifests may come along.
-func (c *clusterRun) checkUpgrade(recorded, own api.Release) error {
-	if recorded.Version != own.Version {
-		return fmt.Errorf("the cluster has Kubernetes %s and this installer has %s; it cannot upgrade Kubernetes itself", recorded.Version, own.Version)
-	}
-	edits := c.pending
-	edits.Files = slices.DeleteFunc(slices.Clone(edits.Files), func(name string) bool {
-		now, _ := os.ReadFile(c.Dir.Join(name)) // it may have been removed
-		objects, _ := graph.ParseAll([]api.File{{Path: name, Data: now}, {Path: name, Data: c.store.LastUsed(graph.ManifestsID, name)}})
-		return !machines.IsFile(name) && !slices.ContainsFunc(objects, ignition.Configures)
-	})
-	if edits.Names() != nil {
-		return exit.Config.Wrap(fmt.Errorf("these edits are not applied yet: %s\n"+
-			"Apply them with `create cluster`, or undo them until after the upgrade", output.Summarize(edits.Names())))
-	}
-	return nil
-}
-
 // loadRelease gives the platform the keys and the release, which may first have to be assembled.
 func (c *clusterRun) loadRelease(ctx context.Context) error {
 	if err := c.Resolve(ctx, c.Keys, c.Release); err != nil || c.machines == nil {
@@ -108,54 +162,4 @@ func (c *clusterRun) loadRelease(ctx context.Context) error {
 	own, err := c.Outside.Release.Open(ctx)
 	c.machines.setRelease(c.Keys.Value(), own, c.Release.Value())
 	return err
-}
-
-// prepareUpgrade does what must come before the rollout of new agents: the route to the masters, and a node API on every node.
-func (c *clusterRun) prepareUpgrade(ctx context.Context) error {
-	if !c.Upgrade || c.plan.Empty() {
-		return nil
-	}
-	if c.machines != nil {
-		if err := c.machines.upgradeGateway(ctx); err != nil {
-			return err
-		}
-	}
-	if c.plan.Adopt == nil {
-		return nil
-	}
-	if err := c.adoptNodes(ctx); err != nil {
-		return resumable(err, "upgrade cluster")
-	}
-	var err error
-	c.survey.Booting = bootTime
-	if c.plan, err = c.survey.Plan(ctx); err != nil {
-		return resumable(err, "upgrade cluster")
-	}
-	if c.plan.Adopt != nil {
-		return resumable(fmt.Errorf("%s has the node API now, but it does not answer. This host must reach TCP port %d of a master, "+
-			"or of the API's balancer, and the masters that port of every node", c.plan.Adopt[0].Name, api.JournalPort), "upgrade cluster")
-	}
-	c.logPlan()
-	return nil
-}
-
-func (c *clusterRun) adoptNodes(ctx context.Context) error {
-	own, err := c.Outside.Release.Open(ctx)
-	if err != nil {
-		return err
-	}
-	pause, _ := own.Manifest().Component("pause")
-	adopter := adopt.Adopter{Cluster: c.cluster, Keys: c.Keys.Value(), Release: own, PauseImage: pause.Image}
-	for _, node := range c.plan.Adopt {
-		pool, _ := c.plan.Desired.Pool(node.Pool)
-		ctx, cancel := c.Limit(ctx, stepTimeout)
-		err := adopter.Node(ctx, node, pool.Rendered)
-		if ctx.Err() == nil {
-			err = errors.Join(err, adopter.RemovePods(ctx))
-		}
-		if cancel(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -51,13 +51,13 @@ func (a *Assets) defineAccess() {
 	})
 	// A copy, because under sudo the cache is root's.
 	a.Kubectl = asset.Stream(a.Graph, KubectlFile, 0o700, func(in *asset.Inputs) asset.Write {
-		release := a.Release.In(in)
-		return func(ctx context.Context, w io.Writer) error { return a.copyTool(ctx, w, *release, "kubectl") }
+		a.Release.In(in)
+		return func(ctx context.Context, w io.Writer) error { return a.copyTool(ctx, w, "kubectl") }
 	})
 }
 
-func (a *Assets) copyTool(ctx context.Context, w io.Writer, release api.Release, name string) error {
-	opened, err := a.Outside.Release.OpenAs(ctx, release)
+func (a *Assets) copyTool(ctx context.Context, w io.Writer, name string) error {
+	opened, err := a.Outside.Release.Open(ctx)
 	if err != nil {
 		return err
 	}

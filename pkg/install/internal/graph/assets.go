@@ -4,7 +4,9 @@ package graph
 import (
 	"cmp"
 	"context"
+	"fmt"
 
+	"github.com/installer/installer/internal/versions"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/ignition"
@@ -47,6 +49,8 @@ type Outside struct {
 	// OwnImage is set if machines boot an image of the user's.
 	OwnImage bool
 	Release  LazyRelease
+	// NodeRelease is set for a running cluster, whose release need not be the one that was opened.
+	NodeRelease *api.Release
 }
 
 type files = asset.Asset[[]api.File]
@@ -146,9 +150,15 @@ func (a *Assets) defineInputs() {
 	})
 	a.Release = asset.Observe(a.Graph, ReleaseID, func(*asset.Inputs) asset.Look[api.Release] {
 		return func(ctx context.Context, _ api.Release) (api.Release, error) {
+			if a.Outside.NodeRelease != nil {
+				return *a.Outside.NodeRelease, nil
+			}
 			opened, err := a.Outside.Release.Open(ctx)
 			if err != nil {
 				return api.Release{}, err
+			}
+			if has, wanted := versions.MinorOf(opened.Manifest().Version), a.Outside.Config.Kubernetes.Version; wanted != "" && wanted != has {
+				return api.Release{}, exit.Config.Wrap(fmt.Errorf("kubernetes.version is %s, but the release override has %s; change one of them", wanted, has))
 			}
 			return opened.Manifest(), nil
 		}

@@ -90,6 +90,18 @@ func (l Lease) IsCurrent(r Record) (bool, error) {
 	return !r.Exists() || r.id() == last.ID || r.id() == last.NextID, err
 }
 
+// ReadOwn is Read for a command that has no --take-over. It fails unless the lease is free and this directory is current.
+func (l Lease) ReadOwn(ctx context.Context) (Record, error) {
+	record, err := l.Read(ctx)
+	if err != nil {
+		return record, err
+	}
+	if current, err := l.IsCurrent(record); err != nil || current {
+		return record, cmp.Or(err, l.CheckFree(record))
+	}
+	return record, fmt.Errorf("this directory is behind its cluster. Nothing was changed.\n%s.\nUse that directory, or run `create cluster --take-over` first", record.Describe())
+}
+
 // Held is a lease that this installer holds.
 type Held struct {
 	Lease
@@ -135,6 +147,15 @@ func (h *Held) Release(ctx context.Context) error {
 	h.stop()
 	h.stop = nil
 	return h.advance(ctx, nil)
+}
+
+// ReleaseOrExpire is Release for the end of a command, whose context may have ended.
+func (h *Held) ReleaseOrExpire(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	if err := h.Release(ctx); err != nil {
+		h.Cluster.Log.Debugf("The lease is left to expire: %v", err)
+	}
 }
 
 // keep renews the lease. It outlasts an API that is away, as with one master, since no one else can take it then.

@@ -35,6 +35,8 @@ type Cluster struct {
 	Kube      kubernetes.Interface
 	Dynamic   dynamic.Interface
 	Manifests Applier
+	// Scrape reads the metrics of whichever API server a new connection leads to.
+	Scrape func(context.Context) ([]byte, error)
 }
 
 // Applier is a *kubeapply.Applier.
@@ -52,6 +54,7 @@ func Connect(log logrus.FieldLogger, kubeconfig []byte) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Log: log, Config: config}
+	c.Scrape = c.scrape
 	var kubeErr, dynamicErr error
 	c.Kube, kubeErr = kubernetes.NewForConfig(config)
 	c.Dynamic, dynamicErr = dynamic.NewForConfig(config)

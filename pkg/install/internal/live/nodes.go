@@ -106,16 +106,21 @@ func describe(item corev1.Node) Node {
 
 // Cordon keeps new pods off a Node, and marks it so that a later run can finish or undo the work.
 func (c *Cluster) Cordon(ctx context.Context, node string) error {
-	return c.patchNode(ctx, "cordoning", node, `{"metadata": {"annotations": {%q: ""}}, "spec": {"unschedulable": true}}`)
+	return c.patchNode(ctx, "cordoning", node, api.LeavingAnnotation, `{"metadata": {"annotations": {%q: ""}}, "spec": {"unschedulable": true}}`)
 }
 
 // Uncordon undoes Cordon.
 func (c *Cluster) Uncordon(ctx context.Context, node string) error {
-	return c.patchNode(ctx, "uncordoning", node, `{"metadata": {"annotations": {%q: null}}, "spec": {"unschedulable": null}}`)
+	return c.patchNode(ctx, "uncordoning", node, api.LeavingAnnotation, `{"metadata": {"annotations": {%q: null}}, "spec": {"unschedulable": null}}`)
 }
 
-func (c *Cluster) patchNode(ctx context.Context, doing, node, format string) error {
-	patch := fmt.Appendf(nil, format, api.LeavingAnnotation)
+// ForgetRevision is for a Node whose agent reports none any more.
+func (c *Cluster) ForgetRevision(ctx context.Context, node string) error {
+	return c.patchNode(ctx, "updating", node, api.RevisionAnnotation, `{"metadata": {"annotations": {%q: null}}}`)
+}
+
+func (c *Cluster) patchNode(ctx context.Context, doing, node, annotation, format string) error {
+	patch := fmt.Appendf(nil, format, annotation)
 	return c.Retry(ctx, doing+" "+node, func(ctx context.Context) error {
 		_, err := c.Kube.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
 		return ignoreNotFound(err)

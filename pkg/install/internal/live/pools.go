@@ -35,14 +35,35 @@ func (c *Cluster) PublishPools(ctx context.Context, pools []api.Pool) error {
 	if err := c.setVersionField(ctx, api.PoolsField, api.Revision(pools)); err != nil {
 		return err
 	}
-	secret := applycore.Secret(api.PoolsSecret, metav1.NamespaceSystem).WithData(map[string][]byte{api.PoolsKey: text})
-	return c.Retry(ctx, "publishing the pools", func(ctx context.Context) error {
+	return c.putSecret(ctx, api.PoolsSecret, api.PoolsKey, text)
+}
+
+func (c *Cluster) putSecret(ctx context.Context, name, key string, value []byte) error {
+	secret := applycore.Secret(name, metav1.NamespaceSystem).WithData(map[string][]byte{key: value})
+	return c.Retry(ctx, "writing the Secret "+name, func(ctx context.Context) error {
 		_, err := c.Kube.CoreV1().Secrets(metav1.NamespaceSystem).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
 		return err
 	})
 }
 
-// DeleteAccess removes the Secret from which agents without a node API took SSH keys and the pull secret.
+// Access reads the Secret from which agents without a node API take SSH keys and the pull secret. It may not exist.
+func (c *Cluster) Access(ctx context.Context) (access []byte, err error) {
+	err = c.Retry(ctx, "reading the Secret "+api.AccessSecret, func(ctx context.Context) error {
+		secret, err := c.Kube.CoreV1().Secrets(metav1.NamespaceSystem).Get(ctx, api.AccessSecret, metav1.GetOptions{})
+		if err == nil {
+			access = secret.Data[api.AccessKey]
+		}
+		return ignoreNotFound(err)
+	})
+	return access, err
+}
+
+// PutAccess writes that Secret again.
+func (c *Cluster) PutAccess(ctx context.Context, access []byte) error {
+	return c.putSecret(ctx, api.AccessSecret, api.AccessKey, access)
+}
+
+// DeleteAccess removes it.
 func (c *Cluster) DeleteAccess(ctx context.Context) error {
 	return c.Retry(ctx, "deleting the Secret "+api.AccessSecret, func(ctx context.Context) error {
 		return ignoreNotFound(c.Kube.CoreV1().Secrets(metav1.NamespaceSystem).Delete(ctx, api.AccessSecret, metav1.DeleteOptions{}))
@@ -55,7 +76,10 @@ func (c *Cluster) Recheck(ctx context.Context) error {
 }
 
 func (c *Cluster) setVersionField(ctx context.Context, field, value string) error {
-	patch := fmt.Appendf(nil, `{"spec": {%q: %q}}`, field, value)
+	return c.patchVersion(ctx, fmt.Appendf(nil, `{"spec": {%q: %q}}`, field, value))
+}
+
+func (c *Cluster) patchVersion(ctx context.Context, patch []byte) error {
 	return c.Retry(ctx, "updating the ClusterVersion", func(ctx context.Context) error {
 		_, err := c.Dynamic.Resource(api.ConfigResource("clusterversions")).
 			Patch(ctx, api.ClusterVersionName, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})

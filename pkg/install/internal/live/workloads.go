@@ -78,6 +78,47 @@ func (c *Cluster) unreadyPods(ctx context.Context, w Workloads) (map[types.UID][
 	return unready, nil
 }
 
+// DaemonsOn returns, for each Ready pod of a DaemonSet on a node, the ID of its first container.
+func (c *Cluster) DaemonsOn(ctx context.Context, node string) (daemons map[types.UID]string, err error) {
+	err = c.Retry(ctx, "reading the pods of "+node, func(ctx context.Context) error {
+		pods, err := c.Kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+		if err != nil {
+			return err
+		}
+		daemons = map[types.UID]string{}
+		for _, pod := range pods.Items {
+			if owner := metav1.GetControllerOf(&pod); owner != nil && owner.Kind == "DaemonSet" && isReady(pod) {
+				daemons[pod.UID] = firstContainer(pod)
+			}
+		}
+		return nil
+	})
+	return daemons, err
+}
+
+// AwaitRestarts returns when each of those is Ready with a new container. Right after a reboot, its status is still the old one.
+func (c *Cluster) AwaitRestarts(ctx context.Context, node string, daemons map[types.UID]string) error {
+	return c.Retry(ctx, "waiting for the pods of "+node, func(ctx context.Context) error {
+		pods, err := c.Kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+		if err != nil {
+			return err
+		}
+		for _, pod := range pods.Items {
+			if old, known := daemons[pod.UID]; known && (old == firstContainer(pod) || !isReady(pod)) {
+				return errors.New(pod.Namespace + "/" + pod.Name + " has not started again")
+			}
+		}
+		return nil
+	})
+}
+
+func firstContainer(pod corev1.Pod) string {
+	if len(pod.Status.ContainerStatuses) == 0 {
+		return ""
+	}
+	return pod.Status.ContainerStatuses[0].ContainerID
+}
+
 func isReady(pod corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue

@@ -24,6 +24,9 @@ type NodeAPI interface {
 	Plan(ctx context.Context, peer revision.Peer, r revision.Revision) (revision.Change, error)
 	Stage(ctx context.Context, peer revision.Peer, r revision.Revision, open func(component string) (io.ReadCloser, error)) error
 	Apply(ctx context.Context, peer revision.Peer, id string, serial int64) error
+	Revision(ctx context.Context, peer revision.Peer, id string) (io.ReadCloser, error)
+	Snapshot(ctx context.Context, master revision.Peer) (io.ReadCloser, error)
+	Reboot(ctx context.Context, peer revision.Peer, boot string) error
 }
 
 // parallelNodes is how many nodes are asked at a time.
@@ -73,6 +76,34 @@ func (s Survey) planNodes(ctx context.Context, p *Plan) error {
 	for n, node := range asked {
 		if node.Ready && slices.Contains(p.Away, node.Name) && !p.tries(node.Pool) {
 			return unreachable(errs[n])
+		}
+	}
+	return nil
+}
+
+// planFirstAgent needs every node to answer, since that agent cannot catch up by itself.
+func (s Survey) planFirstAgent(ctx context.Context, p *Plan) error {
+	nodes := slices.Clone(p.Nodes)
+	slices.SortStableFunc(nodes, func(a, b live.Node) int { return s.Desired.order(a) - s.Desired.order(b) })
+	for _, node := range nodes {
+		state, err := s.Agents.State(ctx, node.Peer())
+		switch {
+		case err != nil && node.Revision == "" && !HasNodeAPI(s.Published):
+			// The upgrade never reached it.
+		case err != nil:
+			return unreachable(err)
+		case state.Adopted == "":
+			return fmt.Errorf("%s was made after the upgrade, and has no earlier agent to go back to. Nothing was changed. "+
+				"Make its pool smaller until it is gone, and run `rollback cluster` again", node.Name)
+		case state.Revision != state.Adopted || state.Applying != "" || node.Revision != "":
+			u := Update{Node: node, State: state, Change: revision.Change{
+				Components: []string{api.AgentComponent, "containerd"}, Restarts: []string{"containerd.service", "kubelet.service"},
+				Drain: "the operating system's containerd cannot take over its pods",
+			}}
+			if node.Pool == api.MasterPool {
+				u.Change.Restarts = append(u.Change.Restarts, "kube-apiserver.service")
+			}
+			p.Updates = append(p.Updates, u)
 		}
 	}
 	return nil

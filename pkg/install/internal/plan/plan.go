@@ -23,6 +23,13 @@ type Desired struct {
 	KeepsRelease bool
 	// Upgrade lets the nodes' agents change.
 	Upgrade bool
+	// Ahead has the pools as a later step of the upgrade will make them. Nodes get those components now.
+	Ahead []Pool
+	// Rollback has workers change before masters.
+	Rollback bool
+	// FirstAgent, with KeepsRelease, has each node go back to what it had before it got the node API. Access is the Secret that this needs.
+	FirstAgent bool
+	Access     []byte
 }
 
 // Pool is what a pool's nodes should be.
@@ -54,6 +61,8 @@ type Plan struct {
 	Adopt []live.Node
 	// Updates has the masters first.
 	Updates []Update
+	// Reboots means that the updates are reboots, and nothing else happens.
+	Reboots bool
 	// Away names the nodes that need a new revision and do not answer.
 	Away      []string
 	Manifests kubeapply.Plan
@@ -136,10 +145,13 @@ func (s Survey) Plan(ctx context.Context) (Plan, error) {
 			p.Replace = append(p.Replace, s.Fleet.neverJoined(p)...)
 		}
 	}
-	if !s.Desired.KeepsRelease {
-		if err := s.planNodes(ctx, &p); err != nil {
-			return p, err
-		}
+	if s.Desired.FirstAgent {
+		err = s.planFirstAgent(ctx, &p)
+	} else if !s.Desired.KeepsRelease {
+		err = s.planNodes(ctx, &p)
+	}
+	if err != nil {
+		return p, err
 	}
 	for _, node := range p.Nodes {
 		switch {

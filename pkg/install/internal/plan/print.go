@@ -1,12 +1,15 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/sirupsen/logrus"
 
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
@@ -50,6 +53,15 @@ func (s Step) String() string {
 // Steps lists what the plan does, in order.
 func (p Plan) Steps() []Step {
 	var steps []Step
+	if p.Reboots {
+		for _, name := range p.Uncordon {
+			steps = append(steps, Step{Action: "uncordon", Targets: []string{name}})
+		}
+		for _, u := range p.Updates {
+			steps = append(steps, Step{Action: "drain and reboot", Targets: []string{u.Name}, Pool: u.Pool})
+		}
+		return steps
+	}
 	if p.Adopt != nil {
 		step := Step{Action: "upgrade", Changes: []string{"install the node API through a privileged pod, then " + api.AgentComponent + " and its units"}}
 		for _, node := range p.Adopt {
@@ -111,7 +123,7 @@ func (p Plan) poolSteps() (steps []Step) {
 		note(old.Replicas != pool.Replicas, fmt.Sprintf("replicas from %d to %d", old.Replicas, pool.Replicas))
 		note(!maps.Equal(old.Labels, pool.Labels), "labels")
 		note(!slices.Equal(old.Taints, pool.Taints), "taints")
-		note(old.Revision != pool.Revision, "revision "+pool.Revision)
+		note(old.Revision != pool.Revision, "revision "+cmp.Or(pool.Revision, "from before the upgrade"))
 		if changes != nil || !existed {
 			steps = append(steps, Step{Action: "set", Targets: []string{"pool " + pool.Name}, Changes: changes})
 		}
@@ -138,13 +150,19 @@ func (p Plan) Notes() []string {
 	var notes []string
 	interrupts := p.Adopt != nil || slices.ContainsFunc(p.Updates, func(u Update) bool { return u.Restarts("kube-apiserver") })
 	switch {
+	case p.Reboots && interrupts && p.Masters() < 3:
+		notes = append(notes, "With only "+[]string{"no master", "one master", "two masters"}[p.Masters()]+", the API is away while a master reboots")
 	case interrupts && p.Masters() == 1:
 		notes = append(notes, "With one master, the API is away for some seconds while its server restarts. Pods keep running")
 	case slices.ContainsFunc(p.Updates, func(u Update) bool { return u.Restarts("etcd") }) && p.Masters() == 2:
 		notes = append(notes, "With two masters, the API is away for some seconds while each etcd restarts. Pods keep running")
 	}
 	for _, name := range p.Away {
-		notes = append(notes, name+" does not answer. It gets its revision when it returns")
+		if p.Reboots {
+			notes = append(notes, name+" does not answer, and is left out")
+		} else {
+			notes = append(notes, name+" does not answer. It gets its revision when it returns")
+		}
 	}
 	for _, group := range p.Surplus {
 		notes = append(notes, "The group "+group+" has more machines than its replicas, and is left so")
@@ -154,8 +172,10 @@ func (p Plan) Notes() []string {
 
 // Document is a plan as it is printed.
 type Document struct {
-	Steps []Step   `json:"steps"`
-	Notes []string `json:"notes"`
+	// Components is set for an upgrade or a rollback.
+	Components []Component `json:"components,omitempty"`
+	Steps      []Step      `json:"steps"`
+	Notes      []string    `json:"notes"`
 }
 
 // Document returns the plan for printing.
@@ -164,9 +184,12 @@ func (p Plan) Document() Document { return Document{Steps: p.Steps(), Notes: p.N
 // Write prints JSON, whose lists are never null, or lines for people with the notes first.
 func (d Document) Write(w io.Writer, format output.Format) error {
 	if format != "" {
-		return output.Encode(w, format, Document{Steps: append([]Step{}, d.Steps...), Notes: append([]string{}, d.Notes...)})
+		return output.Encode(w, format, Document{Components: d.Components, Steps: append([]Step{}, d.Steps...), Notes: append([]string{}, d.Notes...)})
 	}
 	var text strings.Builder
+	for _, line := range d.Table() {
+		fmt.Fprintln(&text, line)
+	}
 	for _, note := range d.Notes {
 		fmt.Fprintf(&text, "Note: %s\n", note)
 	}
@@ -175,4 +198,17 @@ func (d Document) Write(w io.Writer, format output.Format) error {
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+// Log prints the plan before it is carried out.
+func (d Document) Log(log logrus.FieldLogger) {
+	for _, line := range d.Table() {
+		log.Info(line)
+	}
+	for _, note := range d.Notes {
+		log.Warn(note)
+	}
+	for _, step := range d.Steps {
+		log.Infof("Plan: %s", step)
+	}
 }

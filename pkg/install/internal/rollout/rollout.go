@@ -30,7 +30,8 @@ type Rollout struct {
 	// Open streams a component of the release.
 	Open func(component string) (io.ReadCloser, error)
 	// Serial numbers the change.
-	Serial int64
+	Serial   int64
+	Downtime *Downtime
 
 	// deleted has the names of the machines that this run has deleted.
 	deleted map[string]bool
@@ -45,17 +46,21 @@ type Machines interface {
 	Delete(ctx context.Context, worker platform.Machine) error
 }
 
-// Run carries the plan out, and logs how long the API was away.
+// Run carries the plan out.
 func (r Rollout) Run(ctx context.Context) error {
 	r.deleted = map[string]bool{}
-	defer r.measureDowntime(ctx)()
+	defer r.Downtime.measure(ctx, r.Cluster)()
+	first, second := r.updateMasters, r.updateWorkers
+	if r.Plan.Desired.Rollback {
+		first, second = second, first
+	}
 	for _, step := range []func(context.Context) error{
 		r.tidyNodes,
 		r.checkDisks,
 		r.stage,
 		r.grantRights,
-		r.updateMasters,
-		r.updateWorkers,
+		first,
+		second,
 		r.publishPools,
 		r.addMachines,
 		r.applyManifests,
@@ -80,7 +85,7 @@ func (r Rollout) limited(ctx context.Context, wait func(context.Context) error) 
 
 // grantRights lets new agents do their work before the first of them starts.
 func (r Rollout) grantRights(ctx context.Context) error {
-	if !r.Plan.Desired.Upgrade || r.Plan.Updates == nil {
+	if !r.Plan.Desired.Upgrade || r.Plan.Desired.Rollback || r.Plan.Updates == nil {
 		return nil
 	}
 	rights := slices.DeleteFunc(slices.Clone(r.Plan.Desired.Manifests), func(m api.Manifest) bool { return m.Source != graph.AgentRightsFile })
@@ -98,10 +103,14 @@ func (r Rollout) publishPools(ctx context.Context) error {
 		}
 		pools = append(pools, pool.Pool)
 	}
-	if r.Plan.Desired.Upgrade {
-		if err := r.Cluster.DeleteAccess(ctx); err != nil {
-			return err
-		}
+	var err error
+	if access := r.Plan.Desired.Access; access != nil {
+		err = r.Cluster.PutAccess(ctx, access)
+	} else if r.Plan.Desired.Upgrade {
+		err = r.Cluster.DeleteAccess(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	if err := r.Cluster.PublishPools(ctx, pools); err != nil || r.Plan.Desired.KeepsRelease {
 		return err

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/install/internal/agents"
 	"github.com/installer/installer/pkg/install/internal/command"
@@ -38,6 +39,9 @@ type node struct {
 	// Failure says why it went back from the last revision that it tried.
 	Failure string   `json:"failure,omitempty"`
 	Faults  []string `json:"faults,omitempty"`
+	// Kubelet is its version. RebootNeeded is set while the operating system has an update for the next boot.
+	Kubelet      string `json:"kubelet,omitempty"`
+	RebootNeeded bool   `json:"rebootNeeded,omitempty"`
 }
 
 func (n node) behind() bool {
@@ -56,6 +60,7 @@ func listNodes(ctx context.Context, client kubernetes.Interface) (nodes []node) 
 	}
 	for _, item := range list.Items {
 		n := node{Name: item.Name, Pool: item.Labels[api.PoolLabel], Address: agents.Address(item), Ready: new(false), Revision: item.Annotations[api.RevisionAnnotation]}
+		n.Kubelet, n.RebootNeeded = item.Status.NodeInfo.KubeletVersion, metav1.HasAnnotation(item.ObjectMeta, revision.RebootAnnotation)
 		for _, c := range item.Status.Conditions {
 			if c.Type == corev1.NodeReady {
 				*n.Ready, n.Away = c.Status == corev1.ConditionTrue, c.Status == corev1.ConditionUnknown
@@ -106,6 +111,7 @@ func askAgents(ctx context.Context, env *command.Env, nodes []node) (all []node,
 			n := &nodes[i]
 			if state, err := client.State(ctx, peer); err == nil {
 				n.Pool, n.Revision, n.Applying, n.Failure, n.Faults = state.Pool, state.Revision, state.Applying, state.Failure, state.Faults
+				n.RebootNeeded = state.RebootNeeded
 			} else if ctx.Err() == nil || n.Ready == nil {
 				n.Away = true // one that is Ready may only have been slower than the time limit
 			}

@@ -50,6 +50,8 @@ func (s status) judge() (state, string) {
 	switch {
 	case unmet != "" && (!s.progressing || !s.apiAnswers()):
 		return degraded, unmet
+	case s.Kubernetes.Unfinished != "":
+		return changing, "`" + s.Kubernetes.Unfinished + "` did not finish; run it again"
 	case s.Unfinished:
 		return changing, "the last change did not finish; run `create cluster` again"
 	case unmet != "":

@@ -26,6 +26,7 @@ type status struct {
 	InfraID     string        `json:"infraID,omitempty"`
 	State       state         `json:"state"`
 	Reason      string        `json:"reason,omitempty"`
+	Kubernetes  version       `json:"kubernetes,omitzero"`
 	Addresses   addresses     `json:"addresses"`
 	Stages      []stageStatus `json:"stages"`
 	Files       []asset.Entry `json:"files"`
@@ -124,6 +125,9 @@ func readDirectory(env *command.Env, store *asset.Store, t workdir.Target) (stat
 	}
 	s.Edits, s.StaleIgnition, s.Unfinished = append([]string{}, edits...), append([]string{}, stale...), last.Unfinished
 	if s.Files, err = ChangedFiles(env, store); err != nil {
+		return s, err
+	}
+	if s.Kubernetes, err = readVersion(store); err != nil {
 		return s, err
 	}
 	s.Certificates, err = expiries(store)

@@ -19,6 +19,9 @@ func (s status) write(w io.Writer) error {
 		fmt.Fprintf(&text, "Cluster %s, infra ID %s\n", cmp.Or(s.ClusterName, "without a name"), s.InfraID)
 	}
 	fmt.Fprintf(&text, "State: %s\n", s.summary())
+	if s.Kubernetes.Version != "" && s.State != none {
+		fmt.Fprintf(&text, "Kubernetes: %s\n", s.Kubernetes)
+	}
 	if s.Addresses.API != "" {
 		fmt.Fprintf(&text, "API: %s\n", s.Addresses.API)
 	}
@@ -83,6 +86,9 @@ func (n node) row() string {
 		ready = "NotReady"
 	}
 	cells := []string{n.Name, cmp.Or(n.Pool, "-"), addressText(n.Address), ready}
+	if n.Kubelet != "" {
+		cells = append(cells, n.Kubelet)
+	}
 	if n.Revision != "" {
 		cells = append(cells, "revision "+n.Revision)
 	}
@@ -97,6 +103,9 @@ func (n node) notes() (notes []string) {
 		notes = append(notes, n.Name+" is applying revision "+n.Applying)
 	} else if n.behind() {
 		notes = append(notes, n.Name+" does not have its pool's revision "+n.PoolRevision)
+	}
+	if n.RebootNeeded {
+		notes = append(notes, n.Name+" needs a reboot for an update; run `reboot nodes --if-needed`")
 	}
 	if n.Failure != "" {
 		notes = append(notes, n.Name+" went back from the last revision that it tried: "+n.Failure)

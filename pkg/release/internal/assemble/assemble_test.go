@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/pkg/api"
-	"github.com/installer/installer/pkg/release/internal/lock"
 )
 
 const program = "the kubelet"

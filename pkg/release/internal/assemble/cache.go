@@ -15,8 +15,8 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/sirupsen/logrus"
 
+	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/pkg/api"
-	"github.com/installer/installer/pkg/release/internal/lock"
 )
 
 // format is part of every key. Raise it when the same inputs come to be built,
@@ -46,11 +46,12 @@ type job struct {
 
 // Open assembles into dir whatever it lacks of the pins. The agent, if it is asked for, is
 // served from where it is, so that each new build of it does not leave a copy behind.
-func Open(ctx context.Context, log logrus.FieldLogger, dir string, pins lock.File, agentPath string) (*Cache, error) {
+// A pin that is Optional is left out unless dir has it.
+func Open(ctx context.Context, log logrus.FieldLogger, dir string, pins []lock.Pin, agentPath string) (*Cache, error) {
 	if err := makeCache(dir); err != nil {
 		return nil, err
 	}
-	cache := &Cache{manifest: api.Release{Version: pins.Version}, entries: map[string]entry{}}
+	cache := &Cache{entries: map[string]entry{}}
 	if agentPath != "" {
 		agent, agentEntry, err := recordAgent(dir, agentPath)
 		if err != nil {
@@ -58,11 +59,14 @@ func Open(ctx context.Context, log logrus.FieldLogger, dir string, pins lock.Fil
 		}
 		cache.add(agent, agentEntry)
 	}
-	jobs := make([]job, len(pins.Components))
-	for i, pin := range pins.Components {
-		var err error
-		if jobs[i], err = newJob(dir, pin); err != nil {
+	var jobs []job
+	for _, pin := range pins {
+		j, err := newJob(dir, pin)
+		if err != nil {
 			return nil, err
+		}
+		if _, cached := j.load(); cached || !pin.Optional {
+			jobs = append(jobs, j)
 		}
 	}
 	if err := assemble(ctx, log, dir, jobs); err != nil {

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/installer/installer/pkg/release/internal/lock"
+	"github.com/installer/installer/internal/lock"
 )
 
 // downloadTimeout allows the largest program about 50 kB/s, and ends a stall.
@@ -56,7 +56,7 @@ func publishedSum(ctx context.Context, published lock.Download, scratchFile stri
 	}
 	sums, err := os.ReadFile(scratchFile)
 	for line := range strings.Lines(string(sums)) {
-		if fields := strings.Fields(line); len(fields) == 2 && strings.HasSuffix(published.URL, "/"+fields[1]) {
+		if fields := strings.Fields(line); len(fields) == 1 || len(fields) == 2 && strings.HasSuffix(published.URL, "/"+fields[1]) {
 			return fields[0], nil
 		}
 	}

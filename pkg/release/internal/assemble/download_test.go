@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/installer/installer/pkg/release/internal/lock"
+	"github.com/installer/installer/internal/lock"
 )
 
 func TestArchiveWithPublishedSums(t *testing.T) {

@@ -52,7 +52,8 @@ func buildGo(ctx context.Context, jobs []job, scratch string) error {
 		"GOOS=" + goos, "GOARCH=" + goarch, "GOAMD64=v1", "CGO_ENABLED=0", "GOFIPS140=off",
 		"GO111MODULE=on", "GOWORK=off", "GOFLAGS=-mod=readonly", "GOTMPDIR=" + scratch,
 	}
-	args := []string{"build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w", "-o", "bin/"}
+	linker := strings.Join(append([]string{"-ldflags=-s -w"}, jobs[0].Go.Linker...), " ")
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", linker, "-o", "bin/"}
 	for _, j := range jobs {
 		args = append(args, j.Go.Package)
 	}

@@ -11,7 +11,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"github.com/installer/installer/pkg/release/internal/lock"
+	"github.com/installer/installer/internal/lock"
 )
 
 // writeImage writes an OCI archive of an image that holds only the program.

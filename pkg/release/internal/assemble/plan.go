@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/pkg/api"
-	"github.com/installer/installer/pkg/release/internal/lock"
 )
 
 const (
@@ -57,7 +57,7 @@ func sourceOf(pin lock.Pin) (source, error) {
 	case pin.Go != nil && !onPath("go"):
 		return source{}, fmt.Errorf("building %s needs Go: put `go` on PATH, or use the installer that `make build` packs", pin.Name)
 	case pin.Go != nil:
-		return source{"go " + pin.Go.Module, "Building", buildGo}, nil
+		return source{"go " + pin.Go.Module + " " + platform, "Building", buildGo}, nil
 	case pin.Conda != nil && platform == nodePlatform && onPath("micromamba"):
 		return source{"conda", "Fetching from conda-forge:", installConda}, nil
 	case published:

@@ -11,7 +11,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/installer/installer/pkg/release/internal/lock"
+	"github.com/installer/installer/internal/lock"
 )
 
 // Tool returns the path of a tool, which it assembles into dir the first time.

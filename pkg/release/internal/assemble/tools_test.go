@@ -15,8 +15,8 @@ import (
 	logtest "github.com/sirupsen/logrus/hooks/test"
 	"github.com/stretchr/testify/require"
 
+	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/pkg/api"
-	"github.com/installer/installer/pkg/release/internal/lock"
 )
 
 func zipOf(t *testing.T, name, script string) []byte {

@@ -4,6 +4,7 @@ package lock
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"sigs.k8s.io/yaml"
 
@@ -13,10 +14,14 @@ import (
 
 // File is the lock file.
 type File struct {
-	// Version is the Kubernetes version.
-	Version    string `json:"version"`
-	Components []Pin  `json:"components"`
-	Tools      []Pin  `json:"tools"`
+	// Default is the minor of a new directory, unless the installer carries another.
+	Default string `json:"default"`
+	// Minors has the oldest first.
+	Minors []Minor `json:"minors"`
+	// Stamps has, for each group, the values of the linker's -X flags.
+	Stamps     map[string]map[string]string `json:"stamps"`
+	Components []Pin                        `json:"components"`
+	Tools      []Pin                        `json:"tools"`
 }
 
 // Tool finds a tool by name.
@@ -47,6 +52,8 @@ type Pin struct {
 	Version string       `json:"version"`
 	Kind    api.Kind     `json:"kind"`
 	For     api.Audience `json:"for"`
+	// Group names the column of the minors' table that has the pin's version. The default is Name.
+	Group string `json:"group,omitempty"`
 	// Addon is set on a component that only this add-on needs.
 	Addon string `json:"addon,omitempty"`
 	// Strip leaves out the symbols of a program that comes with them.
@@ -59,6 +66,8 @@ type Pin struct {
 	Downloads map[string]Download `json:"downloads,omitempty"`
 	// Provider is a Terraform provider's "namespace/type" in OpenTofu's registry, which takes the place of Downloads.
 	Provider string `json:"provider,omitempty"`
+	// Optional is set by a caller that can do without the component.
+	Optional bool `json:"-"`
 }
 
 // ProviderAddress is the provider's full name.
@@ -68,6 +77,8 @@ func (p Pin) ProviderAddress() string { return "registry.opentofu.org/" + p.Prov
 type Go struct {
 	Module  string `json:"module"`
 	Package string `json:"package"`
+	// Linker holds the flags that Stamps gives the pin.
+	Linker []string `json:"linker,omitempty"`
 }
 
 // Conda is a linux/amd64 package of conda-forge.
@@ -84,18 +95,18 @@ type Conda struct {
 type Download struct {
 	URL    string `json:"url"`
 	SHA256 string `json:"sha256,omitempty"`
-	// Sums, in place of SHA256, is the URL of the makers' list of digests.
+	// Sums, in place of SHA256, is the URL of the makers' digest, or of their list of digests.
 	Sums string `json:"sums,omitempty"`
 }
 
-// Embedded returns the lock file that this binary was built with.
-func Embedded() File {
+// Embedded returns the lock file that this binary was built with. Callers share it, and must not change it.
+var Embedded = sync.OnceValue(func() File {
 	var f File
 	if err := yaml.UnmarshalStrict(data.Lock, &f); err != nil {
 		panic(fmt.Sprintf("the embedded lock file is invalid: %v", err))
 	}
 	return f
-}
+})
 
 // Component describes what the pin assembles to, but for its size and digest.
 func (p Pin) Component() api.Component {

@@ -1,16 +1,20 @@
 package lock
 
 import (
+	"cmp"
 	"go/version"
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	data "github.com/installer/installer/data/release"
+	"github.com/installer/installer/internal/versions"
 )
 
 const digest = `^[0-9a-f]{64}$`
@@ -31,8 +35,9 @@ func TestFetchedProgramsArePinned(t *testing.T) {
 					assert.Equal(t, path.Dir(d.URL), path.Dir(d.Sums))
 					continue
 				}
-				assert.Equal(t, f.Version, pin.Version)
-				assert.Regexp(t, digest, d.SHA256)
+				if d.Sums != d.URL+".sha256" {
+					assert.Regexp(t, digest, d.SHA256)
+				}
 				assert.Regexp(t, "^https://.*/v"+pin.Version+"/bin/"+platform+"/"+pin.Name+"$", d.URL)
 			}
 		})
@@ -59,7 +64,7 @@ func TestToolsArePinned(t *testing.T) {
 }
 
 func TestBuiltProgramsAgreeWithTheirModules(t *testing.T) {
-	own, err := os.ReadFile("../../../../go.mod")
+	own, err := os.ReadFile("../../go.mod")
 	require.NoError(t, err)
 	goVersion := func(goMod []byte) string {
 		return "go" + string(regexp.MustCompile(`(?m)^go (\S+)`).FindSubmatch(goMod)[1])
@@ -68,6 +73,9 @@ func TestBuiltProgramsAgreeWithTheirModules(t *testing.T) {
 		"cni":            "github.com/containernetworking/plugins",
 		"coredns":        "github.com/coredns/coredns",
 		"metrics-server": "sigs.k8s.io/metrics-server",
+		"containerd":     "github.com/containerd/containerd/v2",
+		"crictl":         "sigs.k8s.io/cri-tools",
+		"kubernetes":     "k8s.io/kubernetes",
 		"etcd":           "go.etcd.io/etcd/server/v3",
 	}
 	for _, pin := range Embedded().Components {
@@ -79,9 +87,29 @@ func TestBuiltProgramsAgreeWithTheirModules(t *testing.T) {
 			goMod, err := data.Modules.ReadFile(path.Join("modules", pin.Go.Module, "go.mod.txt"))
 			require.NoError(t, err)
 			assert.LessOrEqual(t, version.Compare(goVersion(goMod), goVersion(own)), 0, "needs a newer Go than the installer")
-			if module, ok := upstream[pin.Go.Module]; ok {
+			if module, ok := upstream[cmp.Or(pin.Group, pin.Go.Module)]; ok {
 				assert.Regexp(t, regexp.QuoteMeta(module+" v"+pin.Version)+`\s`, string(goMod))
 			}
 		})
 	}
+}
+
+func TestEveryMinorHasEachComponentOnce(t *testing.T) {
+	f := Embedded()
+	var all []string
+	for _, pin := range f.Components {
+		all = append(all, pin.Name)
+	}
+	for i, minor := range f.Minors {
+		var names []string
+		for _, pin := range f.Pins(minor) {
+			names = append(names, pin.Name)
+		}
+		assert.ElementsMatch(t, slices.Compact(slices.Sorted(slices.Values(all))), names, minor.Name())
+		assert.Equal(t, i, versions.MinorsApart(f.Minors[0].Name(), minor.Name()), "an upgrade passes through every minor")
+		_, err := time.Parse(time.DateOnly, minor.SupportEnds)
+		assert.NoError(t, err)
+	}
+	_, err := f.Minor(f.Default)
+	assert.NoError(t, err)
 }

@@ -1,0 +1,29 @@
+// Command minors assembles Kubernetes minors into the cache, for a later run with no network. With no argument it takes them all:
+//
+//	go run ./hack/minors 1.33
+package main
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/installer/installer/internal/lock"
+	"github.com/installer/installer/pkg/release"
+)
+
+func main() {
+	log := logrus.New()
+	for _, minor := range lock.Embedded().Minors {
+		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], minor.Name()) {
+			continue
+		}
+		r, err := release.Open(context.Background(), release.Options{Log: log, Agent: "bin/plain/cluster-agent", Minor: minor.Name()})
+		if err != nil {
+			log.Fatal(err)
+		}
+		_ = r.Close() // it was only read
+	}
+}
