@@ -22,7 +22,7 @@ PARTS := ^Test(Applier|NodeAPI|NodesKeepTheAPI|LocalMachines|StatusTellsTheTruth
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-shape e2e-compat e2e-upgrade e2e-aws e2e-openstack e2e-libvirt e2e-dist bench bench-clouds lint vuln clean need-go need-root
+.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-shape e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-openstack e2e-libvirt e2e-dist bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -67,6 +67,7 @@ ifeq ($(shell id -u),0)
 	@$(MAKE) --no-print-directory e2e-local
 	@$(MAKE) --no-print-directory e2e-shape ADDONS=ingress RUN=Short
 	@$(MAKE) --no-print-directory e2e-upgrade RUN=Short
+	@$(MAKE) --no-print-directory e2e-recover RUN=Short
 else
 	@echo 'SKIPPED: the end-to-end tests need root. Run `sudo make test`.'
 	@[ "$${CI-}" != true ] || { echo 'Under CI=true, no end-to-end test may be skipped.'; exit 1; }
@@ -121,6 +122,11 @@ e2e-upgrade: need-root build image ## Upgrade, roll back and reboot clusters whi
 	$(if $(filter Short,$(RUN)),,hack/last-release.sh build)
 	@$(call GIVE_BACK,bin)
 	$(ISOLATED) -timeout 60m -v -run '$(RUN)' ./test/upgrade
+
+e2e-recover: ADDONS :=
+e2e-recover: need-root build image ## Back up, damage and restore clusters, likewise (root; RUN=regexp)
+	@hack/setup.sh e2e
+	$(ISOLATED) -v -run '$(RUN)' ./test/recover
 
 e2e-aws: need-root build image ## Rehearse AWS installs against moto, in a network namespace (root; RUN=regexp)
 	@hack/setup.sh aws

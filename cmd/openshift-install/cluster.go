@@ -24,6 +24,7 @@ func createCommand(options *install.Options) *cobra.Command {
 		stage(install.Manifests, "Write the manifests of the cluster and of its machines"),
 		stage(install.IgnitionConfigs, "Write the Ignition configs, metadata.json and auth/"),
 		withTimeout(options, "30m with no progress in bootstrap, then 40m", cluster),
+		backupCommand(options), kubeconfigCommand(options),
 	)
 }
 

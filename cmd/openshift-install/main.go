@@ -60,10 +60,8 @@ func run() int {
 
 func newOptions(log *install.Log) *install.Options {
 	options := &install.Options{Log: log, Getenv: os.Getenv}
-	terminal := wizard.Terminal{In: os.Stdin, Out: os.Stderr}
-	// Without a terminal nothing prompts.
 	var ask platform.Prompter
-	if term.IsTerminal(int(terminal.In.Fd())) && term.IsTerminal(int(terminal.Out.Fd())) {
+	if terminal, ok := openTerminal(); ok {
 		ask = terminal
 		options.Wizard = func(ctx context.Context) ([]byte, error) {
 			return wizard.Run(ctx, wizard.Options{Terminal: terminal, Platforms: options.Platforms, Home: home()})
@@ -77,6 +75,11 @@ func newOptions(log *install.Log) *install.Options {
 		libvirt.New(log),
 	}
 	return options
+}
+
+// openTerminal reports whether there is one. Without it nothing prompts.
+func openTerminal() (wizard.Terminal, bool) {
+	return wizard.Terminal{In: os.Stdin, Out: os.Stderr}, term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
 }
 
 // home is that of the person at the keyboard, also under sudo.

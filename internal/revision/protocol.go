@@ -23,10 +23,26 @@ const (
 	ComponentsPath = "/v1/components/"
 	// ApplyPath takes an Order and gives an Attempt. With "/<number>" it waits a while for that Attempt to end.
 	ApplyPath = "/v1/apply"
-	// SnapshotPath gives a snapshot of a master's etcd, which ends in its own SHA-256.
+	// SnapshotPath gives a snapshot of a master's etcd, which ends in its own SHA-256. With "/<name>" it gives one of State.Snapshots.
 	SnapshotPath = "/v1/snapshot"
+	// RestorePath is followed by a restore's number, a slash and a RestoreStep.
+	RestorePath = "/v1/restore/"
 	// RebootPath, followed by State.Boot, ends that boot of the node. In any later boot it does nothing.
 	RebootPath = "/v1/reboot/"
+)
+
+// RestoreStep is what a node does for a restore. Every master takes one step before any takes the next.
+type RestoreStep string
+
+const (
+	// Prepare takes a snapshot, and makes new data for etcd from it.
+	Prepare RestoreStep = "prepare"
+	// Stop stops the control plane.
+	Stop RestoreStep = "stop"
+	// Start starts it with the new data. A worker takes only this step, while the masters are stopped.
+	Start RestoreStep = "start"
+	// End deletes the replaced data.
+	End RestoreStep = "end"
 )
 
 // MasterName is the server name for which a master shows its own certificate. Workers have none with this name.

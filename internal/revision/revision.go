@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/netip"
+	"time"
 )
 
 // Protocol is the version of the node API. An installer speaks every earlier one.
@@ -60,6 +61,16 @@ type State struct {
 	RebootNeeded bool `json:"rebootNeeded,omitempty"`
 	// DiskFree is the room, in bytes, where components are stored.
 	DiskFree int64 `json:"diskFree"`
+	// Snapshots are those that a master keeps, the newest first.
+	Snapshots []Snapshot `json:"snapshots,omitempty"`
+	// Restore is the number of the restore that made a master's etcd data.
+	Restore int64 `json:"restore,omitempty"`
+}
+
+// Snapshot is one that a master has taken of its etcd member. Its name begins with the master's.
+type Snapshot struct {
+	Name  string    `json:"name"`
+	Taken time.Time `json:"taken"`
 }
 
 // Change is what a revision would do to a node.

@@ -17,6 +17,7 @@ import (
 	"github.com/installer/installer/pkg/agent/internal/catchup"
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/converge"
+	"github.com/installer/installer/pkg/agent/internal/etcd"
 	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/loop"
@@ -41,6 +42,9 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 	if err := balancer.SaveMasters(masters, m.self.Name); err != nil {
 		return err
 	}
+	// Before the API servers, which may not start while etcd refuses writes.
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return etcd.KeepRoom(ctx, m.log, masters) })
 	if err := m.startControlPlane(ctx, masters, endpoints); err != nil {
 		return err
 	}
@@ -63,7 +67,6 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 	if err != nil {
 		return err
 	}
-	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return server.Serve(ctx, listener) })
 	group.Go(func() error { return serveEtcdMetrics(ctx, client) })
 	group.Go(func() error { return nodeserver.KeepNodes(ctx, m.log, client) })
@@ -75,6 +78,7 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 	group.Go(func() error {
 		return converge.Node{Log: m.log}.Follow(ctx, &catchup.Master{Self: m.self.Name, Masters: masters, Pools: pools})
 	})
+	group.Go(func() error { return etcd.KeepSnapshots(ctx, m.log, m.self.Name, endpoints.Etcd) })
 	group.Go(func() error { return m.keepCertificates(ctx, client) })
 	group.Go(func() error {
 		return operator.Operator{

@@ -118,12 +118,8 @@ func etcdFills(t *testing.T, d *harness.Dir) {
 	assert.Equal(t, 6, waited.Code)
 	assert.Contains(t, waited.Output, "NOSPACE")
 
+	// The master clears the alarm once there is room.
 	setQuota(2 << 30)
-	awaitState(t, d, "degraded", "NOSPACE")
-	var raised struct{ Alarms []struct{ MemberID string } }
-	require.NoError(t, json.Unmarshal(askEtcd(t, d, "maintenance/alarm", "{}"), &raised))
-	require.Len(t, raised.Alarms, 1)
-	askEtcd(t, d, "maintenance/alarm", fmt.Sprintf(`{"action": "DEACTIVATE", "alarm": "NOSPACE", "memberID": %q}`, raised.Alarms[0].MemberID))
 	awaitState(t, d, "healthy")
 }
 

@@ -3,10 +3,12 @@
 package upgrade
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/installer/installer/test/internal/harness"
 )
@@ -28,6 +30,14 @@ func TestShortHop(t *testing.T) {
 	assert.Contains(t, run(t, d, "reboot", "nodes", "--pool", "master"), "With only one master")
 	assert.Equal(t, "cardamom", d.Kubectl("get", "secret/recipe", "-o", "go-template={{.data.ingredient | base64decode}}").OK(t))
 	assert.Contains(t, d.Machine("master-0").Exec("crictl", "ps").OK(t), "coredns")
+
+	// The snapshot brings back the data of 1.33, and the nodes keep 1.34.
+	snapshots, err := filepath.Glob(d.Join("snapshots/*"))
+	require.NoError(t, err)
+	d.Kubectl("delete", "secret/recipe").OK(t)
+	run(t, d, "restore", "cluster", "--from", snapshots[0], "--yes")
+	d.Kubectl("get", "secret/recipe").OK(t)
+	assertVersions(t, d, "1.34", "1.34")
 }
 
 func TestFromTheOldestMinorToTheNewest(t *testing.T) {

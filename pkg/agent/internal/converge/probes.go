@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/installer/installer/pkg/agent/internal/etcd"
 	"github.com/installer/installer/pkg/agent/internal/health"
 	"github.com/installer/installer/pkg/agent/internal/members"
 	"github.com/installer/installer/pkg/agent/internal/probe"
@@ -22,8 +23,7 @@ import (
 const MembersFile = api.ConfigDir + "/members.json"
 
 const (
-	etcdClientPair = api.PKIDir + "/etcd-client.pem"
-	apiServerPair  = api.PKIDir + "/kube-apiserver.pem"
+	apiServerPair = api.PKIDir + "/kube-apiserver.pem"
 	// etcdHealth needs a quorum, and etcdAlive does not. A full database is no revision's fault.
 	etcdHealth = "/health?exclude=NOSPACE"
 	etcdAlive  = etcdHealth + "&serializable=true"
@@ -64,9 +64,9 @@ func checks(l layout) map[string]check {
 		all[agentUnit] = check{probe: func(context.Context) error { return nil }}
 	}
 	if l.agent.Pool == api.MasterPool {
-		etcd, _ := pki.Etcd.ClientConfig(api.PKIDir, etcdClientPair)
-		noQuorum := func(ctx context.Context) bool { return othersDenyQuorum(ctx, etcd) }
-		all[etcdUnit] = check{probe: get(api.EtcdPort, etcdHealth, etcd), excused: noQuorum}
+		client, _ := pki.Etcd.ClientConfig(api.PKIDir, etcd.ClientPair)
+		noQuorum := func(ctx context.Context) bool { return othersDenyQuorum(ctx, client) }
+		all[etcdUnit] = check{probe: get(api.EtcdPort, etcdHealth, client), excused: noQuorum}
 		all[apiServerUnit] = check{probe: get(api.APIPort, "/readyz", serving), excused: noQuorum}
 		all["kube-controller-manager.service"] = check{probe: get(api.ControllerManagerPort, "/healthz", serving), excused: apiAway}
 		all["kube-scheduler.service"] = check{probe: get(api.SchedulerPort, "/healthz", serving), excused: apiAway}
@@ -121,22 +121,9 @@ func servesLatestCertificate(ctx context.Context) error {
 // othersDenyQuorum reports whether so many other members are down that this one cannot make a quorum with the rest.
 func othersDenyQuorum(ctx context.Context, config *tls.Config) bool {
 	all, _ := members.Load(MembersFile) // without a list there are no others
-	others := otherMembers(all)
+	others := etcd.Others(all)
 	down := probe.NewEndpoint(api.EtcdPort, etcdAlive, config).Masters(ctx, others)
 	return len(down) > 0 && len(all)-len(down) <= len(all)/2
-}
-
-func otherMembers(all members.List) (others members.List) {
-	addresses, _ := net.InterfaceAddrs() // on failure this member counts as another
-	for _, m := range all {
-		if !slices.ContainsFunc(addresses, func(a net.Addr) bool {
-			own, err := netip.ParsePrefix(a.String())
-			return err == nil && own.Addr() == m.Address
-		}) {
-			others = append(others, m)
-		}
-	}
-	return others
 }
 
 // survey is how a node's units are at one moment.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/installer/installer/internal/revision"
+	"github.com/installer/installer/pkg/agent/internal/etcd"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -20,6 +21,7 @@ func (n Node) State(ctx context.Context) (revision.State, error) {
 		return revision.State{}, err
 	}
 	state := revision.State{Protocol: revision.Protocol, Pool: current.agent.Pool, Revision: r.Current, Adopted: r.Adopted, Failure: r.Attempt.Failure, DiskFree: n.Store().Free()}
+	state.Snapshots, state.Restore = etcd.Snapshots(), restoreOf(n.path(etcdData))
 	state.RebootNeeded = n.rebootNeeded(ctx)
 	if state.Boot, err = n.boot(); err != nil {
 		return state, err

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/installer/installer/pkg/agent/internal/etcd"
 	"github.com/installer/installer/pkg/agent/internal/loop"
+	"github.com/installer/installer/pkg/agent/internal/members"
 )
 
 const (
@@ -46,7 +48,8 @@ func (r restarter) stop(ctx context.Context, leaving, restarting []string) error
 		errs = append(errs, systemctl(ctx, "stop", apiServerUnit))
 	}
 	if slices.Contains(restarting, etcdUnit) {
-		if err := handOverLeadership(ctx); err != nil {
+		all, err := members.Load(MembersFile)
+		if err := errors.Join(err, etcd.HandOverLeadership(ctx, all)); err != nil {
 			r.Log.Warnf("Moving etcd's leadership: %v", err)
 		}
 	}

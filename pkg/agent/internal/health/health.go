@@ -43,6 +43,17 @@ func (d Disk) Check() error {
 	return nil
 }
 
+// CheckRoom fails if a file of that size would leave a folder's disk nearly full.
+func CheckRoom(folder string, size int64) error {
+	for _, disk := range disks(folder) {
+		disk.Free -= min(disk.Free, uint64(size))
+		if disk.Check() != nil {
+			return fmt.Errorf("the disk of %s has no room for %d MiB", folder, size>>20)
+		}
+	}
+	return nil
+}
+
 var endpoint = probe.NewEndpoint(api.AgentHealthPort, Path, nil)
 
 // Ask gets the report of the node at address.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/installer/installer/internal/revision"
-	"github.com/installer/installer/pkg/agent/internal/converge"
+	"github.com/installer/installer/pkg/agent/internal/etcd"
 )
 
 const (
@@ -112,4 +112,6 @@ func (s Server) reboot(r *http.Request) (struct{}, error) {
 }
 
 // snapshot may fail after its first bytes. The reader then finds that the digest is wrong.
-func snapshot(w http.ResponseWriter, r *http.Request) error { return converge.Snapshot(r.Context(), w) }
+func snapshot(w http.ResponseWriter, r *http.Request) error {
+	return etcd.WriteSnapshot(r.Context(), w)
+}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/agent/internal/converge"
+	"github.com/installer/installer/pkg/agent/internal/etcd"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/pki"
 )
@@ -126,6 +127,8 @@ func (s Server) routes() http.Handler {
 	mux.Handle("GET "+revision.RevisionsPath+"{name}", s.download(s.Node.OpenRevision))
 	mux.Handle("GET "+revision.ComponentsPath+"{name}", s.download(s.Node.OpenComponent))
 	mux.Handle("GET "+revision.SnapshotPath, s.guard(snapshot))
+	mux.Handle("GET "+revision.SnapshotPath+"/{name}", s.download(etcd.OpenSnapshot))
+	mux.Handle("POST "+revision.RestorePath+"{number}/{step}", forInstallers(s, s.restore))
 	mux.Handle("POST "+revision.RebootPath+"{boot}", forInstallers(s, s.reboot))
 	mux.Handle("POST "+revision.ApplyPath, forInstallers(s, s.order))
 	mux.Handle("GET "+revision.ApplyPath+"/{number}", forInstallers(s, s.await))

@@ -7,17 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/installer/installer/pkg/agent/internal/etcd"
 	"github.com/installer/installer/pkg/agent/internal/health"
 	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/probe"
 )
 
-const (
-	// fullPercent of the quota is a failure. At the quota itself etcd refuses writes, and so would refuse the report.
-	fullPercent = 80
-	// measureEvery spares etcd, since its size comes with all of its metrics.
-	measureEvery = 10 * time.Second
-)
+// measureEvery spares etcd, since its size comes with all of its metrics.
+const measureEvery = 10 * time.Second
 
 // etcdCheck asks each member for its health, its size and the room on its disk.
 func (o Operator) etcdCheck() func(context.Context, []*corev1.Node) finding {
@@ -47,8 +44,8 @@ func (o Operator) etcdCheck() func(context.Context, []*corev1.Node) finding {
 // checkEtcdRoom passes over what does not answer, which other checks report.
 func (o Operator) checkEtcdRoom(ctx context.Context, master host.Identity) error {
 	metrics, _ := o.Endpoints.Etcd.Gauges(ctx, master.Address)
-	if size, quota := metrics["etcd_mvcc_db_total_size_in_bytes"], metrics["etcd_server_quota_backend_bytes"]; quota > 0 && 100*size >= fullPercent*quota {
-		return fmt.Errorf("etcd's database has %.0f%% of its quota of %.0f MiB, at which it refuses writes; delete objects, then defragment it", 100*size/quota, quota/(1<<20))
+	if size, quota := metrics["etcd_mvcc_db_total_size_in_bytes"], metrics["etcd_server_quota_backend_bytes"]; quota > 0 && 100*size >= etcd.FullPercent*quota {
+		return fmt.Errorf("etcd's database has %.0f%% of its quota of %.0f MiB, at which it refuses writes; delete objects that you do not need", 100*size/quota, quota/(1<<20))
 	}
 	report, _ := health.Ask(ctx, master.Address)
 	for _, disk := range report.Disks {

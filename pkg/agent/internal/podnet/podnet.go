@@ -73,12 +73,13 @@ func split(nodes []*corev1.Node, self string, pods netip.Prefix) (own netip.Pref
 	return own, peers
 }
 
+// After a restore, a node may have another subnet than before. forceAddress then moves the bridge to it.
 const cniConfig = `{
   "cniVersion": "1.0.0",
   "name": "cluster",
   "plugins": [
     {
-      "type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "hairpinMode": true, "mtu": %d,
+      "type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "forceAddress": true, "hairpinMode": true, "mtu": %d,
       "ipam": {"type": "host-local", "dataDir": "/run/cni-ipam", "ranges": [[{"subnet": "%s"}]]}
     },
     {"type": "portmap", "capabilities": {"portMappings": true}}

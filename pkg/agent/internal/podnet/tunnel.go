@@ -44,6 +44,15 @@ func openTunnel(address netip.Addr, subnet netip.Prefix, mtu int) (netlink.Link,
 	if err != nil {
 		return nil, err
 	}
+	earlier, err := netlink.AddrList(tunnel, netlink.FAMILY_V4)
+	for _, a := range earlier {
+		if !a.IP.Equal(subnet.Addr().AsSlice()) {
+			err = errors.Join(err, netlink.AddrDel(tunnel, &a))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
 	if err := netlink.AddrReplace(tunnel, &netlink.Addr{IPNet: netlink.NewIPNet(subnet.Addr().AsSlice())}); err != nil {
 		return nil, err
 	}

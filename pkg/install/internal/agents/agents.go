@@ -1,4 +1,4 @@
-// Package agents connects a command that only reads to the node API of a directory's cluster.
+// Package agents connects a command to the node API of a directory's cluster.
 package agents
 
 import (

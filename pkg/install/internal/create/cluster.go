@@ -84,6 +84,7 @@ func (c *clusterRun) steps() []step {
 	upgrading := func() bool { return c.Upgrade }
 	moving := func() bool { return c.step != nil }
 	return []step{
+		{always, c.checkNoRestore},
 		{always, c.chooseRelease},
 		{always, c.describeCluster},
 		{always, c.lockOnHost},
@@ -111,6 +112,7 @@ func (c *clusterRun) steps() []step {
 
 		{c.isLastStep, c.removeBootstrap},
 		{c.isLastStep, c.awaitInstall},
+		{c.isLastStep, c.forgetRestore},
 	}
 }
 
@@ -120,6 +122,7 @@ func (c *clusterRun) dryRunSteps() []step {
 	installing := func() bool { return !c.bootstrapped }
 	changing := func() bool { return c.bootstrapped }
 	return []step{
+		{always, c.checkNoRestore},
 		{always, c.chooseRelease},
 		{always, c.describeCluster},
 		{always, c.findMachines},

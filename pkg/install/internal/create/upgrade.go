@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/installer/installer/internal/etcdsnapshot"
 	"github.com/installer/installer/internal/versions"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/ignition"
@@ -230,8 +231,8 @@ func (c *clusterRun) saveSnapshot(ctx context.Context) error {
 	}
 	ctx, cancel := c.Limit(ctx, stepTimeout)
 	defer cancel()
-	name := fmt.Sprintf("%s/etcd-%s-%s.db", snapshotsFolder, s.from.Version, time.Now().UTC().Format("20060102150405"))
-	if err := c.Dir.MkdirAll(snapshotsFolder); err != nil {
+	name := fmt.Sprintf("%s/etcd-%s-%s.db", graph.SnapshotsFolder, s.from.Version, time.Now().UTC().Format("20060102150405"))
+	if err := c.Dir.MkdirAll(graph.SnapshotsFolder); err != nil {
 		return err
 	}
 	err := c.fromAnyMaster(ctx, func(master live.Node) error {
@@ -240,7 +241,7 @@ func (c *clusterRun) saveSnapshot(ctx context.Context) error {
 			return err
 		}
 		defer snapshot.Close()
-		return upgrade.SaveSnapshot(c.Dir.Join(name), snapshot)
+		return etcdsnapshot.Save(c.Dir.Join(name), snapshot)
 	})
 	if err != nil {
 		return resumable(fmt.Errorf("saving a snapshot of etcd: %w", err), s.command)
@@ -249,8 +250,6 @@ func (c *clusterRun) saveSnapshot(ctx context.Context) error {
 	s.record.Snapshot = name
 	return errors.Join(c.Dir.Give(name), workdir.SaveUpgrade(c.store, s.record))
 }
-
-const snapshotsFolder = "snapshots"
 
 // endStep records that every node has the step's release.
 func (c *clusterRun) endStep(ctx context.Context) error {

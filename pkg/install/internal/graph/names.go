@@ -12,6 +12,7 @@ const (
 	TemplatesFolder = "templates"
 	ManifestsFolder = "manifests"
 	OpenshiftFolder = "openshift"
+	SnapshotsFolder = "snapshots"
 	ReleaseFolder   = "release"
 )
 

@@ -42,6 +42,8 @@ type node struct {
 	// Kubelet is its version. RebootNeeded is set while the operating system has an update for the next boot.
 	Kubelet      string `json:"kubelet,omitempty"`
 	RebootNeeded bool   `json:"rebootNeeded,omitempty"`
+	// Snapshots are those of etcd that a master keeps, the newest first.
+	Snapshots []revision.Snapshot `json:"snapshots,omitempty"`
 }
 
 func (n node) behind() bool {
@@ -111,7 +113,7 @@ func askAgents(ctx context.Context, env *command.Env, nodes []node) (all []node,
 			n := &nodes[i]
 			if state, err := client.State(ctx, peer); err == nil {
 				n.Pool, n.Revision, n.Applying, n.Failure, n.Faults = state.Pool, state.Revision, state.Applying, state.Failure, state.Faults
-				n.RebootNeeded = state.RebootNeeded
+				n.RebootNeeded, n.Snapshots = state.RebootNeeded, state.Snapshots
 			} else if ctx.Err() == nil || n.Ready == nil {
 				n.Away = true // one that is Ready may only have been slower than the time limit
 			}

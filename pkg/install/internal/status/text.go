@@ -5,9 +5,14 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 )
@@ -36,10 +41,15 @@ func (s status) write(w io.Writer) error {
 	}
 	section(&text, "Nodes", s.Nodes, node.row)
 	var notes []string
+	var snapshots []revision.Snapshot
 	for _, n := range s.Nodes {
-		notes = append(notes, n.notes()...)
+		notes, snapshots = append(notes, n.notes()...), append(snapshots, n.Snapshots...)
 	}
 	section(&text, "Nodes that need attention", notes, func(note string) string { return note })
+	slices.SortFunc(snapshots, func(a, b revision.Snapshot) int { return b.Taken.Compare(a.Taken) })
+	section(&text, "Snapshots of etcd on the masters", snapshots, func(s revision.Snapshot) string {
+		return s.Name + "\t" + duration.HumanDuration(time.Since(s.Taken)) + " old"
+	})
 	section(&text, "Certificates expire", s.Certificates, func(c api.Expiry) string {
 		if c.Renewed {
 			c.Name += ", unless renewed"

@@ -1,0 +1,85 @@
+package etcd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/installer/installer/pkg/agent/internal/loop"
+	"github.com/installer/installer/pkg/agent/internal/members"
+)
+
+const (
+	// FullPercent of the quota is too much. At the quota itself etcd refuses writes.
+	FullPercent = 80
+
+	// leastWaste is worth the pause that a defragmentation causes.
+	leastWaste     = 100 << 20
+	checkEvery     = 15 * time.Second
+	defragmentTime = 5 * time.Minute
+)
+
+func (s status) full() bool { return s.Quota > 0 && 100*s.Size >= FullPercent*s.Quota }
+
+func (s status) outOfSpace() bool {
+	return slices.ContainsFunc(s.Errors, func(e string) bool { return strings.Contains(e, "NOSPACE") })
+}
+
+func (s status) fragmented() bool {
+	waste := s.Size - s.InUse
+	return waste >= max(leastWaste, s.InUse) || s.full() && waste >= s.Size/10
+}
+
+// KeepRoom defragments this master's member when that pays, and clears its space alarm once it has room.
+// Each master does so for itself, since no leader can be elected while the alarm is raised.
+func KeepRoom(ctx context.Context, log logrus.FieldLogger, all members.List) error {
+	return loop.Keep(ctx, log, "Making room in etcd", checkEvery, nil, func(ctx context.Context) error {
+		own, err := readStatus(ctx, loopback)
+		if err != nil {
+			return nil //nolint:nilerr // the health checks report a member that is down
+		}
+		if own.outOfSpace() {
+			// The API servers cannot compact now, as they record that with a write. It fails if it has been done.
+			_, _ = ask[struct{}](ctx, loopback, "kv/compaction", fmt.Sprintf(`{"revision": %q, "physical": true}`, own.Header.Revision))
+		}
+		if own.fragmented() && hasTurn(ctx, all) {
+			log.Infof("Defragmenting etcd, which uses %d of its %d MiB", own.InUse>>20, own.Size>>20)
+			if err := defragment(ctx, all); err != nil {
+				return err
+			}
+			own, err = readStatus(ctx, loopback)
+		}
+		if err == nil && own.outOfSpace() && !own.full() {
+			_, err = ask[struct{}](ctx, loopback, "maintenance/alarm", fmt.Sprintf(`{"action": "DEACTIVATE", "alarm": "NOSPACE", "memberID": %q}`, own.Header.Member))
+		}
+		return err
+	})
+}
+
+// hasTurn holds while every other member answers, and none that is earlier in the list is still to be defragmented.
+func hasTurn(ctx context.Context, all members.List) bool {
+	own := slices.IndexFunc(all, IsOwn)
+	for i, m := range all {
+		if other, err := readStatus(ctx, m.Address); err != nil || i < own && other.fragmented() {
+			return false
+		}
+	}
+	return true
+}
+
+func defragment(ctx context.Context, all members.List) error {
+	if err := HandOverLeadership(ctx, all); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, defragmentTime)
+	defer cancel()
+	answer, err := call(ctx, loopback, "maintenance/defragment", "{}")
+	if err != nil {
+		return err
+	}
+	return answer.Close()
+}

@@ -1,0 +1,48 @@
+package agents
+
+import (
+	"context"
+	"errors"
+	"net/url"
+
+	"github.com/installer/installer/internal/nodeapi"
+	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/exit"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/live"
+	"github.com/installer/installer/pkg/install/internal/workdir"
+)
+
+// Cluster is both ways to a cluster whose API may be down.
+type Cluster struct {
+	API     *live.Cluster
+	Answers bool
+	Nodes   *nodeapi.Client
+}
+
+// Reach asks the API for the masters' addresses if it answers, and otherwise relies on its balancer.
+func Reach(ctx context.Context, env *command.Env, store *asset.Store) (c Cluster, err error) {
+	if !store.Has(graph.MetadataID) {
+		return c, errors.New("this directory has no cluster")
+	}
+	kubeconfig, err := workdir.Reaching(env, store.LastUsed(graph.AuthID, graph.KubeconfigFile))
+	if err != nil {
+		return c, err
+	}
+	if c.API, err = live.Connect(env.Log, kubeconfig); err != nil {
+		return c, err
+	}
+	server, err := url.Parse(c.API.Config.Host)
+	if err != nil {
+		return c, err
+	}
+	entries := []string{server.Hostname()}
+	if c.Answers = c.API.Answers(ctx); c.Answers {
+		if entries, err = c.API.NodeAPIEntries(ctx); err != nil {
+			return c, exit.Cluster.Wrap(err)
+		}
+	}
+	c.Nodes, err = At(env, entries...)
+	return c, err
+}

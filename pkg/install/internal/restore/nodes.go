@@ -1,0 +1,228 @@
+package restore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/installer/installer/internal/etcdsnapshot"
+	"github.com/installer/installer/internal/revision"
+	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/install/internal/agents"
+	"github.com/installer/installer/pkg/install/internal/exit"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/upgrade"
+	"github.com/installer/installer/pkg/install/internal/workdir"
+)
+
+const (
+	// bootTime is how long a master that was just started gets to answer.
+	bootTime = 2 * time.Minute
+	// workerTime limits the wait for a worker. One that is away registers when it boots.
+	workerTime    = 30 * time.Second
+	parallelNodes = 32
+)
+
+type master struct {
+	revision.Peer
+	state revision.State
+}
+
+// findMasters needs every one, since a member with the old data could never join the others again.
+func (r *run) findMasters(ctx context.Context) (err error) {
+	var started bool
+	if !r.DryRun {
+		if started, err = r.startMachines(); err != nil {
+			return err
+		}
+	}
+	if r.Cluster, err = agents.Reach(ctx, r.Env, r.store); err != nil {
+		return err
+	}
+	err = r.askMasters(ctx)
+	for start := time.Now(); err != nil && started && time.Since(start) < bootTime && ctx.Err() == nil; err = r.askMasters(ctx) {
+		time.Sleep(500 * time.Millisecond)
+	}
+	if err != nil {
+		return exit.Cluster.Wrap(fmt.Errorf("a restore needs every master, and cannot make a new one: %w", err))
+	}
+	return nil
+}
+
+func (r *run) askMasters(ctx context.Context) error {
+	r.masters, r.workers = nil, nil
+	peers, err := r.Nodes.Peers(ctx)
+	for _, peer := range peers {
+		if !peer.Master {
+			r.workers = append(r.workers, peer)
+			continue
+		}
+		state, stateErr := r.Nodes.State(ctx, peer)
+		r.masters, err = append(r.masters, master{peer, state}), errors.Join(err, stateErr)
+	}
+	return err
+}
+
+// fetchSnapshot copies one that a master keeps into the directory, where it stays.
+func (r *run) fetchSnapshot(ctx context.Context) error {
+	if r.file != nil {
+		return nil
+	}
+	name := graph.SnapshotsFolder + "/" + r.From + ".db"
+	for _, m := range r.masters {
+		if r.Dir.Has(name) || !slices.ContainsFunc(m.state.Snapshots, func(s revision.Snapshot) bool { return s.Name == r.From }) {
+			continue
+		}
+		snapshot, err := r.Nodes.KeptSnapshot(ctx, m.Peer, r.From)
+		if err != nil {
+			return exit.Cluster.Wrap(err)
+		}
+		if err = r.Dir.MkdirAll(graph.SnapshotsFolder); err == nil {
+			err = etcdsnapshot.Save(r.Dir.Join(name), snapshot)
+		}
+		if err := errors.Join(err, snapshot.Close()); err != nil {
+			return refuseFile(r.From, err)
+		}
+		if err := r.Dir.Give(name); err != nil {
+			return err
+		}
+	}
+	if !r.Dir.Has(name) {
+		return fmt.Errorf("%s is no file, and no master keeps a snapshot of that name; `status` lists those", r.From)
+	}
+	return r.open(r.Dir.Join(name))
+}
+
+// checkDirectory refuses one that is behind its cluster, as far as that can be told.
+func (r *run) checkDirectory(ctx context.Context) error {
+	if r.Answers && r.record.Nodes == nil {
+		if _, err := r.lease().ReadOwn(ctx); err != nil {
+			return err
+		}
+	}
+	content, err := r.Nodes.Revision(ctx, r.masters[0].Peer, r.masters[0].state.Revision)
+	if err != nil {
+		return exit.Cluster.Wrap(err)
+	}
+	defer content.Close()
+	text, err := io.ReadAll(content)
+	if err != nil {
+		return exit.Cluster.Wrap(err)
+	}
+	agent, err := revision.Revision(text).Agent()
+	if err == nil && (!upgrade.SameAgent(agent.Release, r.release) || upgrade.Minor(agent.Release) != upgrade.Minor(r.release)) {
+		return errors.New("this directory is from before the cluster's last upgrade. Nothing was changed. Use the directory that upgraded it, or restore that from a later backup")
+	}
+	return err
+}
+
+// prepare has each master make its new data while the cluster runs on, so that a full disk stops nothing.
+func (r *run) prepare(ctx context.Context) error {
+	defer r.Lap("preparing")
+	var group errgroup.Group
+	for _, m := range r.masters {
+		if r.hasData(m) {
+			continue
+		}
+		group.Go(func() error {
+			snapshot, err := r.source.open()
+			if err != nil {
+				return err
+			}
+			defer snapshot.Close()
+			return r.Nodes.Restore(ctx, m.Peer, r.record.Number, revision.Prepare, snapshot)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return exit.Cluster.Wrap(fmt.Errorf("preparing the data, before anything was stopped: %w", err))
+	}
+	for _, m := range r.masters {
+		r.record.Nodes = append(r.record.Nodes, m.Name)
+	}
+	for _, worker := range r.workers {
+		r.record.Nodes = append(r.record.Nodes, worker.Name)
+	}
+	r.record.Nodes = slices.Compact(slices.Sorted(slices.Values(r.record.Nodes)))
+	return workdir.SaveRestore(r.store, r.record)
+}
+
+func (r *run) hasData(m master) bool { return m.state.Restore == r.record.Number }
+
+func (r *run) onMasters(ctx context.Context, step revision.RestoreStep) error {
+	var group errgroup.Group
+	for _, m := range r.masters {
+		group.Go(func() error { return r.Nodes.Restore(ctx, m.Peer, r.record.Number, step, nil) })
+	}
+	return group.Wait()
+}
+
+func (r *run) stopMasters(ctx context.Context) error {
+	r.Log.Info("Stopping the control plane...")
+	return r.onMasters(ctx, revision.Stop)
+}
+
+// restartWorkers comes while the masters still know, and so relay to, the workers that the restored data lacks.
+func (r *run) restartWorkers(ctx context.Context) error {
+	if slices.ContainsFunc(r.masters, r.hasData) {
+		return nil
+	}
+	r.Log.Info("Restarting the workers' kubelets...")
+	var group errgroup.Group
+	group.SetLimit(parallelNodes)
+	for _, worker := range r.workers {
+		group.Go(func() error {
+			restarting, cancel := context.WithTimeout(ctx, workerTime)
+			defer cancel()
+			if err := r.Nodes.Restore(restarting, worker, r.record.Number, revision.Start, nil); err != nil && ctx.Err() == nil {
+				r.Log.Warnf("%v. If it runs and gets no Node, reboot it", err)
+			}
+			return context.Cause(ctx)
+		})
+	}
+	return group.Wait()
+}
+
+func (r *run) startMasters(ctx context.Context) error {
+	r.Log.Info("Starting the control plane with the restored data...")
+	return r.onMasters(ctx, revision.Start)
+}
+
+func (r *run) awaitAPI(ctx context.Context) error {
+	defer r.Lap("restoring")
+	if !r.API.AnswersWithin(ctx, timeout) {
+		return fmt.Errorf("the API does not answer: %w", context.Cause(ctx))
+	}
+	r.Log.Info("The API answers")
+	return nil
+}
+
+// removeGoneNodes deletes the Nodes that the cluster did not have before the restore, unless their machines answer.
+func (r *run) removeGoneNodes(ctx context.Context) error {
+	nodes, err := r.API.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := r.Nodes.Peers(ctx); err != nil { // a master relays only to the nodes of its last list
+		return err
+	}
+	for _, node := range nodes {
+		if node.Pool == api.MasterPool || slices.Contains(r.record.Nodes, node.Name) {
+			continue
+		}
+		// Another node may have its address by now.
+		taken := slices.ContainsFunc(r.workers, func(w revision.Peer) bool { return w.Address == node.Address && w.Name != node.Name })
+		if _, err := r.Nodes.State(ctx, node.Peer()); err == nil && !taken {
+			continue
+		}
+		r.Log.Infof("Deleting the Node %s, which has left the cluster since", node.Name)
+		if err := r.API.DeleteNode(ctx, node.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/installer/installer/pkg/install/internal/backup"
+	"github.com/installer/installer/pkg/install/internal/kubeconfig"
+	"github.com/installer/installer/pkg/install/internal/output"
+	"github.com/installer/installer/pkg/install/internal/restore"
+)
+
+// BackupOptions vary CreateBackup.
+type BackupOptions struct {
+	// File must not exist. Empty means a new file in the directory's backups/.
+	File string
+	// Recipients are public keys of age or SSH, or files of them. With none, the backup is not encrypted.
+	Recipients []string
+}
+
+// CreateBackup writes one file with etcd's data and the directory.
+func (i *Installer) CreateBackup(ctx context.Context, o BackupOptions) error {
+	return backup.Create(ctx, i.env, backup.Options(o))
+}
+
+// RestoreOptions vary RestoreCluster. RestoreDirectory reads the first two.
+type RestoreOptions struct {
+	// From is a backup. For a cluster it may also be a snapshot of etcd, or the name of one that a master keeps.
+	From string
+	// Identities are files with private keys, for an encrypted backup.
+	Identities []string
+	// Yes agrees to the loss of later writes. Without it, Ask must be set and return true.
+	Yes bool
+	Ask func(ctx context.Context, question string) (bool, error)
+	// DryRun, Output and Format are as in ClusterOptions.
+	DryRun bool
+	Output io.Writer
+	Format Format
+}
+
+func (o RestoreOptions) confirm(ctx context.Context, question string) (err error) {
+	if !o.Yes && o.Ask != nil {
+		o.Yes, err = o.Ask(ctx, question)
+	}
+	if err == nil && !o.Yes {
+		return errors.New("nothing was restored, as that discards data; add --yes to agree")
+	}
+	return err
+}
+
+// RestoreCluster takes the cluster's data back in time, on the masters that it has.
+func (i *Installer) RestoreCluster(ctx context.Context, o RestoreOptions) error {
+	return restore.Cluster(ctx, i.creator, restore.Options{
+		From: o.From, Identities: o.Identities, Confirm: o.confirm, DryRun: o.DryRun, Output: o.Output, Format: output.Format(o.Format),
+	})
+}
+
+// RestoreDirectory makes a lost install directory again, and touches no cluster.
+func (i *Installer) RestoreDirectory(o RestoreOptions) error {
+	return restore.Directory(i.env, o.From, o.Identities)
+}
+
+// KubeconfigOptions describe an identity.
+type KubeconfigOptions struct {
+	User   string
+	Groups []string
+	TTL    time.Duration
+}
+
+// CreateKubeconfig prints a kubeconfig that expires. It takes no lock.
+func (i *Installer) CreateKubeconfig(w io.Writer, o KubeconfigOptions) error {
+	return kubeconfig.Write(i.env, w, kubeconfig.Options(o))
+}
