@@ -48,3 +48,19 @@ func Save(name string, snapshot io.Reader) error {
 	}
 	return file.CloseAtomicallyReplace()
 }
+
+// Finder notes whether a text occurs in what is written to it. etcd stores all but Secrets as plain text.
+type Finder struct {
+	Text  string
+	Found bool
+	tail  []byte
+}
+
+func (f *Finder) Write(data []byte) (int, error) {
+	if !f.Found {
+		f.tail = append(f.tail, data...)
+		f.Found = bytes.Contains(f.tail, []byte(f.Text))
+		f.tail = append(f.tail[:0], f.tail[max(0, len(f.tail)-len(f.Text)):]...)
+	}
+	return len(data), nil
+}

@@ -3,8 +3,10 @@ package etcdsnapshot
 import (
 	"bytes"
 	"crypto/sha256"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/iotest"
 
@@ -41,4 +43,13 @@ func TestSaveLeavesNothingOfADamagedSnapshot(t *testing.T) {
 	left, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Empty(t, left)
+}
+
+func TestFinderSeesATextAcrossWrites(t *testing.T) {
+	for text, want := range map[string]bool{"cluster-id": true, "cluster-it": false} {
+		finder := &Finder{Text: text}
+		_, err := io.Copy(finder, iotest.OneByteReader(strings.NewReader("the cluster-id of it")))
+		require.NoError(t, err)
+		assert.Equal(t, want, finder.Found, text)
+	}
 }

@@ -35,7 +35,7 @@ const (
 type RestoreStep string
 
 const (
-	// Prepare takes a snapshot, and makes new data for etcd from it.
+	// Prepare takes a snapshot, with its size in the query, and makes new data for etcd from it.
 	Prepare RestoreStep = "prepare"
 	// Stop stops the control plane.
 	Stop RestoreStep = "stop"

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -78,7 +79,14 @@ func (m machine) runControlPlane(ctx context.Context, apiReady chan<- struct{}) 
 	group.Go(func() error {
 		return converge.Node{Log: m.log}.Follow(ctx, &catchup.Master{Self: m.self.Name, Masters: masters, Pools: pools})
 	})
-	group.Go(func() error { return etcd.KeepSnapshots(ctx, m.log, m.self.Name, endpoints.Etcd) })
+	group.Go(func() error {
+		return etcd.KeepSnapshots(ctx, m.log, m.self.Name, func(ctx context.Context) error {
+			if pools() == nil {
+				return errors.New("the cluster has no pools, so etcd may have lost its data")
+			}
+			return endpoints.Etcd.Check(ctx, m.self.Address)
+		})
+	})
 	group.Go(func() error { return m.keepCertificates(ctx, client) })
 	group.Go(func() error {
 		return operator.Operator{

@@ -63,16 +63,17 @@ func TestThreeMasters(t *testing.T) {
 		for _, m := range masters[:2] {
 			m.Exec("sh", "-ec", "systemctl stop etcd; rm -r /var/lib/etcd/member").OK(t)
 		}
+		assert.Contains(t, backUp(t, d, file+".2"), "The data is that of "+masters[2].Name())
 		masters[1].PowerOff(t)
 
 		for _, text := range []string{"Plan: apply", "Stopping the control plane", "Restarting the workers", "Starting the control plane"} {
 			killAt(t, d, text, restoreArgs(file)...)
 		}
 		refused(t, d, "a restore has not ended", "create", "cluster")
-		for _, text := range []string{"The API answers", "Plan: set pool"} {
-			killAt(t, d, text, restoreArgs(file)...)
-		}
-		restore(t, d, file)
+		killAt(t, d, "The API answers", restoreArgs(file)...)
+		killAt(t, d, "Plan: set pool", restoreArgs(file)...)
+		t.Log(d.Apply())
+		assert.Equal(t, "member\n", masters[0].Exec("ls", "/var/lib/etcd").OK(t))
 		assert.Equal(t, "before", mark(t, d))
 		assert.Equal(t, []string{"master-0", "master-1", "master-2", "worker-0"}, d.Nodes())
 	})
@@ -109,6 +110,7 @@ func TestThreeMasters(t *testing.T) {
 			d.Kubectl("delete", "--ignore-not-found", "configmap", fmt.Sprint("filler-", n-1))
 			assert.Contains(t, d.KubectlIn(strings.Repeat("x", 900_000), "create", "configmap", fmt.Sprint("filler-", n), "--from-file=text=/dev/stdin").Output, "space exceeded")
 		})
+		backUp(t, d, file+".alarm")
 		harness.Eventually(t, func(t *assert.CollectT) {
 			d.Install("status", "--check").OK(t)
 			for _, m := range masters {
@@ -117,6 +119,9 @@ func TestThreeMasters(t *testing.T) {
 				assert.Less(t, size, 20_000_000)
 			}
 		})
+		setMark(t, d, "written")
+		// That data has the alarms of members which the restore does away with.
+		restore(t, d, file+".alarm")
 		setMark(t, d, "written")
 	})
 	step(t, d, "another cluster refuses the backup and the snapshot", func(t *testing.T, d *harness.Dir) {

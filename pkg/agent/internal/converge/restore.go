@@ -44,7 +44,7 @@ func restoreOf(data string) int64 {
 func (n Node) restoreFolder(number int64) string { return n.path(fmt.Sprint(restoreFolder, number)) }
 
 // PrepareRestore makes a master's new data from a snapshot, and stops nothing. The number becomes etcd's revision.
-func (n Node) PrepareRestore(ctx context.Context, number int64, snapshot io.Reader) error {
+func (n Node) PrepareRestore(ctx context.Context, number int64, snapshot io.Reader, size int64) error {
 	if restoreOf(n.path(etcdData)) == number {
 		return nil
 	}
@@ -54,7 +54,10 @@ func (n Node) PrepareRestore(ctx context.Context, number int64, snapshot io.Read
 		return errors.Join(errors.New("this node is no member of etcd"), err)
 	}
 	folder := n.restoreFolder(number)
-	if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
+	if err := errors.Join(n.removeUnusedRestores(), os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
+		return err
+	}
+	if err := health.CheckRoom(folder, 2*size); err != nil {
 		return err
 	}
 	file, made := filepath.Join(folder, "snapshot.db"), filepath.Join(folder, "new")
@@ -75,6 +78,18 @@ func (n Node) PrepareRestore(ctx context.Context, number int64, snapshot io.Read
 		return err
 	}
 	return renameio.WriteFile(filepath.Join(folder, "member", restoreMark), fmt.Append(nil, number), 0o600, renameio.WithTempDir(folder))
+}
+
+// removeUnusedRestores deletes the data that earlier runs prepared, or began to, and that never took the place of etcd's.
+func (n Node) removeUnusedRestores() error {
+	folders, err := filepath.Glob(n.path(restoreFolder) + "*")
+	for _, folder := range folders {
+		data := filepath.Join(folder, "member")
+		if _, missing := os.Stat(data); errors.Is(missing, os.ErrNotExist) || folder == n.restoreFolder(restoreOf(data)) {
+			err = errors.Join(err, os.RemoveAll(folder))
+		}
+	}
+	return err
 }
 
 // StopForRestore stops a master's control plane, unless it has that restore's data already.

@@ -75,7 +75,7 @@ func readStatus(ctx context.Context, address netip.Addr) (status, error) {
 }
 
 // ask is call for a method that answers at once.
-func ask[T status | struct{}](ctx context.Context, address netip.Addr, method, body string) (value T, err error) {
+func ask[T status | alarmList | memberList | struct{}](ctx context.Context, address netip.Addr, method, body string) (value T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
 	defer cancel()
 	answer, err := call(ctx, address, method, body)

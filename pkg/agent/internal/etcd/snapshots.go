@@ -18,7 +18,6 @@ import (
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/agent/internal/health"
 	"github.com/installer/installer/pkg/agent/internal/loop"
-	"github.com/installer/installer/pkg/agent/internal/probe"
 )
 
 const (
@@ -63,15 +62,15 @@ func Snapshots() (kept []revision.Snapshot) {
 func OpenSnapshot(name string) (io.ReadCloser, error) { return os.OpenInRoot(snapshotsFolder, name) }
 
 // KeepSnapshots takes one every six hours, or as often as the agent's environment says, until ctx ends.
-func KeepSnapshots(ctx context.Context, log logrus.FieldLogger, self string, quorum probe.Endpoint) error {
+// It takes none while check fails, so that bad snapshots do not push out good ones.
+func KeepSnapshots(ctx context.Context, log logrus.FieldLogger, self string, check func(context.Context) error) error {
 	given, _ := time.ParseDuration(os.Getenv("CLUSTER_AGENT_SNAPSHOT_PERIOD"))
 	period := cmp.Or(given, 6*time.Hour)
 	for loop.Sleep(ctx, min(period, settleTime)) {
 		if kept := Snapshots(); kept != nil && time.Since(kept[0].Taken).Abs() < period {
 			continue
 		}
-		// A member with no quorum may be behind, and its snapshots would push out better ones.
-		err := quorum.Check(ctx, loopback)
+		err := check(ctx)
 		if err == nil {
 			err = takeSnapshot(ctx, self+"-"+time.Now().UTC().Format("20060102150405"))
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/installer/installer/pkg/agent/internal/health"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/members"
 )
@@ -46,18 +47,50 @@ func KeepRoom(ctx context.Context, log logrus.FieldLogger, all members.List) err
 			// The API servers cannot compact now, as they record that with a write. It fails if it has been done.
 			_, _ = ask[struct{}](ctx, loopback, "kv/compaction", fmt.Sprintf(`{"revision": %q, "physical": true}`, own.Header.Revision))
 		}
-		if own.fragmented() && hasTurn(ctx, all) {
+		if own.fragmented() && hasTurn(ctx, all) && health.CheckRoom(health.EtcdFolder, own.InUse) == nil {
 			log.Infof("Defragmenting etcd, which uses %d of its %d MiB", own.InUse>>20, own.Size>>20)
 			if err := defragment(ctx, all); err != nil {
 				return err
 			}
 			own, err = readStatus(ctx, loopback)
 		}
-		if err == nil && own.outOfSpace() && !own.full() {
-			_, err = ask[struct{}](ctx, loopback, "maintenance/alarm", fmt.Sprintf(`{"action": "DEACTIVATE", "alarm": "NOSPACE", "memberID": %q}`, own.Header.Member))
+		if err != nil || len(own.Errors) == 0 || own.full() {
+			return err
 		}
-		return err
+		return clearAlarms(ctx, own.Header.Member)
 	})
+}
+
+type alarm struct {
+	Member string `json:"memberID"`
+	Kind   string `json:"alarm"`
+}
+
+type alarmList struct {
+	Alarms []alarm `json:"alarms"`
+}
+
+type memberID struct {
+	ID string `json:"ID"`
+}
+
+type memberList struct {
+	Members []memberID `json:"members"`
+}
+
+// clearAlarms clears this member's space alarm, and every alarm that restored data has from earlier members.
+func clearAlarms(ctx context.Context, self string) error {
+	raised, err := ask[alarmList](ctx, loopback, "maintenance/alarm", "{}")
+	if err != nil {
+		return err
+	}
+	current, err := ask[memberList](ctx, loopback, "cluster/member/list", "{}")
+	for _, a := range raised.Alarms {
+		if err == nil && (a == alarm{self, "NOSPACE"} || !slices.Contains(current.Members, memberID{a.Member})) {
+			_, err = ask[struct{}](ctx, loopback, "maintenance/alarm", fmt.Sprintf(`{"action": "DEACTIVATE", "alarm": %q, "memberID": %q}`, a.Kind, a.Member))
+		}
+	}
+	return err
 }
 
 // hasTurn holds while every other member answers, and none that is earlier in the list is still to be defragmented.

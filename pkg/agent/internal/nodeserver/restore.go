@@ -22,7 +22,8 @@ func (s Server) restore(r *http.Request) (struct{}, error) {
 	}
 	switch ctx := context.WithoutCancel(r.Context()); revision.RestoreStep(r.PathValue("step")) {
 	case revision.Prepare:
-		err = s.Node.PrepareRestore(r.Context(), number, r.Body)
+		size, _ := strconv.ParseInt(r.URL.Query().Get("size"), 10, 64) // it only serves to check for room
+		err = s.Node.PrepareRestore(r.Context(), number, r.Body, size)
 	case revision.Stop:
 		err = s.Node.StopForRestore(ctx, number)
 	case revision.Start:

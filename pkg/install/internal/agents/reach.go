@@ -38,6 +38,15 @@ func Reach(ctx context.Context, env *command.Env, store *asset.Store) (c Cluster
 		return c, err
 	}
 	entries := []string{server.Hostname()}
+	restore, err := workdir.ReadRestore(store)
+	if err != nil {
+		return c, err
+	}
+	for _, node := range restore.Nodes {
+		if node.Master {
+			entries = append(entries, node.Address.String())
+		}
+	}
 	if c.Answers = c.API.Answers(ctx); c.Answers {
 		if entries, err = c.API.NodeAPIEntries(ctx); err != nil {
 			return c, exit.Cluster.Wrap(err)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"filippo.io/age"
 	"github.com/google/renameio/v2"
 
+	"github.com/installer/installer/internal/etcdsnapshot"
 	"github.com/installer/installer/internal/nodeapi"
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
@@ -85,11 +87,7 @@ func create(ctx context.Context, env *command.Env, store *asset.Store, name stri
 		}
 	}
 
-	master, err := chooseMaster(ctx, env, cluster.Nodes)
-	if err != nil {
-		return exit.Cluster.Wrap(err)
-	}
-	snapshot, err := cluster.Nodes.Snapshot(ctx, master)
+	snapshot, err := openSnapshot(ctx, env, cluster.Nodes)
 	if err != nil {
 		return exit.Cluster.Wrap(err)
 	}
@@ -99,8 +97,11 @@ func create(ctx context.Context, env *command.Env, store *asset.Store, name stri
 		return err
 	}
 	defer file.Cleanup()
-	if err := backupfile.Write(file, recipients, index, files, snapshot); err != nil {
+	id := &etcdsnapshot.Finder{Text: index.ClusterID}
+	if err := backupfile.Write(file, recipients, index, files, io.TeeReader(snapshot, id)); err != nil {
 		return fmt.Errorf("no backup was written: %w", cmp.Or(context.Cause(ctx), err))
+	} else if !id.Found {
+		return exit.Cluster.Wrap(errors.New("no backup was written: etcd has no ClusterVersion with the cluster's ID, so it may have lost its data"))
 	}
 	if owner := env.Dir.Owner; owner != nil {
 		if err := file.Chown(owner.UID, owner.GID); err != nil {
@@ -117,23 +118,24 @@ func create(ctx context.Context, env *command.Env, store *asset.Store, name stri
 	return nil
 }
 
-// chooseMaster prefers one that is part of a quorum.
-func chooseMaster(ctx context.Context, env *command.Env, nodes *nodeapi.Client) (revision.Peer, error) {
+// openSnapshot prefers a member that is part of a quorum.
+func openSnapshot(ctx context.Context, env *command.Env, nodes *nodeapi.Client) (io.ReadCloser, error) {
 	peers, err := nodes.Peers(ctx)
-	var answering []revision.Peer
-	for _, peer := range slices.DeleteFunc(peers, func(p revision.Peer) bool { return !p.Master }) {
-		var state revision.State
-		if state, err = nodes.State(ctx, peer); state.EtcdHealthy {
-			return peer, nil
-		} else if err == nil {
-			answering = append(answering, peer)
+	masters := slices.DeleteFunc(peers, func(p revision.Peer) bool { return !p.Master })
+	for _, master := range masters {
+		if state, _ := nodes.State(ctx, master); state.EtcdHealthy {
+			return nodes.Snapshot(ctx, master)
 		}
 	}
-	if answering == nil {
-		return revision.Peer{}, fmt.Errorf("no master answers; `create cluster` starts machines that are off: %w", err)
+	for _, master := range masters {
+		snapshot, failure := nodes.Snapshot(ctx, master)
+		if failure == nil {
+			env.Log.Warnf("etcd has no quorum. The data is that of %s, which may lack the last writes", master.Name)
+			return snapshot, nil
+		}
+		err = errors.Join(err, failure)
 	}
-	env.Log.Warnf("etcd has no quorum. The data is that of %s, which may lack the last writes", answering[0].Name)
-	return answering[0], nil
+	return nil, fmt.Errorf("no master's etcd answers; `create cluster` starts machines that are off: %w", err)
 }
 
 // readFiles reads the files of the stages, the user's own and the records. It leaves out the two large files, which can be made again.

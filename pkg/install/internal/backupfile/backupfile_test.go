@@ -151,6 +151,9 @@ func TestEncryption(t *testing.T) {
 	_, err = read(t, content, other)
 	require.ErrorContains(t, err, "other keys")
 
+	_, err = Identities([]string{ageKey.String()})
+	require.Error(t, err)
+	assert.NotContains(t, err.Error(), ageKey.String())
 	for _, mistake := range []string{ageKey.String(), save(t, []byte(ageKey.String())), save(t, nil), ""} {
 		_, err = Recipients([]string{mistake})
 		require.Error(t, err)

@@ -53,7 +53,8 @@ func Identities(names []string) (all []age.Identity, err error) {
 	for _, name := range names {
 		text, err := os.ReadFile(name)
 		if err != nil {
-			return nil, err
+			// The name may be the key itself, given by mistake.
+			return nil, fmt.Errorf("--identity names no file that can be read: %w", errors.Unwrap(err))
 		}
 		text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 		if found, err := age.ParseIdentities(bytes.NewReader(text)); err == nil {

@@ -25,9 +25,10 @@ var ErrNoBackup = errors.New("it is no file of `create backup`")
 
 // Backup is one that was found to be whole.
 type Backup struct {
-	Index   Index
-	Files   []api.File
-	archive *zip.Reader
+	Index        Index
+	Files        []api.File
+	SnapshotSize int64
+	archive      *zip.Reader
 }
 
 // Read checks every byte of a backup. The file must stay open for Snapshot.
@@ -80,11 +81,16 @@ func damaged(cause error) error { return fmt.Errorf("it is cut short or altered:
 func (b *Backup) Snapshot() (io.ReadCloser, error) { return b.archive.Open(snapshotEntry) }
 
 func (b *Backup) checkSnapshot() error {
-	snapshot, err := b.Snapshot()
+	snapshot, err := b.archive.Open(snapshotEntry)
 	if err != nil {
 		return err
 	}
 	defer snapshot.Close()
+	info, err := snapshot.Stat()
+	if err != nil {
+		return err
+	}
+	b.SnapshotSize = info.Size()
 	sum, err := etcdsnapshot.Verify(snapshot)
 	if err == nil && hex.EncodeToString(sum) != b.Index.Snapshot {
 		return errors.New("the snapshot of etcd is another than the index names")

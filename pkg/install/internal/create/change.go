@@ -25,7 +25,7 @@ const bootTime = 2 * time.Minute
 // startMachines makes and deletes none, so it is safe before the cluster can say whether this directory is current.
 func (c *clusterRun) startMachines(ctx context.Context) error {
 	if c.machines != nil && c.bootstrapped {
-		started, err := c.machines.start(ctx)
+		started, err := c.machines.Start(ctx)
 		if c.restarted = c.restarted || started; err != nil {
 			return exit.Infrastructure.Wrap(err)
 		}

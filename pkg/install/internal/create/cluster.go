@@ -112,7 +112,7 @@ func (c *clusterRun) steps() []step {
 
 		{c.isLastStep, c.removeBootstrap},
 		{c.isLastStep, c.awaitInstall},
-		{c.isLastStep, c.forgetRestore},
+		{c.isLastStep, c.endRestore},
 	}
 }
 

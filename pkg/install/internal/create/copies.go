@@ -90,7 +90,7 @@ func (c *clusterRun) wakeCluster(ctx context.Context, fleet plan.Fleet) (answers
 	if c.DryRun || !c.store.Sealed() || !mastersExist {
 		return c.cluster.Answers(ctx), nil
 	}
-	if c.restarted, err = c.machines.start(ctx); err != nil || !c.restarted {
+	if c.restarted, err = c.machines.Start(ctx); err != nil || !c.restarted {
 		return err == nil && c.cluster.Answers(ctx), exit.Infrastructure.Wrap(err)
 	}
 	return c.cluster.AnswersWithin(ctx, bootTime), nil

@@ -168,8 +168,8 @@ func (m *machineSet) Delete(ctx context.Context, worker platform.Machine) error 
 	return workdir.UpdateLastChange(m.run.store, func(last *workdir.LastChange) { delete(last.MadeWith, worker.Name) })
 }
 
-// start reports whether any machine was off.
-func (m *machineSet) start(ctx context.Context) (bool, error) {
+// Start reports whether any machine was off.
+func (m *machineSet) Start(ctx context.Context) (bool, error) {
 	if m.manager == nil {
 		return false, nil
 	}
@@ -185,7 +185,7 @@ func (m *machineSet) start(ctx context.Context) (bool, error) {
 // keepRunning starts the machines that stop, until stop is called.
 func (m *machineSet) keepRunning(ctx context.Context) (stop func()) {
 	return repeat(ctx, startEvery, func(ctx context.Context) bool {
-		if _, err := m.start(ctx); err != nil && ctx.Err() == nil {
+		if _, err := m.Start(ctx); err != nil && ctx.Err() == nil {
 			m.run.Log.Debugf("Looking for machines that have stopped: %v", err)
 		}
 		return true

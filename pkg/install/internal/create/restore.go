@@ -5,38 +5,65 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/installer/installer/internal/revision"
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/agents"
 	"github.com/installer/installer/pkg/install/internal/exit"
+	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/output"
+	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/install/internal/upgrade"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 )
 
-// ForRestore calls restore if `create cluster` could follow it. Its argument starts the machines that are off, and reports whether any was.
-func (r Runner) ForRestore(ctx context.Context, restore func(store *asset.Store, start func() (bool, error)) error) error {
+// Machines is what a restore needs of a platform that makes them.
+type Machines interface {
+	// Start reports whether any machine was off.
+	Start(ctx context.Context) (bool, error)
+	Survey(ctx context.Context) (plan.Fleet, error)
+}
+
+// ForRestore calls restore if `create cluster` could follow it. Machines is nil where the user makes them.
+func (r Runner) ForRestore(ctx context.Context, restore func(*asset.Store, Machines) error) error {
 	return r.open(ctx, Cluster, func(creation *creation) error {
 		c := &clusterRun{creation: creation, bootstrapped: creation.store.Reached(asset.Bootstrapped)}
 		if _, provisions := c.Provisioner(); !c.bootstrapped && provisions {
 			return errors.New("this directory has no cluster that has been installed")
 		}
-		if err := c.chooseRelease(ctx); err != nil {
+		if err := c.checkRestorable(ctx); err != nil {
 			return err
-		}
-		// The restored pools may be out of date, and only the cluster's own installer can render the current ones.
-		if c.otherRelease != nil {
-			return fmt.Errorf("%w; restore with the installer that made the cluster or upgraded it last", c.otherRelease)
 		}
 		if c.store.Sealed() {
 			if err := c.describeCluster(ctx); err != nil {
 				return err
 			}
 		}
-		return restore(c.store, func() (bool, error) {
-			if c.machines == nil {
-				return false, nil
-			}
-			started, err := c.machines.start(ctx)
-			return started, exit.Infrastructure.Wrap(err)
-		})
+		if c.machines == nil {
+			return restore(c.store, nil)
+		}
+		return restore(c.store, c.machines)
 	})
+}
+
+func (c *clusterRun) checkRestorable(ctx context.Context) error {
+	// The restore ends by applying the directory, and its plan could not show what these would delete.
+	if edits := c.pending.Names(); edits != nil {
+		return exit.Config.Wrap(fmt.Errorf("these edits are not applied yet: %s\nUndo them until after the restore", output.Summarize(edits)))
+	}
+	if err := c.chooseRelease(ctx); err != nil {
+		return err
+	}
+	recorded, err := asset.Recall[api.Release](c.store, graph.ReleaseID)
+	if err != nil {
+		return err
+	}
+	own, err := c.Outside.Release.Open(ctx)
+	// The restored pools may be out of date, and only the cluster's own installer can render the current ones.
+	if err == nil && !upgrade.SameAgent(recorded, own.Manifest()) {
+		return errors.New("the cluster has another installer's agent; restore with the installer that made the cluster or upgraded it last")
+	}
+	return err
 }
 
 // checkNoRestore keeps a change from waiting for masters that a restore has stopped.
@@ -48,11 +75,26 @@ func (c *clusterRun) checkNoRestore(context.Context) error {
 	return err
 }
 
-// forgetRestore comes once the cluster is healthy. From then on, the same `restore cluster` would load the data anew.
-func (c *clusterRun) forgetRestore(context.Context) error {
+// endRestore deletes the data that a restore has replaced, once the cluster is healthy.
+func (c *clusterRun) endRestore(ctx context.Context) error {
 	record, err := workdir.ReadRestore(c.store)
 	if err != nil || !record.Loaded {
 		return err
+	}
+	ctx, cancel := c.Limit(ctx, stepTimeout)
+	defer cancel()
+	cluster, err := agents.Reach(ctx, c.Env, c.store)
+	if err != nil {
+		return err
+	}
+	for _, node := range record.Nodes {
+		if node.Master {
+			err = errors.Join(err, cluster.Nodes.Restore(ctx, node, record.Number, revision.End))
+		}
+	}
+	if err != nil {
+		c.Log.Warnf("The data that the restore replaced stays in /var/lib/etcd until the next `create cluster`: %v", err)
+		return nil
 	}
 	return workdir.SaveRestore(c.store, workdir.Restore{})
 }

@@ -55,7 +55,7 @@ func (c *clusterRun) chooseRollback(recorded api.Release, record workdir.Upgrade
 
 func (c *clusterRun) tooLate(record workdir.Upgrade) error {
 	return fmt.Errorf("the upgrade from %s cannot be rolled back, as the cluster has stored data in the formats of a later minor. "+
-		"Only the snapshot %s has the data from before, and it lacks every write since. `restore cluster --from` loads it, under the later minor",
+		"Only the snapshot %s has the data from before, and it lacks every write since. Once the upgrade has ended, `restore cluster --from` loads it under the later minor",
 		record.Before.Release.Version, c.Dir.Join(record.Snapshot))
 }
 

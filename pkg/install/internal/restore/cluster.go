@@ -23,7 +23,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/workdir"
 )
 
-const timeout = 30 * time.Minute
+const stepTimeout = 30 * time.Minute
 
 // Options vary Cluster.
 type Options struct {
@@ -44,10 +44,10 @@ type run struct {
 	*command.Env
 	Options
 	agents.Cluster
-	store         *asset.Store
-	startMachines func() (bool, error)
-	identity      graph.Identity
-	release       api.Release
+	store    *asset.Store
+	machines create.Machines
+	identity graph.Identity
+	release  api.Release
 
 	file    *os.File
 	source  source
@@ -64,36 +64,28 @@ func Cluster(ctx context.Context, creator *create.Runner, o Options) error {
 	}
 	r := &run{Env: creator.Env, Options: o}
 	defer func() { _ = r.file.Close() }() // it is only read
-	loading, cancel := r.Limit(ctx, timeout)
-	defer cancel()
-	err := creator.ForRestore(loading, func(store *asset.Store, start func() (bool, error)) error {
-		r.store, r.startMachines = store, start
-		if err := do(loading, r.readDirectory, r.readFile, r.findMasters, r.fetchSnapshot, r.checkDirectory, r.printPlan); err != nil || o.DryRun || r.record.Loaded {
+	err := creator.ForRestore(ctx, func(store *asset.Store, machines create.Machines) error {
+		r.store, r.machines = store, machines
+		if err := r.do(ctx, r.readDirectory, r.readFile, r.findMasters, r.fetchSnapshot, r.checkDirectory, r.printPlan); err != nil || o.DryRun {
 			return err
 		}
-		if err := do(loading, r.confirm, r.prepare); err != nil {
+		if err := r.do(ctx, r.confirm, r.prepare); err != nil {
 			return err
 		}
-		return resumable(do(loading, r.stopMasters, r.restartWorkers, r.startMasters, r.awaitAPI, r.mendRecords))
+		return resumable(r.do(ctx, r.stopMasters, r.restartWorkers, r.startMasters, r.awaitAPI, r.removeGoneNodes, r.mendRecords))
 	})
 	if err != nil || o.DryRun {
 		return err
 	}
-	if err := creator.Cluster(ctx, create.ClusterOptions{}); err != nil {
-		return resumable(fmt.Errorf("the cluster has the restored data, but: %w", err))
-	}
-	ending, cancel := r.Limit(ctx, timeout)
-	defer cancel()
-	if err := r.onMasters(ending, revision.End); err != nil {
-		r.Log.Warnf("The replaced data is still in /var/lib/etcd on a master: %v", err)
-	}
-	r.Log.Infof("The cluster has the data of %s", r.source.title)
-	return nil
+	r.Log.Infof("The cluster has the data of %s. If this command ends early from here on, `create cluster` does the rest", r.source.title)
+	return creator.Cluster(ctx, create.ClusterOptions{})
 }
 
-func do(ctx context.Context, steps ...func(context.Context) error) error {
+func (r *run) do(ctx context.Context, steps ...func(context.Context) error) error {
 	for _, step := range steps {
-		if err := step(ctx); err != nil {
+		ctx, cancel := r.Limit(ctx, stepTimeout)
+		err := step(ctx)
+		if cancel(); err != nil {
 			return err
 		}
 	}
@@ -112,6 +104,10 @@ func (r *run) readDirectory(context.Context) error {
 	r.identity, identityErr = asset.Recall[graph.Identity](r.store, graph.IdentityID)
 	r.release, releaseErr = asset.Recall[api.Release](r.store, graph.ReleaseID)
 	r.record, recordErr = workdir.ReadRestore(r.store)
+	// The cluster has run on since, so the same data is loaded anew.
+	if r.record.Loaded {
+		r.record = workdir.Restore{}
+	}
 	return errors.Join(identityErr, releaseErr, recordErr)
 }
 
@@ -145,17 +141,13 @@ func (r *run) printPlan(context.Context) error {
 	document := plan.Document{Notes: []string{
 		"Every write since " + r.source.title + " is lost, and the API is away meanwhile. The data of volumes stays as it is",
 	}}
-	if r.record.Loaded {
-		document.Notes = []string{"The masters have this data from a run that did not end"}
-	} else {
-		step := plan.Step{Action: "restore", Changes: []string{"etcd's data"}, Restarts: []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}}
-		for _, m := range r.masters {
-			step.Targets = append(step.Targets, m.Name)
-		}
-		document.Steps = append(document.Steps, step)
-		for _, worker := range r.workers {
-			document.Steps = append(document.Steps, plan.Step{Action: "register again", Targets: []string{worker.Name}, Restarts: []string{"kubelet"}})
-		}
+	step := plan.Step{Action: "restore", Changes: []string{"etcd's data"}, Restarts: []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}}
+	for _, m := range r.masters {
+		step.Targets = append(step.Targets, m.Name)
+	}
+	document.Steps = append(document.Steps, step)
+	for _, worker := range r.workers {
+		document.Steps = append(document.Steps, plan.Step{Action: "register again", Targets: []string{worker.Name}, Restarts: []string{"kubelet"}})
 	}
 	document.Steps = append(document.Steps, plan.Step{Action: "apply", Targets: []string{"the directory"}, Changes: []string{"as `create cluster` does"}})
 	if r.DryRun || r.Format != "" {
@@ -171,11 +163,8 @@ func (r *run) confirm(ctx context.Context) error {
 	return r.Confirm(ctx, "Discard the cluster's writes since "+r.source.title+"?")
 }
 
-// mendRecords brings up to date what the data says of the Nodes, the release and the last change.
+// mendRecords brings up to date what the data says of the release and the last change.
 func (r *run) mendRecords(ctx context.Context) error {
-	if err := r.removeGoneNodes(ctx); err != nil {
-		return err
-	}
 	server, _ := r.release.Component("kube-apiserver")
 	if err := errors.Join(r.API.SetDesired(ctx, server.Version, false), r.API.Recheck(ctx)); err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/agents"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/upgrade"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 )
@@ -36,9 +37,9 @@ type master struct {
 // findMasters needs every one, since a member with the old data could never join the others again.
 func (r *run) findMasters(ctx context.Context) (err error) {
 	var started bool
-	if !r.DryRun {
-		if started, err = r.startMachines(); err != nil {
-			return err
+	if !r.DryRun && r.machines != nil {
+		if started, err = r.machines.Start(ctx); err != nil {
+			return exit.Infrastructure.Wrap(err)
 		}
 	}
 	if r.Cluster, err = agents.Reach(ctx, r.Env, r.store); err != nil {
@@ -135,20 +136,25 @@ func (r *run) prepare(ctx context.Context) error {
 				return err
 			}
 			defer snapshot.Close()
-			return r.Nodes.Restore(ctx, m.Peer, r.record.Number, revision.Prepare, snapshot)
+			return r.Nodes.PrepareRestore(ctx, m.Peer, r.record.Number, snapshot, r.source.size)
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return exit.Cluster.Wrap(fmt.Errorf("preparing the data, before anything was stopped: %w", err))
 	}
 	for _, m := range r.masters {
-		r.record.Nodes = append(r.record.Nodes, m.Name)
+		r.noteNode(m.Peer)
 	}
 	for _, worker := range r.workers {
-		r.record.Nodes = append(r.record.Nodes, worker.Name)
+		r.noteNode(worker)
 	}
-	r.record.Nodes = slices.Compact(slices.Sorted(slices.Values(r.record.Nodes)))
 	return workdir.SaveRestore(r.store, r.record)
+}
+
+func (r *run) noteNode(node revision.Peer) {
+	if !slices.Contains(r.record.Nodes, node) {
+		r.record.Nodes = append(r.record.Nodes, node)
+	}
 }
 
 func (r *run) hasData(m master) bool { return m.state.Restore == r.record.Number }
@@ -156,7 +162,7 @@ func (r *run) hasData(m master) bool { return m.state.Restore == r.record.Number
 func (r *run) onMasters(ctx context.Context, step revision.RestoreStep) error {
 	var group errgroup.Group
 	for _, m := range r.masters {
-		group.Go(func() error { return r.Nodes.Restore(ctx, m.Peer, r.record.Number, step, nil) })
+		group.Go(func() error { return r.Nodes.Restore(ctx, m.Peer, r.record.Number, step) })
 	}
 	return group.Wait()
 }
@@ -178,7 +184,7 @@ func (r *run) restartWorkers(ctx context.Context) error {
 		group.Go(func() error {
 			restarting, cancel := context.WithTimeout(ctx, workerTime)
 			defer cancel()
-			if err := r.Nodes.Restore(restarting, worker, r.record.Number, revision.Start, nil); err != nil && ctx.Err() == nil {
+			if err := r.Nodes.Restore(restarting, worker, r.record.Number, revision.Start); err != nil && ctx.Err() == nil {
 				r.Log.Warnf("%v. If it runs and gets no Node, reboot it", err)
 			}
 			return context.Cause(ctx)
@@ -194,29 +200,34 @@ func (r *run) startMasters(ctx context.Context) error {
 
 func (r *run) awaitAPI(ctx context.Context) error {
 	defer r.Lap("restoring")
-	if !r.API.AnswersWithin(ctx, timeout) {
+	if !r.API.AnswersWithin(ctx, max(r.Timeout, stepTimeout)) {
 		return fmt.Errorf("the API does not answer: %w", context.Cause(ctx))
 	}
 	r.Log.Info("The API answers")
 	return nil
 }
 
-// removeGoneNodes deletes the Nodes that the cluster did not have before the restore, unless their machines answer.
+// removeGoneNodes deletes the Nodes that the cluster did not have before the restore, unless their machines exist.
 func (r *run) removeGoneNodes(ctx context.Context) error {
 	nodes, err := r.API.Nodes(ctx)
 	if err != nil {
 		return err
 	}
-	if _, err := r.Nodes.Peers(ctx); err != nil { // a master relays only to the nodes of its last list
-		return err
+	nodes = slices.DeleteFunc(nodes, func(node live.Node) bool {
+		return node.Pool == api.MasterPool || slices.ContainsFunc(r.record.Nodes, func(p revision.Peer) bool { return p.Name == node.Name })
+	})
+	exists := func(node live.Node) bool { return r.answers(ctx, node) }
+	if len(nodes) > 0 && r.machines != nil {
+		fleet, err := r.machines.Survey(ctx)
+		if err != nil {
+			return exit.Infrastructure.Wrap(err)
+		}
+		exists = fleet.Has
 	}
 	for _, node := range nodes {
-		if node.Pool == api.MasterPool || slices.Contains(r.record.Nodes, node.Name) {
-			continue
-		}
-		// Another node may have its address by now.
-		taken := slices.ContainsFunc(r.workers, func(w revision.Peer) bool { return w.Address == node.Address && w.Name != node.Name })
-		if _, err := r.Nodes.State(ctx, node.Peer()); err == nil && !taken {
+		// A newer node may have its address by now.
+		taken := slices.ContainsFunc(r.record.Nodes, func(p revision.Peer) bool { return p.Address == node.Address })
+		if !taken && exists(node) {
 			continue
 		}
 		r.Log.Infof("Deleting the Node %s, which has left the cluster since", node.Name)
@@ -225,4 +236,15 @@ func (r *run) removeGoneNodes(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// answers tries more than once, since a master relays only to the nodes of its last list.
+func (r *run) answers(ctx context.Context, node live.Node) bool {
+	for range 5 {
+		if _, err := r.Nodes.State(ctx, node.Peer()); err == nil {
+			return true
+		}
+		time.Sleep(time.Second)
+	}
+	return false
 }

@@ -1,7 +1,6 @@
 package restore
 
 import (
-	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -22,6 +21,7 @@ type source struct {
 	digest string
 	// title describes it in a sentence.
 	title string
+	size  int64
 	open  func() (io.ReadCloser, error)
 }
 
@@ -49,40 +49,27 @@ func readSource(file *os.File, identityFiles []string, cluster graph.Identity, h
 	case versions.MinorsApart(upgrade.ServedMinor(has), upgrade.ServedMinor(b.Index.Release)) > 0:
 		return source{}, fmt.Errorf("it is of Kubernetes %s, which is newer than the %s that this directory knows", upgrade.ServedMinor(b.Index.Release), upgrade.ServedMinor(has))
 	}
-	return source{b.Index.Snapshot, "the backup of " + b.Index.Created.Format("2006-01-02 15:04:05 UTC"), b.Snapshot}, nil
+	return source{b.Index.Snapshot, "the backup of " + b.Index.Created.Format("2006-01-02 15:04:05 UTC"), b.SnapshotSize, b.Snapshot}, nil
 }
 
-// readSnapshot tells a cluster's own by the ID in its ClusterVersion, which etcd stores as plain text.
+// readSnapshot tells a cluster's own by the ID in its ClusterVersion.
 func readSnapshot(file *os.File, cluster graph.Identity) (source, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return source{}, err
 	}
-	id := &finder{text: []byte(cluster.ClusterID)}
-	sum, err := etcdsnapshot.Verify(io.TeeReader(io.NewSectionReader(file, 0, info.Size()), id))
+	id, nodeAPI := &etcdsnapshot.Finder{Text: cluster.ClusterID}, &etcdsnapshot.Finder{Text: api.RevisionAnnotation}
+	sum, err := etcdsnapshot.Verify(io.TeeReader(io.NewSectionReader(file, 0, info.Size()), io.MultiWriter(id, nodeAPI)))
 	switch {
 	case errors.Is(err, etcdsnapshot.ErrDamaged):
 		return source{}, errors.New("it is neither a backup nor a whole snapshot of etcd")
 	case err != nil:
 		return source{}, err
-	case !id.found:
+	case !id.Found:
 		return source{}, fmt.Errorf("it is a snapshot of another cluster than %s", cluster.InfraID)
+	case !nodeAPI.Found:
+		return source{}, errors.New("it is from when the cluster had the agents of the first release")
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(file, 0, info.Size())), nil }
-	return source{hex.EncodeToString(sum), "the snapshot " + info.Name(), open}, nil
-}
-
-// finder notes whether a text occurs in what is written to it.
-type finder struct {
-	text, tail []byte
-	found      bool
-}
-
-func (f *finder) Write(data []byte) (int, error) {
-	if !f.found {
-		f.tail = append(f.tail, data...)
-		f.found = bytes.Contains(f.tail, f.text)
-		f.tail = append(f.tail[:0], f.tail[max(0, len(f.tail)-len(f.text)):]...)
-	}
-	return len(data), nil
+	return source{hex.EncodeToString(sum), "the snapshot " + info.Name(), info.Size(), open}, nil
 }

@@ -1,6 +1,9 @@
 package workdir
 
-import "github.com/installer/installer/pkg/asset"
+import (
+	"github.com/installer/installer/internal/revision"
+	"github.com/installer/installer/pkg/asset"
+)
 
 const restoreID = "restore"
 
@@ -11,9 +14,9 @@ type Restore struct {
 	// From is the user's name for the data, and Snapshot its digest.
 	From     string `json:"from,omitempty"`
 	Snapshot string `json:"snapshot,omitempty"`
-	// Nodes are those that the cluster had before.
-	Nodes []string `json:"nodes,omitempty"`
-	// Loaded is set once the cluster has the data, and knows this directory as the current one.
+	// Nodes are those that the cluster had before. The masters' addresses are a way in while the API is stopped.
+	Nodes []revision.Peer `json:"nodes,omitempty"`
+	// Loaded is set once the cluster has the data, and knows this directory as the current one. The rest is the work of `create cluster`.
 	Loaded bool `json:"loaded,omitempty"`
 }
 
