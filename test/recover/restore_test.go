@@ -48,7 +48,7 @@ func TestThreeMasters(t *testing.T) {
 		assert.Equal(t, "before", mark(t, d))
 		harness.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, "before", seen()) })
 		assert.Equal(t, "later 77", d.Get(t, newer.Node(), "{.metadata.labels.edit} {.status.capacity.pods}"))
-		assert.NotEqual(t, subnet, d.Get(t, newer.Node(), "{.spec.podCIDR}"))
+		assert.NotContains(t, []string{"", subnet}, d.Get(t, newer.Node(), "{.spec.podCIDR}"))
 		assert.Equal(t, "0", d.Get(t, "pod/old", "{.status.containerStatuses[0].restartCount}"))
 		d.StartPod("new", "nodeName: "+newer.Name())
 		harness.Eventually(t, func(t *assert.CollectT) { d.GetFrom("old", "http://new").OK(t) })

@@ -93,6 +93,8 @@ func (o Operator) checkNetwork(ctx context.Context, nodes []*corev1.Node) findin
 		address := kube.Address(node)
 		if subnet, err := netip.ParsePrefix(node.Spec.PodCIDR); err == nil && o.Config.Network.BuiltIn {
 			address = subnet.Addr()
+		} else if o.Config.Network.BuiltIn {
+			return fmt.Errorf("%s has no pod subnet yet", node.Name)
 		}
 		if err := kubeProxy.Check(ctx, address); err != nil {
 			return fmt.Errorf("%s: %w", node.Name, err)

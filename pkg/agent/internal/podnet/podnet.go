@@ -33,12 +33,18 @@ func Run(ctx context.Context, log logrus.FieldLogger, client kube.Client, self h
 		return err
 	}
 	var (
+		subnet    netip.Prefix
 		applied   mesh
 		appliedAt time.Time
 	)
 	return loop.Keep(ctx, log, "Pod network", repairEvery, changed, func(context.Context) error {
 		own, peers := split(nodes.List(), self.Name, network.Pods)
-		if !own.IsValid() || maps.Equal(peers, applied) && time.Since(appliedAt) < repairEvery {
+		if !own.IsValid() {
+			subnet = own
+			// A Node that has registered again may get another subnet, so no pod must start in the old one.
+			return os.RemoveAll(cniFile)
+		}
+		if own == subnet && maps.Equal(peers, applied) && time.Since(appliedAt) < repairEvery {
 			return nil
 		}
 		tunnel, err := openTunnel(self.Address, own, network.MTU)
@@ -52,7 +58,7 @@ func Run(ctx context.Context, log logrus.FieldLogger, client kube.Client, self h
 		if err := writeCNIConfig(own, tunnel.Attrs().MTU); err != nil {
 			return err
 		}
-		applied, appliedAt = peers, time.Now()
+		subnet, applied, appliedAt = own, peers, time.Now()
 		return nil
 	})
 }
@@ -87,14 +93,18 @@ const cniConfig = `{
 }
 `
 
+const (
+	cniFolder = "/etc/cni/net.d"
+	cniFile   = cniFolder + "/10-cluster.conflist"
+)
+
 func writeCNIConfig(subnet netip.Prefix, mtu int) error {
-	const dir, path = "/etc/cni/net.d", "/etc/cni/net.d/10-cluster.conflist"
 	config := fmt.Sprintf(cniConfig, mtu, subnet)
-	if old, _ := os.ReadFile(path); string(old) == config {
+	if old, _ := os.ReadFile(cniFile); string(old) == config {
 		return nil
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := os.MkdirAll(cniFolder, 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, []byte(config), 0o644, renameio.WithTempDir(dir))
+	return renameio.WriteFile(cniFile, []byte(config), 0o644, renameio.WithTempDir(cniFolder))
 }
