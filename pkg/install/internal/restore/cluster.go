@@ -72,7 +72,7 @@ func Cluster(ctx context.Context, creator *create.Runner, o Options) error {
 		if err := r.do(ctx, r.confirm, r.prepare); err != nil {
 			return err
 		}
-		return resumable(r.do(ctx, r.stopMasters, r.restartWorkers, r.startMasters, r.awaitAPI, r.removeGoneNodes, r.mendRecords))
+		return resumable(r.do(ctx, r.stopMasters, r.restartWorkers, r.startMasters, r.awaitAPI, r.removeGoneNodes, r.awaitNodes, r.mendRecords))
 	})
 	if err != nil || o.DryRun {
 		return err

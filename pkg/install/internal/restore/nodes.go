@@ -25,7 +25,9 @@ const (
 	// bootTime is how long a master that was just started gets to answer.
 	bootTime = 2 * time.Minute
 	// workerTime limits the wait for a worker. One that is away registers when it boots.
-	workerTime    = 30 * time.Second
+	workerTime = 30 * time.Second
+	// registerTime covers the election of a controller manager, which gives a new Node its subnet.
+	registerTime  = time.Minute
 	parallelNodes = 32
 )
 
@@ -205,6 +207,24 @@ func (r *run) awaitAPI(ctx context.Context) error {
 	}
 	r.Log.Info("The API answers")
 	return nil
+}
+
+// awaitNodes lets the workers register, or `create cluster` would take them to be away and not wait for them.
+func (r *run) awaitNodes(ctx context.Context) error {
+	waiting, cancel := context.WithTimeoutCause(ctx, registerTime, errors.New("timed out"))
+	defer cancel()
+	err := r.API.AwaitNodes(waiting, "waiting for the nodes", func(_ context.Context, nodes []live.Node) error {
+		for _, had := range r.record.Nodes {
+			if !slices.ContainsFunc(nodes, func(n live.Node) bool { return n.Name == had.Name && n.Ready }) {
+				return fmt.Errorf("%s is not Ready", had.Name)
+			}
+		}
+		return nil
+	})
+	if err != nil && ctx.Err() == nil {
+		r.Log.Warn(err)
+	}
+	return context.Cause(ctx)
 }
 
 // removeGoneNodes deletes the Nodes that the cluster did not have before the restore, unless their machines exist.
