@@ -144,19 +144,14 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return exit.Cluster.Wrap(fmt.Errorf("preparing the data, before anything was stopped: %w", err))
 	}
-	for _, m := range r.masters {
-		r.noteNode(m.Peer)
-	}
-	for _, worker := range r.workers {
-		r.noteNode(worker)
+	// In a rerun, the masters may list the nodes of the restored data by now.
+	if r.record.Nodes == nil {
+		r.record.Nodes = slices.Clone(r.workers)
+		for _, m := range r.masters {
+			r.record.Nodes = append(r.record.Nodes, m.Peer)
+		}
 	}
 	return workdir.SaveRestore(r.store, r.record)
-}
-
-func (r *run) noteNode(node revision.Peer) {
-	if !slices.Contains(r.record.Nodes, node) {
-		r.record.Nodes = append(r.record.Nodes, node)
-	}
 }
 
 func (r *run) hasData(m master) bool { return m.state.Restore == r.record.Number }
