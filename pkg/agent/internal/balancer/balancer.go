@@ -146,7 +146,7 @@ func (b *Balancer) candidates() []*target {
 	for _, t := range b.current() {
 		if t.healthy.Load() {
 			healthy = append(healthy, t)
-		} else if t.LastResort {
+		} else if t.LastResort || t.slow.Load() {
 			lastResorts = append(lastResorts, t)
 		}
 	}

@@ -138,6 +138,22 @@ func TestOnlyADeadBackendLosesItsClients(t *testing.T) {
 	r.assertCut(conn, "a dead backend loses its clients")
 }
 
+func TestAnOverloadedBackendKeepsItsClientsWhileThereIsNoOther(t *testing.T) {
+	r := newRig(t, time.Millisecond)
+	r.faults.Store(second, errDead)
+	r.Set(t.Context(), ranked)
+	conn := r.dial()
+	require.Equal(t, first, r.backendOf(conn))
+
+	r.faults.Store(first, context.DeadlineExceeded)
+	r.awaitChecks()
+	assert.Equal(t, first, r.backendOf(conn))
+	assert.Equal(t, first, r.backendOf(r.dial()))
+
+	r.faults.Delete(second)
+	r.assertCut(conn, "now its clients have somewhere to go")
+}
+
 func TestTheLastResortNeedsNoHealth(t *testing.T) {
 	r := newRig(t, time.Millisecond)
 	r.faults.Store(first, errDead)

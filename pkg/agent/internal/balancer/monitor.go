@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -13,7 +14,7 @@ import (
 	"github.com/installer/installer/pkg/agent/internal/probe"
 )
 
-// cutAfter is how long a backend may fail its checks before its connections are closed.
+// cutAfter is how long a backend may fail its checks before its connections are closed, if another is healthy.
 // It outlasts an etcd election. A client would wait minutes on a connection to a dead machine.
 var cutAfter = 5 * time.Second
 
@@ -26,6 +27,8 @@ type target struct {
 	remove  context.CancelFunc
 	wake    chan struct{}
 	healthy atomic.Bool
+	// slow is set while a backend that was healthy does not answer in time. It may only be overloaded.
+	slow atomic.Bool
 	// connections ends when the connections that were made so far must be closed.
 	connections atomic.Pointer[context.Context]
 }
@@ -60,8 +63,12 @@ func (b *Balancer) monitor(ctx context.Context, t *target, cut context.CancelFun
 	var up, cutDue bool
 	// lastGood is when the backend last passed a check, or was seen to be stopping.
 	for lastGood, downSince := time.Now(), time.Now(); ; {
+		began := time.Now()
 		err := b.Check(ctx, t.Host)
 		t.healthy.Store(err == nil)
+		t.slow.Store(cutDue && errors.Is(err, context.DeadlineExceeded))
+		// With nowhere else to go, clients that connect again and checks in a row only add to a backend's load.
+		alone := !slices.ContainsFunc(b.current(), func(other *target) bool { return other != t && !other.LastResort && other.healthy.Load() })
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -74,7 +81,7 @@ func (b *Balancer) monitor(ctx context.Context, t *target, cut context.CancelFun
 		up, cutDue = err == nil, cutDue || err == nil
 		if up || stopping(err) {
 			lastGood = time.Now()
-		} else if cutDue && time.Since(lastGood) > b.Interval+cutAfter {
+		} else if cutDue && !alone && time.Since(lastGood) > b.Interval+cutAfter {
 			log.Infof("Closing the connections to %s", t.Name)
 			cut()
 			cut, cutDue = t.newConnections(ctx), false
@@ -89,7 +96,11 @@ func (b *Balancer) monitor(ctx context.Context, t *target, cut context.CancelFun
 		case !up:
 			next = time.After(min(loop.Pause(downSince), time.Second))
 		}
-		if !loop.Sleep(ctx, shortestPause) || !t.wait(ctx, next) {
+		pause := shortestPause
+		if alone {
+			pause = max(pause, time.Since(began))
+		}
+		if !loop.Sleep(ctx, pause) || !t.wait(ctx, next) {
 			return
 		}
 	}

@@ -47,9 +47,9 @@ func (n Node) Run(ctx context.Context) error {
 		balancers[api.BalancedEtcdPort] = &Balancer{Log: n.Log, Port: api.EtcdPort, Check: probe.NewEtcd(n.Etcd).CheckHost, Interval: time.Second}
 	}
 
+	apiServers.Set(ctx, []Backend{fixed})
 	group, ctx := errgroup.WithContext(ctx)
 	for port, b := range balancers {
-		b.Set(ctx, []Backend{fixed})
 		group.Go(func() error {
 			listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(Loopback, strconv.Itoa(port)))
 			if err != nil {
@@ -70,7 +70,10 @@ func (n Node) Run(ctx context.Context) error {
 				backends = append(backends, Backend{Name: m.Name, Host: m.Address.String(), Rank: 1})
 			}
 			for _, b := range balancers {
-				b.Set(ctx, backends)
+				// A lone master's API server dials etcd itself.
+				if b == apiServers || len(masters) > 0 {
+					b.Set(ctx, backends)
+				}
 			}
 			return nil
 		})

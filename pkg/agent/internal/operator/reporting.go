@@ -19,6 +19,7 @@ func (o Operator) keepReporting(ctx context.Context, nodes kube.Watch[*corev1.No
 	checks := o.checks()
 	for start := time.Now(); ; {
 		var awaited bool
+		began := time.Now()
 		err := loop.Until(ctx, o.Log, "Reporting", func(ctx context.Context) error {
 			// The target is read first, so that every probe is later than the change that it confirms.
 			target, err := o.readTarget(ctx)
@@ -30,7 +31,8 @@ func (o Operator) keepReporting(ctx context.Context, nodes kube.Watch[*corev1.No
 		if err != nil {
 			return err
 		}
-		pause := 2 * loop.Pause(start)
+		// Slow probes mean a busy master, which must keep time for other work.
+		pause := max(2*loop.Pause(start), min(time.Since(began), 5*time.Second))
 		if !awaited {
 			pause = 5*time.Second + min(time.Duration(len(nodes.List()))*10*time.Millisecond, 5*time.Second)
 			start = time.Now().Add(pause)
