@@ -52,16 +52,18 @@ func BenchmarkUpgrade(b *testing.B) {
 // kubeadmUpgrade follows Kubernetes' guide: every control plane first, and then each node's kubelet after a drain.
 func kubeadmUpgrade(b *testing.B, d *harness.Dir, nodes []node, minor string) {
 	kit, version := "/opt/kits/"+minor+"/bin/", "v"+component(b, minor, "kubelet").Version
+	// Both minors have the same etcd and CoreDNS, so we restart neither; nor do we renew certificates.
+	const flags = " --ignore-preflight-errors=all --etcd-upgrade=false --skip-phases=addon/coredns --certificate-renewal=false"
 	for _, n := range nodes[:3] {
 		command := "upgrade node"
 		if n.index == 0 {
 			command = "upgrade apply --yes " + version
 		}
-		require.NoError(b, n.run(kit+"kubeadm "+command+" --ignore-preflight-errors=all"))
+		require.NoError(b, n.run(kit+"kubeadm "+command+flags))
 	}
 	for _, n := range nodes {
 		if !n.master {
-			require.NoError(b, n.run(kit+"kubeadm upgrade node --ignore-preflight-errors=all"))
+			require.NoError(b, n.run(kit+"kubeadm upgrade node"+flags))
 		}
 		d.Kubectl("drain", n.Name, "--ignore-daemonsets", "--delete-emptydir-data", "--timeout=5m").OK(b)
 		require.NoError(b, n.run("ln -sf "+kit+"kubelet /usr/local/bin && systemctl restart kubelet"))
