@@ -9,9 +9,11 @@ import (
 	"os/user"
 	"syscall"
 
+	"github.com/go-logr/logr/funcr"
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+	"k8s.io/klog/v2"
 
 	"github.com/installer/installer/pkg/install"
 	"github.com/installer/installer/pkg/platform"
@@ -43,6 +45,7 @@ func run() int {
 
 	log := install.NewLog(os.Stderr)
 	defer log.Close()
+	redirectKlog(log)
 	err := newRoot(newOptions(log)).ExecuteContext(ctx)
 	if err == nil {
 		return 0
@@ -56,6 +59,11 @@ func run() int {
 		log.Errorf("Interrupted. To resume, run: %s", shellquote.Join(os.Args...))
 	}
 	return install.ExitCode(err)
+}
+
+// redirectKlog keeps Kubernetes' client from writing to standard error in a format of its own.
+func redirectKlog(log *install.Log) {
+	klog.SetLogger(funcr.New(func(_, text string) { log.Debug(text) }, funcr.Options{}))
 }
 
 func newOptions(log *install.Log) *install.Options {
