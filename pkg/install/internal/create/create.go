@@ -82,6 +82,8 @@ func (r Runner) Cluster(ctx context.Context, o ClusterOptions) error {
 			return err
 		}
 	}
+	// Logs are gathered after the timeout has passed.
+	unlimited := ctx
 	if r.Timeout > 0 || o.DryRun {
 		var cancel context.CancelFunc
 		ctx, cancel = r.Limit(ctx, stepTimeout)
@@ -95,7 +97,7 @@ func (r Runner) Cluster(ctx context.Context, o ClusterOptions) error {
 			run := &clusterRun{creation: c, ClusterOptions: o, bootstrapped: c.store.Reached(asset.Bootstrapped), stepsDone: done, downtime: downtime}
 			err := run.do(ctx)
 			more = !o.DryRun && !run.isLastStep()
-			return r.Waiter.Investigate(ctx, err)
+			return r.Waiter.Investigate(unlimited, err)
 		})
 		if err != nil {
 			return err
