@@ -162,7 +162,7 @@ bench: need-root build image disk-image ## Measure the stages and whole installs
 	go run ./hack/minors 1.33
 	hack/last-release.sh build
 	go test -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchmem ./pkg/...
-	$(ISOLATED) -timeout 90m -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchtime 5x ./test/bench ./test/none
+	$(ISOLATED) -timeout 3h -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchtime 5x ./test/bench ./test/none
 
 bench-clouds: need-root build ## Measure create and destroy against moto and the OpenStack control plane (root)
 	@hack/setup.sh aws
