@@ -122,6 +122,12 @@ func TestNodeAPI(t *testing.T) {
 	worker.assertHas(t, worker.first)
 
 	t.Run("a snippet and a kubelet setting come and go", func(t *testing.T) { snippetComesAndGoes(t, d.In(t), worker) })
+	t.Run("the service starts its socket", func(t *testing.T) {
+		worker.Exec("systemctl", "stop", "cluster-journal.socket", "cluster-journal.service").OK(t)
+		worker.Exec("systemctl", "start", "cluster-journal.service").OK(t)
+		worker.Exec("systemctl", "is-active", "cluster-journal.socket").OK(t)
+		worker.assertHas(t, worker.first)
+	})
 	t.Run("a wrong kubelet setting", func(t *testing.T) {
 		wrong := edited(t, worker.first, "{}", map[string]string{kubeletFile: kubeletHeader + "kubeReserved: {memory: 900Ti}"})
 		assert.ErrorContains(t, worker.apply(t, wrong, nil), "invalid Node Allocatable configuration")
