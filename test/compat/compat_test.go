@@ -5,6 +5,7 @@ package compat
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -96,7 +97,13 @@ func TestClusterOfTheLastRelease(t *testing.T) {
 	})
 	step("a new worker is like the upgraded one", func(t *testing.T, d *harness.Dir) {
 		addWorker(t, d, newAgent, "later")
-		harness.AssertSameSetup(t, d.Machine("worker-1").Setup(t), d.Machine("worker-0").Setup(t))
+		// Every machine on `local` is made with etcd, but only a master runs it and has it upgraded.
+		const etcd = "/opt/cluster/bin/etcd"
+		setup := func(name string) []string {
+			return slices.DeleteFunc(d.Machine(name).Setup(t), func(line string) bool { return strings.HasSuffix(line, etcd) })
+		}
+		harness.AssertSameSetup(t, setup("worker-1"), setup("worker-0"))
+		assert.Equal(t, d.Machine("worker-1").Exec("sha256sum", etcd).OK(t), d.Machine("master-0").Exec("sha256sum", etcd).OK(t))
 	})
 
 	refused := old.TryApply()
