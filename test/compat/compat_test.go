@@ -95,6 +95,9 @@ func TestClusterOfTheLastRelease(t *testing.T) {
 		assert.Equal(t, "later", d.Machine("worker-0").Exec("cat", "/etc/greeting").OK(t))
 		assert.Contains(t, d.Kubectl("get", "configmap/mine").Output, "NotFound")
 	})
+	step("the old agent's firewall rule is gone", func(t *testing.T, d *harness.Dir) {
+		d.Machine("worker-0").CallFromConfigPort(t, d.Get(t, "pod/web", "{.status.podIP}"))
+	})
 	step("a new worker is like the upgraded one", func(t *testing.T, d *harness.Dir) {
 		addWorker(t, d, newAgent, "later")
 		// Every machine on `local` is made with etcd, but only a master runs it and has it upgraded.

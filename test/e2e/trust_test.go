@@ -74,6 +74,7 @@ func configServerWantsToken(t *testing.T, d *harness.Dir) {
 	url := "http://" + nodeAddress(t, d, "master-0") + ":22623"
 	assert.Contains(t, d.Machine("worker-0").Exec("curl", "-sS", url).OK(t), "HTTPS")
 	assert.Contains(t, d.GetFrom("left", url).Output, "Timeout")
+	d.Machine("worker-0").CallFromConfigPort(t, d.Get(t, "pod/left", "{.status.podIP}"))
 	assert.Contains(t, d.Machine("worker-0").Exec("iptables", "-t", "mangle", "-S", "FORWARD").OK(t), "-d 169.254.169.254/32 -j DROP")
 }
 

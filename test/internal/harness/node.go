@@ -41,6 +41,12 @@ func (m Machine) Starts(t testing.TB, patterns ...string) string {
 	return strings.Join(units, "\n")
 }
 
+// CallFromConfigPort checks that a pod of the workload can answer a caller whose own port is that of the config server.
+func (m Machine) CallFromConfigPort(t testing.TB, podAddress string) {
+	t.Helper()
+	m.Exec("curl", "-fsS", "--max-time", "10", "--local-port", "22623", "http://"+podAddress+":8080").OK(t)
+}
+
 // AgentDigest is the SHA-256 of the cluster-agent that runs on the machine.
 func (m Machine) AgentDigest(t testing.TB) string {
 	t.Helper()

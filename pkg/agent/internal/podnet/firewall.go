@@ -22,13 +22,21 @@ func Firewall(network api.Network) error {
 			return err
 		}
 	}
+	// A node that the first release's agent has set up since its boot has this wider rule too.
+	wider := fmt.Sprintf("-s %s -p tcp --dport %d -j DROP", network.Pods, api.ConfigPort)
+	for _, chain := range []string{"FORWARD", "INPUT"} {
+		if err := tables.DeleteIfExists("mangle", chain, strings.Fields(wider)...); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
 func rules(network api.Network) []rule {
 	// A machine's user data holds its role token. The mangle table sees a packet
 	// after a Service has rewritten it, and before any rule can accept it.
-	configServer := fmt.Sprintf("-s %s -p tcp --dport %d -j DROP", network.Pods, api.ConfigPort)
+	// Replies must pass, as NAT can give any caller of a pod that port as its own.
+	configServer := fmt.Sprintf("-s %s -p tcp --dport %d --tcp-flags SYN,ACK SYN -j DROP", network.Pods, api.ConfigPort)
 	list := []rule{
 		{"mangle", "FORWARD", fmt.Sprintf("-s %s -d 169.254.169.254 -j DROP", network.Pods)},
 		{"mangle", "FORWARD", configServer},
