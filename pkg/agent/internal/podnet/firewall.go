@@ -22,7 +22,7 @@ func Firewall(network api.Network) error {
 			return err
 		}
 	}
-	// A node that the first release's agent has set up since its boot has this wider rule too.
+	// The first release's agent added this wider rule, and an upgraded node has it until it reboots.
 	wider := fmt.Sprintf("-s %s -p tcp --dport %d -j DROP", network.Pods, api.ConfigPort)
 	for _, chain := range []string{"FORWARD", "INPUT"} {
 		if err := tables.DeleteIfExists("mangle", chain, strings.Fields(wider)...); err != nil {
