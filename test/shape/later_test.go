@@ -4,7 +4,6 @@ package shape
 
 import (
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -23,10 +22,6 @@ func TestSettingsAddedLater(t *testing.T) {
 }
 
 func gateAndOIDC(t *testing.T, d *harness.Dir, o *outside) {
-	whoami := func() harness.Result {
-		return d.Kubectl("--kubeconfig", os.DevNull, "--server", "https://"+d.Gateway().String()+":6443", "--certificate-authority", caFile(t, d),
-			"--tls-server-name", "kubernetes", "--token", o.token(t, "kubernetes"), "auth", "whoami")
-	}
 	assertGate := func(value int) {
 		for _, path := range []string{"/metrics", "/api/v1/nodes/" + d.Machine("worker-3").Name() + "/proxy/metrics"} {
 			assert.Contains(t, d.Kubectl("get", "--raw", path).OK(t),
@@ -34,22 +29,23 @@ func gateAndOIDC(t *testing.T, d *harness.Dir, o *outside) {
 		}
 	}
 
-	plain := d.Read(configFile)
+	token, plain := o.token(t, "kubernetes"), d.Read(configFile)
 	d.Write(configFile, plain+fmt.Sprintf(`kubernetes:
   featureGates: {MutatingAdmissionPolicy: true}
   apiServer:
+    extraSANs: [k8s.example.com]
     oidc: {issuerURL: "https://login.example.com", clientID: kubernetes, usernameClaim: name, ca: %q}
     extraArgs: {oidc-signing-algs: ES256}
     runtimeConfig: {admissionregistration.k8s.io/v1beta1: true}
 `, o.issuerCA))
 	d.Apply()
 	assertGate(1)
-	harness.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, whoami().OK(t), "tester") })
+	harness.Eventually(t, func(c *assert.CollectT) { assert.Contains(c, whoami(t, d, token).OK(c), "tester") })
 
-	d.Write(configFile, plain)
+	d.Write(configFile, plain+"kubernetes: {apiServer: {extraSANs: [k8s.example.com]}}\n")
 	d.Apply()
 	assertGate(0)
-	assert.Contains(t, whoami().Output, "Unauthorized")
+	assert.Contains(t, whoami(t, d, token).Output, "Unauthorized")
 }
 
 // heldUnit keeps a worker's update from ending until the test lets it.

@@ -85,14 +85,16 @@ func caFile(t *testing.T, d *harness.Dir) string {
 	return path
 }
 
+// whoami gives the user and the first group of a token. It calls the API server by the extra SAN k8s.example.com.
+func whoami(t *testing.T, d *harness.Dir, token string) harness.Result {
+	return d.Kubectl("--kubeconfig", os.DevNull, "--server", "https://"+d.Gateway().String()+":6443", "--certificate-authority", caFile(t, d),
+		"--tls-server-name", "k8s.example.com", "--token", token, "auth", "whoami", "-o", "jsonpath={.status.userInfo.username}{.status.userInfo.groups[0]}")
+}
+
 func apiServer(t *testing.T, d *harness.Dir, o *outside) {
-	whoami := func(token string) harness.Result {
-		return d.Kubectl("--kubeconfig", os.DevNull, "--server", "https://"+d.Gateway().String()+":6443", "--certificate-authority", caFile(t, d),
-			"--tls-server-name", "k8s.example.com", "--token", token, "auth", "whoami", "-o", "jsonpath={.status.userInfo.username}{.status.userInfo.groups[0]}")
-	}
 	token := o.token(t, "kubernetes")
-	harness.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, awkward+"testercorp:qa", whoami(token).OK(t)) })
-	assert.Contains(t, whoami(o.token(t, "another")).Output, "Unauthorized")
+	harness.Eventually(t, func(c *assert.CollectT) { assert.Equal(c, awkward+"testercorp:qa", whoami(t, d, token).OK(c)) })
+	assert.Contains(t, whoami(t, d, o.token(t, "another")).Output, "Unauthorized")
 
 	d.Kubectl("get", "mutatingadmissionpolicies.v1beta1.admissionregistration.k8s.io").OK(t)
 	assert.Contains(t, d.Kubectl("get", "--raw", "/api/v1/nodes/"+d.Machine("gpu-0").Name()+"/proxy/metrics").OK(t),
