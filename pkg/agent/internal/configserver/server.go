@@ -4,7 +4,6 @@ package configserver
 
 import (
 	"context"
-	"crypto/subtle"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
@@ -126,8 +125,7 @@ func (s *Server) withToken(next func(http.ResponseWriter, *http.Request, api.Poo
 			http.Error(w, "the role configs are not known yet", http.StatusServiceUnavailable)
 			return
 		}
-		hash := []byte(api.HashToken(token))
-		i := slices.IndexFunc(pools, func(p api.Pool) bool { return subtle.ConstantTimeCompare(hash, []byte(p.TokenHash)) == 1 })
+		i := slices.IndexFunc(pools, func(p api.Pool) bool { return accepts(p, token) })
 		if i < 0 {
 			s.Log.Warnf("Refused an unknown or spent token from %s", r.RemoteAddr)
 			s.visits.refused("a machine came with a token that is spent, or another cluster's")
