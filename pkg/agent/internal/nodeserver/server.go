@@ -5,8 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
-	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	"golang.org/x/net/netutil"
+	"k8s.io/client-go/util/cert"
 
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/agent/internal/converge"
@@ -40,8 +40,8 @@ type Server struct {
 	// Peers is set on a master. Unless fresh is set, it may answer from its last list.
 	Peers func(ctx context.Context, fresh bool) ([]revision.Peer, error)
 
-	// installers is the CA of those who may change the node. A bootstrap machine has none.
-	installers *x509.Certificate
+	// installers has the CA of those who may change the node, and two during a rotation. A bootstrap machine has none.
+	installers []*x509.Certificate
 }
 
 // Serve serves until ctx ends or it has been idle for a while.
@@ -51,14 +51,10 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	}
 	if text, err := os.ReadFile(pki.NodeAPI.CertFile(s.PKIDir)); err == nil {
-		block, _ := pem.Decode(text)
-		if block == nil {
-			return errors.New(pki.NodeAPI.CertFile(s.PKIDir) + " holds no certificate")
+		if s.installers, err = cert.ParseCertsPEM(text); err != nil {
+			return fmt.Errorf("%s: %w", pki.NodeAPI.CertFile(s.PKIDir), err)
 		}
-		if s.installers, err = x509.ParseCertificate(block.Bytes); err != nil {
-			return err
-		}
-		clients.AddCert(s.installers)
+		clients.AppendCertsFromPEM(text)
 	}
 	var begun, ended atomic.Int64
 	routes := s.routes()
@@ -108,8 +104,8 @@ func (s Server) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error
 }
 
 func (s Server) fromInstaller(r *http.Request) bool {
-	return s.installers != nil && slices.ContainsFunc(r.TLS.VerifiedChains, func(chain []*x509.Certificate) bool {
-		return chain[len(chain)-1].Equal(s.installers)
+	return slices.ContainsFunc(r.TLS.VerifiedChains, func(chain []*x509.Certificate) bool {
+		return slices.ContainsFunc(s.installers, chain[len(chain)-1].Equal)
 	})
 }
 

@@ -1,6 +1,7 @@
 package create
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -276,7 +277,7 @@ func (c *clusterRun) rollOut(ctx context.Context) error {
 	if err := r.Run(ctx); err != nil && c.step != nil {
 		return resumable(err, c.step.command)
 	} else if err != nil {
-		return resumable(err, "create cluster")
+		return resumable(err, cmp.Or(c.command, "create cluster"))
 	}
 	err = workdir.UpdateLastChange(c.store, func(last *workdir.LastChange) { last.Unfinished, last.Leaving, last.MadeWith = false, nil, nil })
 	if err != nil {

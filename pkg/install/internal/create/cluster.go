@@ -41,6 +41,8 @@ type ClusterOptions struct {
 type clusterRun struct {
 	*creation
 	ClusterOptions
+	// command is the one that resumes the run, if that is not `create cluster`.
+	command string
 	// abort ends the run with a cause.
 	abort context.CancelCauseFunc
 	// cleanUps are called at the end, the last first.
@@ -135,6 +137,13 @@ func (c *clusterRun) dryRunSteps() []step {
 func (c *clusterRun) isLastStep() bool { return c.step == nil || c.step.isLast() }
 
 func (c *clusterRun) do(ctx context.Context) error {
+	if c.DryRun {
+		return c.runSteps(ctx, c.dryRunSteps())
+	}
+	return c.runSteps(ctx, c.steps())
+}
+
+func (c *clusterRun) runSteps(ctx context.Context, steps []step) error {
 	ctx, c.abort = context.WithCancelCause(ctx)
 	defer c.abort(nil)
 	defer func() {
@@ -142,10 +151,6 @@ func (c *clusterRun) do(ctx context.Context) error {
 			cleanUp()
 		}
 	}()
-	steps := c.steps()
-	if c.DryRun {
-		steps = c.dryRunSteps()
-	}
 	for _, s := range steps {
 		if s.when() {
 			if err := s.run(ctx); err != nil {
