@@ -13,23 +13,24 @@ import (
 )
 
 var roles = map[string]func(context.Context, logrus.FieldLogger) error{
-	"bootstrap": agent.Bootstrap,
-	"node":      agent.Node,
-	"balancer":  agent.Balancer,
-	"gateway":   agent.Gateway,
-	"journal":   agent.Journal,
-	"converge":  agent.Converge,
-	"recover":   agent.Recover,
-	"reboot":    agent.Reboot,
-	"adopt":     agent.Adopt,
-	"mirror":    agent.Mirror,
-	"policy":    agent.Policy,
+	"bootstrap":      agent.Bootstrap,
+	"node":           agent.Node,
+	"balancer":       agent.Balancer,
+	"gateway":        agent.Gateway,
+	"second-gateway": agent.SecondGateway,
+	"journal":        agent.Journal,
+	"converge":       agent.Converge,
+	"recover":        agent.Recover,
+	"reboot":         agent.Reboot,
+	"adopt":          agent.Adopt,
+	"mirror":         agent.Mirror,
+	"policy":         agent.Policy,
 }
 
 func main() {
 	log := logrus.New()
 	if len(os.Args) != 2 || roles[os.Args[1]] == nil {
-		log.Fatal("usage: cluster-agent bootstrap|node|balancer|gateway|journal|converge|recover|reboot|adopt|mirror|policy")
+		log.Fatal("usage: cluster-agent bootstrap|node|balancer|gateway|second-gateway|journal|converge|recover|reboot|adopt|mirror|policy")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()

@@ -1,10 +1,12 @@
 package container
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"runtime"
 
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netns"
@@ -39,4 +41,34 @@ func Connect(pid int, attrs netlink.LinkAttrs, mac net.HardwareAddr, address *ne
 		inside.LinkSetUp(eth0),
 		inside.RouteAdd(&netlink.Route{LinkIndex: eth0.Attrs().Index, Gw: router.AsSlice(), Flags: unix.RTNH_F_ONLINK}),
 	)
+}
+
+// InNetwork calls work in the machine's network namespace. The sockets that work opens and the programs that it
+// runs are there too, but not its goroutines.
+func (m Machine) InNetwork(ctx context.Context, work func() error) error {
+	state, err := m.state(ctx)
+	if err != nil {
+		return err
+	}
+	inside, err := netns.GetFromPid(state.Pid)
+	if err != nil {
+		return fmt.Errorf("finding the network of %s: %w", m.Name, err)
+	}
+	defer inside.Close()
+	runtime.LockOSThread()
+	outside, err := netns.Get()
+	if err != nil {
+		runtime.UnlockOSThread()
+		return err
+	}
+	defer outside.Close()
+	if err = netns.Set(inside); err == nil {
+		err = work()
+	}
+	// A thread that cannot return stays locked, so that no other goroutine gets it.
+	if stuck := netns.Set(outside); stuck != nil {
+		return errors.Join(err, stuck)
+	}
+	runtime.UnlockOSThread()
+	return err
 }

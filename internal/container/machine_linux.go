@@ -24,6 +24,9 @@ type Machine struct {
 // Dir is the first thing that a machine gets and the last that it loses.
 func (m Machine) Dir() string { return m.group.path("machines", m.Name) }
 
+// Group is the one that the machine belongs to.
+func (m Machine) Group() Group { return m.group }
+
 // Root is where the machine's file system is mounted while it runs.
 func (m Machine) Root() string { return m.path("rootfs") }
 

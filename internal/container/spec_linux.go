@@ -55,9 +55,12 @@ func (m Machine) NodeSpec() *specs.Spec {
 	return spec
 }
 
+// AgentFile is the agent that a machine runs.
+const AgentFile = api.BinDir + "/" + api.AgentComponent
+
 // GatewaySpec describes a machine that runs nothing but the DNS server and the balancer.
 func (m Machine) GatewaySpec(releaseDir string) *specs.Spec {
-	spec := m.baseSpec([]string{"CAP_NET_BIND_SERVICE"}, api.ReleaseDir+"/"+api.AgentComponent, "gateway")
+	spec := m.baseSpec([]string{"CAP_NET_BIND_SERVICE"}, AgentFile, "gateway")
 	spec.Mounts = append(spec.Mounts, bind(api.ReleaseDir, releaseDir, "ro"))
 	spec.Process.NoNewPrivileges = true
 	spec.Linux.ReadonlyPaths = append(spec.Linux.ReadonlyPaths, "/proc/sys")

@@ -49,3 +49,12 @@ func (m Machine) initAlive() bool {
 	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 	return err == nil && len(fields) >= 20 && fields[0] != "Z" && fields[0] != "X" && fields[19] == record.Start.String()
 }
+
+// Program reads the program of a running machine's first process, even if its file has been replaced.
+func (m Machine) Program(ctx context.Context) ([]byte, error) {
+	state, err := m.state(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(fmt.Sprintf("/proc/%d/exe", state.Pid))
+}

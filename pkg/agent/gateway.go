@@ -20,8 +20,7 @@ import (
 
 // Gateway serves DNS, the balancer and the release, as api.GatewayConfigFile says.
 func Gateway(ctx context.Context, log logrus.FieldLogger) error {
-	read := func() (api.GatewayConfig, error) { return readJSON[api.GatewayConfig](api.GatewayConfigFile) }
-	config, err := read()
+	config, err := readGatewayConfig()
 	if err != nil {
 		return err
 	}
@@ -37,7 +36,7 @@ func Gateway(ctx context.Context, log logrus.FieldLogger) error {
 		}
 	}
 	if !config.FollowNodes.IsValid() {
-		return gateway.Run(ctx, log, config, nil, read)
+		return gateway.Run(ctx, log, config.Address, config, nil, readGatewayConfig)
 	}
 
 	// The gateway reaches the API through itself.
@@ -60,7 +59,21 @@ func Gateway(ctx context.Context, log logrus.FieldLogger) error {
 		return client.WatchNodes(ctx, changed)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return gateway.Run(ctx, log, config, watchNodes, nil) })
+	group.Go(func() error { return gateway.Run(ctx, log, config.Address, config, watchNodes, nil) })
 	group.Go(func() error { return gateway.FollowSSHKeys(ctx, log, client) })
 	return group.Wait()
+}
+
+// SecondGateway serves on the loopback address, beside an older agent that holds the gateway's own.
+// The local platform sends new connections there.
+func SecondGateway(ctx context.Context, log logrus.FieldLogger) error {
+	config, err := readGatewayConfig()
+	if err != nil {
+		return err
+	}
+	return gateway.Run(ctx, log.WithField("process", "second"), netip.MustParseAddr("127.0.0.1"), config, nil, readGatewayConfig)
+}
+
+func readGatewayConfig() (api.GatewayConfig, error) {
+	return readJSON[api.GatewayConfig](api.GatewayConfigFile)
 }

@@ -4,12 +4,15 @@ package e2e
 
 import (
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -111,15 +114,37 @@ func TestLocalMachines(t *testing.T) {
 	replace()
 	assert.Equal(t, []string{first}, layers())
 
+	// The gateway's agents, by process ID and digest, the oldest first.
+	agents := func() []string {
+		return strings.Fields(gateway.Exec("sh", "-c", `for pid in $(ls /proc | grep '^[0-9]' | sort -n); do
+			if grep -qsx cluster-agent /proc/$pid/comm; then echo $pid $(sha256sum </proc/$pid/exe | cut -c -64); fi; done`).OK(t))
+	}
+	oldAgent, _ := old.Manifest().Component(api.AgentComponent)
+	newAgent, _ := cluster.Release.Manifest().Component(api.AgentComponent)
+	open, err := tls.Dial("tcp", d.Gateway().String()+":6443", &tls.Config{InsecureSkipVerify: true})
+	require.NoError(t, err)
+	defer open.Close()
 	cluster.Upgrading, cluster.NodeRelease = true, cluster.Release.Manifest()
 	provision()
-	agent, _ := cluster.NodeRelease.Component(api.AgentComponent)
-	running := `sha256sum /proc/"$(runc --root "$1/runc" list | awk '/-gateway /{print $2}')"/exe`
-	upgraded := harness.Shell(running, root).OK(t)
-	assert.Contains(t, upgraded, agent.SHA256)
+	both := agents()
+	require.Len(t, both, 4)
+	assert.Equal(t, []string{"1", oldAgent.SHA256, both[2], newAgent.SHA256}, both)
+	fmt.Fprint(open, "GET /readyz HTTP/1.0\r\n\r\n")
+	answer, _ := io.ReadAll(open)
+	assert.Contains(t, string(answer), "200 OK", "an open connection stays")
+	gateway.Exec("sh", "-c", `kill -STOP "$1"`, "sh", both[2]).OK(t)
+	assert.NotZero(t, d.Kubectl("--request-timeout=1s", "get", "--raw", "/readyz").Code, "new connections go to the new agent")
+	gateway.Exec("sh", "-c", `kill -CONT "$1"`, "sh", both[2]).OK(t)
 	answers()
 	provision()
-	assert.Equal(t, upgraded, harness.Shell(running, root).OK(t), "the gateway is restarted once")
+	assert.Equal(t, both, agents(), "the new agent is started once")
+
+	// The gateway stops with its second process, and then starts with the agent that the master has.
+	cluster.Upgrading = false
+	gateway.Exec("sh", "-c", `kill -KILL "$1"`, "sh", both[2])
+	harness.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, []string{gateway.Name()}, start()) })
+	assert.Equal(t, []string{"1", oldAgent.SHA256}, agents())
+	answers()
 
 	kept := layers()
 	replace()

@@ -131,8 +131,7 @@ func TestFromTheLastRelease(t *testing.T) {
 	c := start(t, old)
 	c.Dir = d
 	agent := d.Machine("master-0").AgentDigest(t)
-	// The old gateway must restart, which cuts every connection.
-	c.disturbingStep(t, "to this installer's agent", func(t *testing.T, d *harness.Dir) { run(t, d, "upgrade", "cluster") })
+	c.step(t, "to this installer's agent", func(t *testing.T, d *harness.Dir) { run(t, d, "upgrade", "cluster") })
 	c.step(t, "and back", func(t *testing.T, d *harness.Dir) {
 		run(t, d, "rollback", "cluster")
 		for _, name := range d.Nodes() {
@@ -144,5 +143,12 @@ func TestFromTheLastRelease(t *testing.T) {
 		d.Write(harness.ConfigFile, config(3, 2, "1.35"))
 		run(t, d, "upgrade", "cluster")
 		assertVersions(t, d, "1.35", "1.35")
+	})
+	c.disturbingStep(t, "the gateway's next start is with the masters' agent", func(t *testing.T, d *harness.Dir) {
+		gateway := d.Machine("gateway")
+		assert.Contains(t, gateway.Exec("sha256sum", "/proc/1/exe").OK(t), agent)
+		gateway.PowerOff(t)
+		d.Apply()
+		assert.Contains(t, gateway.Exec("sha256sum", "/proc/1/exe").OK(t), d.Machine("master-0").AgentDigest(t))
 	})
 }

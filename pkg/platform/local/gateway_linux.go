@@ -3,16 +3,13 @@ package local
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"io"
+	"errors"
 	"os"
 
 	"github.com/installer/installer/internal/container"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
-	"github.com/installer/installer/pkg/release"
 )
 
 func gatewayConfig(n network, domain string, machines []placed) api.GatewayConfig {
@@ -23,28 +20,20 @@ func gatewayConfig(n network, domain string, machines []placed) api.GatewayConfi
 	return config
 }
 
-// provisionGateway makes or starts the gateway, and during an upgrade restarts it on the new agent.
+// provisionGateway makes or starts the gateway. During an upgrade from the first release, it then gives new connections to the new agent.
 func (p *Platform) provisionGateway(ctx context.Context, c cluster, n network, spec platform.Cluster, config api.GatewayConfig) error {
 	m := c.gateway()
-	var layer string
-	var err error
-	switch {
-	case !m.HasDisk():
-		if layer, err = c.nodeLayer(ctx, spec); err == nil && !exists(agentIn(layer)) {
+	if !m.HasDisk() {
+		layer, err := c.nodeLayer(ctx, spec)
+		if err == nil && !exists(agentIn(layer)) {
 			layer, err = c.agentLayer(spec.Release)
 		}
-	case spec.Upgrading && !hasAgent(m.Layer(), spec.Release):
-		if layer, err = c.agentLayer(spec.Release); err == nil {
-			p.log.Info("Restarting the gateway on the new agent; connections to the API and to applications are cut once")
+		if err != nil {
+			return err
 		}
-	}
-	if err == nil && layer != "" {
-		// An interrupt must not leave the gateway stopped.
-		ctx = context.WithoutCancel(ctx)
-		err = m.SetLayer(ctx, layer)
-	}
-	if err != nil {
-		return err
+		if err := m.SetLayer(ctx, layer); err != nil {
+			return err
+		}
 	}
 	running, err := m.Running(ctx)
 	switch {
@@ -52,9 +41,14 @@ func (p *Platform) provisionGateway(ctx context.Context, c cluster, n network, s
 		return err
 	case running:
 		// It reads the file again by itself.
-		return writeGatewayConfig(m, config)
+		err = writeGatewayConfig(m, config)
+	default:
+		err = m.Start(ctx, m.GatewaySpec(m.Layer()+api.ReleaseDir), p.prepareGateway(m, config), n.connector(gatewayIndex))
 	}
-	return m.Start(ctx, m.GatewaySpec(m.Layer()+api.ReleaseDir), p.prepareGateway(m, config), n.connector(gatewayIndex))
+	if err != nil || !spec.Upgrading {
+		return err
+	}
+	return p.startSecondGateway(context.WithoutCancel(ctx), m, spec.Release)
 }
 
 func (p *Platform) prepareGateway(m container.Machine, config api.GatewayConfig) func(string) error {
@@ -62,8 +56,46 @@ func (p *Platform) prepareGateway(m container.Machine, config api.GatewayConfig)
 		if len(hostResolvers()) == 0 {
 			p.log.Warn("This host has no DNS server that machines can reach, so they resolve only the cluster's own names")
 		}
-		return writeGatewayConfig(m, config)
+		return errors.Join(followMasters(m, config), writeGatewayConfig(m, config))
 	}
+}
+
+// followMasters gives a gateway that is about to start the agent of the first master, and so follows upgrades and rollbacks.
+// With no master, the gateway keeps the agent that it has.
+func followMasters(gateway container.Machine, config api.GatewayConfig) error {
+	for _, machine := range config.Machines {
+		master := gateway.Group().Machine(machine.Name)
+		if machine.Pool != api.MasterPool || !master.Configured() {
+			continue
+		}
+		if agent, err := agentOf(master); err == nil {
+			return installAgent(gateway, agent)
+		}
+	}
+	if exists(gateway.Root() + container.AgentFile) {
+		return nil
+	}
+	agent, err := agentOf(gateway)
+	if err != nil {
+		return err
+	}
+	return installAgent(gateway, agent)
+}
+
+// agentOf reads the agent on a machine's own disk, or else the one in its layer.
+func agentOf(m container.Machine) ([]byte, error) {
+	agent, err := m.ReadFile(container.AgentFile)
+	if errors.Is(err, os.ErrNotExist) {
+		return os.ReadFile(agentIn(m.Layer()))
+	}
+	return agent, err
+}
+
+func installAgent(gateway container.Machine, agent []byte) error {
+	if has, err := os.ReadFile(gateway.Root() + container.AgentFile); err == nil && bytes.Equal(has, agent) {
+		return nil
+	}
+	return container.ReplaceFile(gateway.Root(), container.AgentFile, agent, 0o755)
 }
 
 // writeGatewayConfig adds the resolvers that the host has now.
@@ -77,16 +109,4 @@ func writeGatewayConfig(m container.Machine, config api.GatewayConfig) error {
 		return nil
 	}
 	return container.ReplaceFile(m.Root(), api.GatewayConfigFile, text, 0o600)
-}
-
-func hasAgent(layer string, r *release.Release) bool {
-	file, err := os.Open(agentIn(layer))
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	agent, _ := r.Manifest().Component(api.AgentComponent)
-	digest := sha256.New()
-	_, err = io.Copy(digest, file)
-	return err == nil && hex.EncodeToString(digest.Sum(nil)) == agent.SHA256
 }

@@ -82,16 +82,20 @@ func (c cluster) agentLayer(r *release.Release) (string, error) {
 	if err := makeFolder(layer, api.ReleaseDir); err != nil {
 		return "", err
 	}
-	stored, err := r.Open(api.AgentComponent)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = stored.Close() }()
-	program, err := io.ReadAll(stored)
+	program, err := readAgent(r)
 	if err != nil {
 		return "", err
 	}
 	return layer, renameio.WriteFile(agentIn(layer), program, 0o755, renameio.WithTempDir(layer), renameio.IgnoreUmask())
+}
+
+func readAgent(r *release.Release) ([]byte, error) {
+	stored, err := r.Open(api.AgentComponent)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = stored.Close() }()
+	return io.ReadAll(stored)
 }
 
 func agentIn(layer string) string { return filepath.Join(layer, api.ReleaseDir, api.AgentComponent) }

@@ -23,12 +23,12 @@ import (
 // rereadEvery is how soon a gateway learns of a change to the machines in its config.
 const rereadEvery = time.Second
 
-// Run serves until ctx ends or a server fails. It follows nodes if that is set, and otherwise the machines that reread lists.
-func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig, nodes NodeWatcher, reread func() (api.GatewayConfig, error)) error {
+// Run serves on address until ctx ends or a server fails. It follows nodes if that is set, and otherwise the machines that reread lists.
+func Run(ctx context.Context, log logrus.FieldLogger, address netip.Addr, config api.GatewayConfig, nodes NodeWatcher, reread func() (api.GatewayConfig, error)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	serve := func(port uint16, serve func(net.Listener) error) {
 		group.Go(func() error {
-			listener, err := new(net.ListenConfig).Listen(ctx, "tcp", netip.AddrPortFrom(config.Address, port).String())
+			listener, err := new(net.ListenConfig).Listen(ctx, "tcp", netip.AddrPortFrom(address, port).String())
 			if err != nil {
 				return err
 			}
@@ -39,7 +39,7 @@ func Run(ctx context.Context, log logrus.FieldLogger, config api.GatewayConfig, 
 
 	g := newGateway(log, config)
 	group.Go(func() error {
-		conn, err := new(net.ListenConfig).ListenPacket(ctx, "udp", netip.AddrPortFrom(config.Address, 53).String())
+		conn, err := new(net.ListenConfig).ListenPacket(ctx, "udp", netip.AddrPortFrom(address, 53).String())
 		if err != nil {
 			return err
 		}

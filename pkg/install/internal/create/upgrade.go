@@ -298,7 +298,7 @@ func (c *clusterRun) prepareUpgrade(ctx context.Context) error {
 	if c.plan.Empty() {
 		return nil
 	}
-	// Only the first release's gateways lack that route. Any other stays, as a restart would cut every connection.
+	// Only the first release's gateways lack that route. Any other keeps its agent while it runs.
 	if c.machines != nil && !plan.HasNodeAPI(c.plan.Published) {
 		if err := c.machines.upgradeGateway(ctx); err != nil {
 			return err
