@@ -35,8 +35,15 @@ func checkInstaller(path string) error {
 	return nil
 }
 
-// pack replaces output with the installer followed by a release archive.
-func pack(output, installer string, r *release.Release) error {
+// source is a release, or a smaller copy of one.
+type source interface {
+	Manifest() api.Release
+	Open(name string) (io.ReadCloser, error)
+}
+
+// pack replaces output with the installer followed by a release archive. agentMethod is the zip method of the agent.
+// The other components are compressed already, so they are stored as they are.
+func pack(output, installer string, r source, agentMethod uint16) error {
 	plain, err := os.Open(installer)
 	if err != nil {
 		return err
@@ -58,19 +65,23 @@ func pack(output, installer string, r *release.Release) error {
 	}
 	archive := zip.NewWriter(packed)
 	archive.SetOffset(offset)
-	if err := writeRelease(archive, r); err != nil {
+	if err := writeRelease(archive, r, agentMethod); err != nil {
 		return err
 	}
 	return packed.CloseAtomicallyReplace()
 }
 
-func writeRelease(archive *zip.Writer, r *release.Release) error {
+func writeRelease(archive *zip.Writer, r source, agentMethod uint16) error {
 	for _, c := range r.Manifest().Components {
-		if err := writeComponent(archive, r, c); err != nil {
+		method := zip.Store
+		if c.Name == api.AgentComponent {
+			method = agentMethod
+		}
+		if err := writeComponent(archive, r, c, method); err != nil {
 			return err
 		}
 	}
-	w, err := create(archive, release.ManifestFile)
+	w, err := archive.CreateHeader(&zip.FileHeader{Name: release.ManifestFile})
 	if err != nil {
 		return err
 	}
@@ -80,21 +91,16 @@ func writeRelease(archive *zip.Writer, r *release.Release) error {
 	return archive.Close()
 }
 
-func writeComponent(archive *zip.Writer, r *release.Release, c api.Component) error {
+func writeComponent(archive *zip.Writer, r source, c api.Component, method uint16) error {
 	stored, err := r.Open(c.Name)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = stored.Close() }()
-	w, err := create(archive, c.File)
+	w, err := archive.CreateHeader(&zip.FileHeader{Name: c.File, Method: method})
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(w, stored)
 	return err
-}
-
-// create adds a file without compression, so that it streams at the disk's speed.
-func create(archive *zip.Writer, name string) (io.Writer, error) {
-	return archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"archive/zip"
 	"bytes"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/release"
 	"github.com/installer/installer/test/releasetest"
 )
@@ -27,7 +29,7 @@ func packSelf(t *testing.T, dir string) (string, error) {
 	r, err := release.Open(t.Context(), release.Options{Override: dir})
 	require.NoError(t, err)
 	output := filepath.Join(t.TempDir(), "bin", "openshift-install")
-	return output, pack(output, self, r)
+	return output, pack(output, self, r, zip.Store)
 }
 
 func TestPackedProgramFindsItsRelease(t *testing.T) {
@@ -77,4 +79,31 @@ func TestDamagedReleaseIsNotPacked(t *testing.T) {
 	packed, err := packSelf(t, source)
 	require.ErrorContains(t, err, "cluster-agent is damaged")
 	assert.NoFileExists(t, packed)
+}
+
+func TestASmallInstallerHasTheSameComponents(t *testing.T) {
+	source, out := t.TempDir(), t.TempDir()
+	require.NoError(t, releasetest.Write(source))
+	original, err := release.Open(t.Context(), release.Options{Override: source})
+	require.NoError(t, err)
+	packed := filepath.Join(out, "packed")
+	require.NoError(t, packSmall(t.Context(), packed, os.DevNull, original))
+	small, err := release.Open(t.Context(), release.Options{Override: packed})
+	require.NoError(t, err)
+	defer small.Close()
+
+	require.NoError(t, small.Export(t.Context(), filepath.Join(out, "export")), "every digest matches")
+	for _, c := range original.Manifest().Components {
+		if c.Name == api.AgentComponent {
+			assert.Contains(t, small.Manifest().Components, c, "the agent's digest names the installer's release")
+			continue
+		}
+		var contents [2][]byte
+		for i, r := range []*release.Release{original, small} {
+			require.NoError(t, r.Unpack(c.Name, filepath.Join(out, c.Name)))
+			contents[i], err = os.ReadFile(filepath.Join(out, c.Name))
+			require.NoError(t, err)
+		}
+		assert.Equal(t, contents[0], contents[1], c.Name)
+	}
 }
