@@ -32,14 +32,31 @@ func kubeconfigCommand(options *install.Options) *cobra.Command {
 	return cmd
 }
 
-func restoreCommand(options *install.Options) *cobra.Command {
-	o := install.RestoreOptions{Output: os.Stdout}
-	if terminal, ok := openTerminal(); ok {
-		o.Ask = func(ctx context.Context, question string) (bool, error) {
-			answer, err := terminal.Select(ctx, platform.Question{Message: question}, []string{"no", "yes"})
-			return answer == "yes", err
-		}
+// askOnTerminal returns nil where there is no one to ask.
+func askOnTerminal() func(context.Context, string) (bool, error) {
+	terminal, ok := openTerminal()
+	if !ok {
+		return nil
 	}
+	return func(ctx context.Context, question string) (bool, error) {
+		answer, err := terminal.Select(ctx, platform.Question{Message: question}, []string{"no", "yes"})
+		return answer == "yes", err
+	}
+}
+
+func replaceCommand(options *install.Options) *cobra.Command {
+	o := install.ReplaceOptions{Output: os.Stdout, Ask: askOnTerminal()}
+	machine := useCase(options, "machine NAME...", "Make a new machine for a master or a worker, dead or alive",
+		func(i *install.Installer, ctx context.Context) error { return i.ReplaceMachines(ctx, o) })
+	machine.Args = cobra.ArbitraryArgs
+	machine.PreRun = func(_ *cobra.Command, args []string) { o.Names = args }
+	machine.Flags().BoolVar(&o.Yes, "yes", false, "discard the data of volumes on a running machine without asking")
+	machine.Flags().BoolVar(&o.DryRun, "dry-run", false, "print the plan, and change nothing in the cluster or its cloud")
+	return group("replace", "Replace a cluster's machines", withOutput(withTimeout(options, "30m for each step", machine), &o.Format, "print the plan for a program", "json"))
+}
+
+func restoreCommand(options *install.Options) *cobra.Command {
+	o := install.RestoreOptions{Output: os.Stdout, Ask: askOnTerminal()}
 	from := func(usage string, cmd *cobra.Command) *cobra.Command {
 		cmd.Flags().StringVar(&o.From, "from", "", usage)
 		cmd.Flags().StringArrayVar(&o.Identities, "identity", nil, "a file with the private key for an encrypted backup; may be repeated")

@@ -144,7 +144,7 @@ func about(peer revision.Peer, err error) error {
 }
 
 type answer interface {
-	[]revision.Peer | revision.State | revision.Change | revision.Staged | revision.Attempt
+	[]revision.Peer | revision.State | revision.Change | revision.Staged | revision.Attempt | []revision.Member | struct{}
 }
 
 func call[T answer](ctx context.Context, dial dialFunc, method, path string, body io.Reader) (T, error) {

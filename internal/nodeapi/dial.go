@@ -33,14 +33,14 @@ func (c *Client) dialMaster(ctx context.Context) (net.Conn, error) {
 		err   error
 	}
 	c.mu.Lock()
-	last := c.entry
+	last, entries := c.entry, c.entries
 	c.mu.Unlock()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	results, lastFailed := make(chan result), make(chan struct{})
 	returned := make(chan struct{})
 	defer close(returned)
-	for _, entry := range c.entries {
+	for _, entry := range entries {
 		go func() {
 			if last != "" && entry != last {
 				select {
@@ -64,7 +64,7 @@ func (c *Client) dialMaster(ctx context.Context) (net.Conn, error) {
 		}()
 	}
 	var failures []string
-	for range c.entries {
+	for range entries {
 		r := <-results
 		if r.err == nil {
 			c.mu.Lock()

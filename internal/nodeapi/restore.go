@@ -2,9 +2,11 @@ package nodeapi
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 
 	"github.com/installer/installer/internal/revision"
 )
@@ -15,9 +17,24 @@ func (c *Client) KeptSnapshot(ctx context.Context, master revision.Peer, name st
 	return body, about(master, err)
 }
 
-// PrepareRestore has a master make new data from a snapshot.
-func (c *Client) PrepareRestore(ctx context.Context, master revision.Peer, number int64, snapshot io.Reader, size int64) error {
-	return c.post(ctx, master, fmt.Sprintf("%s%d/%s?size=%d", revision.RestorePath, number, revision.Prepare, size), snapshot)
+// KeepSnapshot has a master keep one from before an upgrade.
+func (c *Client) KeepSnapshot(ctx context.Context, master revision.Peer) error {
+	return c.post(ctx, master, revision.SnapshotPath, nil)
+}
+
+// PeersOf is Peers from one master. It is empty until that has registered.
+func (c *Client) PeersOf(ctx context.Context, master revision.Peer) ([]revision.Peer, error) {
+	return call[[]revision.Peer](ctx, c.dialer(master), http.MethodGet, revision.PeersPath, nil)
+}
+
+// PrepareRestore has a master make new data from a snapshot. The masters among nodes become etcd's members.
+func (c *Client) PrepareRestore(ctx context.Context, master revision.Peer, number int64, nodes []revision.Peer, snapshot io.Reader, size int64) error {
+	list, err := json.Marshal(nodes)
+	if err != nil {
+		return err
+	}
+	query := url.Values{"size": {fmt.Sprint(size)}, "nodes": {string(list)}}
+	return c.post(ctx, master, fmt.Sprintf("%s%d/%s?%s", revision.RestorePath, number, revision.Prepare, query.Encode()), snapshot)
 }
 
 // Restore has a node take one of the later steps.

@@ -24,6 +24,7 @@ const (
 	// ApplyPath takes an Order and gives an Attempt. With "/<number>" it waits a while for that Attempt to end.
 	ApplyPath = "/v1/apply"
 	// SnapshotPath gives a snapshot of a master's etcd, which ends in its own SHA-256. With "/<name>" it gives one of State.Snapshots.
+	// A POST has the master keep a new one, as being from before an upgrade.
 	SnapshotPath = "/v1/snapshot"
 	// RestorePath is followed by a restore's number, a slash and a RestoreStep.
 	RestorePath = "/v1/restore/"
@@ -35,7 +36,7 @@ const (
 type RestoreStep string
 
 const (
-	// Prepare takes a snapshot, with its size in the query, and makes new data for etcd from it.
+	// Prepare takes a snapshot, and makes new data for etcd from it. The query has its size, and a list of Peer: the masters that take part, and the workers.
 	Prepare RestoreStep = "prepare"
 	// Stop stops the control plane.
 	Stop RestoreStep = "stop"

@@ -63,6 +63,8 @@ type State struct {
 	DiskFree int64 `json:"diskFree"`
 	// Snapshots are those that a master keeps, the newest first.
 	Snapshots []Snapshot `json:"snapshots,omitempty"`
+	// DataLost is set on a master that waits, as etcd's data is gone.
+	DataLost bool `json:"dataLost,omitempty"`
 	// Restore is the number of the restore that made a master's etcd data.
 	Restore int64 `json:"restore,omitempty"`
 }

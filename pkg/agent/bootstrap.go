@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os/exec"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/installer/installer/pkg/agent/internal/components"
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/handover"
+	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/members"
 	"github.com/installer/installer/pkg/agent/internal/probe"
@@ -77,6 +79,9 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 		if err := m.fetchRelease(serving); err != nil {
 			return err
 		}
+		if len(work.Manifests) == 0 {
+			return serveRestore(serving, log, registry)
+		}
 		if err := transfer.Run(serving, registry.Frozen); err != nil {
 			return err
 		}
@@ -89,6 +94,18 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 		return err
 	}
 	return transfer.Signal(ctx)
+}
+
+// serveRestore hands nothing over. Once the masters have registered it closes the node API, so that a balancer leads the installer to them.
+func serveRestore(ctx context.Context, log logrus.FieldLogger, registry *members.Registry) error {
+	err := loop.Until(ctx, log, "Waiting for the masters", func(ctx context.Context) error {
+		if registry.Frozen() == nil {
+			return errors.New("not every master has registered")
+		}
+		return host.Run(exec.CommandContext(ctx, "systemctl", "stop", "cluster-journal.socket", "cluster-journal.service"))
+	})
+	<-ctx.Done()
+	return errors.Join(err, context.Cause(ctx))
 }
 
 // fetchRelease gets all that the other machines will ask for.

@@ -111,6 +111,7 @@ func Host(network netip.Prefix, n int) netip.Addr {
 
 // BootstrapConfig is the work of the bootstrap machine.
 type BootstrapConfig struct {
-	Pools     []Pool     `json:"pools"`
+	Pools []Pool `json:"pools"`
+	// Manifests is empty for a restore, in which the masters get their data from the installer.
 	Manifests []Manifest `json:"manifests"`
 }

@@ -146,7 +146,7 @@ func TestChangesThatAreRefused(t *testing.T) {
 			r.platform.cluster.away = map[string]bool{"worker-0": true, "worker-1": true}
 			r.replace("a.yaml", "/etc/a", "/etc/b")
 		}, "must reach TCP port 19531", 6},
-		{"machines that are gone", func(r *rig) { r.platform.machines = nil }, "Run `destroy cluster`", 1},
+		{"machines that are gone", func(r *rig) { r.platform.machines = nil }, "Run `restore cluster`", 1},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			r := running(t)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/installer/installer/pkg/install/internal/backup"
+	"github.com/installer/installer/pkg/install/internal/create"
 	"github.com/installer/installer/pkg/install/internal/kubeconfig"
 	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/restore"
@@ -40,20 +42,50 @@ type RestoreOptions struct {
 	Format Format
 }
 
-func (o RestoreOptions) confirm(ctx context.Context, question string) (err error) {
-	if !o.Yes && o.Ask != nil {
-		o.Yes, err = o.Ask(ctx, question)
+// confirmation returns a function that fails unless the user agrees. Nothing says what is then left undone.
+func confirmation(yes bool, ask func(context.Context, string) (bool, error), nothing string) func(context.Context, string) error {
+	return func(ctx context.Context, question string) (err error) {
+		agreed := yes
+		if !agreed && ask != nil {
+			agreed, err = ask(ctx, question)
+		}
+		if err == nil && !agreed {
+			return errors.New(nothing + ", as that discards data; add --yes to agree")
+		}
+		return err
 	}
-	if err == nil && !o.Yes {
-		return errors.New("nothing was restored, as that discards data; add --yes to agree")
-	}
-	return err
 }
 
-// RestoreCluster takes the cluster's data back in time, on the masters that it has.
+// ReplaceOptions vary ReplaceMachines.
+type ReplaceOptions struct {
+	// Names are those of machines or of their Nodes.
+	Names []string
+	// Yes agrees to the loss of volumes' data. The other fields are as in RestoreOptions too.
+	Yes    bool
+	Ask    func(ctx context.Context, question string) (bool, error)
+	DryRun bool
+	Output io.Writer
+	Format Format
+}
+
+// ReplaceMachines makes new machines for masters or workers, dead or alive.
+func (i *Installer) ReplaceMachines(ctx context.Context, o ReplaceOptions) error {
+	if len(o.Names) == 0 || slices.Contains(o.Names, "") {
+		return errors.New("give the names of the machines; `status` lists them")
+	}
+	if err := i.env.CheckInstallDir(); err != nil {
+		return err
+	}
+	return i.creator.Cluster(ctx, create.ClusterOptions{
+		Replace: o.Names, Confirm: confirmation(o.Yes, o.Ask, "nothing was replaced"), DryRun: o.DryRun, Output: o.Output, Format: output.Format(o.Format),
+	})
+}
+
+// RestoreCluster takes the cluster's data back in time, and makes the machines that are missing.
 func (i *Installer) RestoreCluster(ctx context.Context, o RestoreOptions) error {
 	return restore.Cluster(ctx, i.creator, restore.Options{
-		From: o.From, Identities: o.Identities, Confirm: o.confirm, DryRun: o.DryRun, Output: o.Output, Format: output.Format(o.Format),
+		From: o.From, Identities: o.Identities, Confirm: confirmation(o.Yes, o.Ask, "nothing was restored"),
+		DryRun: o.DryRun, Output: o.Output, Format: output.Format(o.Format),
 	})
 }
 

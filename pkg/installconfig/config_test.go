@@ -92,7 +92,7 @@ func TestUnchangeable(t *testing.T) {
 		"name and domain":  {strings.NewReplacer("demo", "other", "example.com", "example.org").Replace(onAWS), []string{"metadata.name", "baseDomain"}},
 		"a platform's key": {onAWSWith("osImage: flatcar-beta"), []string{"platform.aws.osImage"}},
 		"the platform":     {onNone, []string{"platform.none", "platform.aws"}},
-		"the masters":      {onAWS + "controlPlane: {replicas: 5, platform: {aws: {type: m5.large}}}", []string{"controlPlane.replicas", "controlPlane.platform.aws"}},
+		"the masters":      {onAWS + "controlPlane: {replicas: 5, platform: {aws: {type: m5.large}}}", nil},
 		"network, publish": {onAWS + "networking: {mtu: 1400}\npublish: Internal", []string{"networking.mtu", "publish"}},
 	} {
 		after := mustParse(t, c.after)

@@ -20,12 +20,11 @@ func Unchangeable(before, after *Config) []string {
 // fixedFields returns a config that holds only what is fixed once the cluster exists.
 func (c *Config) fixedFields() *Config {
 	return &Config{
-		Metadata:     c.Metadata,
-		BaseDomain:   c.BaseDomain,
-		Platform:     c.Platform.withoutMachineSettings(),
-		ControlPlane: Pool{Replicas: c.ControlPlane.Replicas, Platform: c.ControlPlane.Platform},
-		Networking:   c.Networking,
-		Publish:      c.Publish,
+		Metadata:   c.Metadata,
+		BaseDomain: c.BaseDomain,
+		Platform:   c.Platform.withoutMachineSettings(),
+		Networking: c.Networking,
+		Publish:    c.Publish,
 	}
 }
 

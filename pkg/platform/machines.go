@@ -13,11 +13,17 @@ type MachineManager interface {
 	// Machines lists the masters and workers that carry the cluster's mark, also those that the directory never made.
 	Machines(ctx context.Context, cluster Cluster) ([]Machine, error)
 	// Start powers on the machines that exist and are stopped, with the gateway and the network
-	// that they need. It makes no master or worker, and returns the names of those that it started.
+	// that they need. It makes no master or worker, passes over Cluster.LeaveOff, and returns the names of those that it started.
 	Start(ctx context.Context, cluster Cluster) ([]string, error)
 	// DeleteWorker removes a worker and its disks, and succeeds if it is gone already.
 	// If Cluster.Machines still has it, the next Provision makes it again with the settings that it has there.
 	DeleteWorker(ctx context.Context, cluster Cluster, worker Machine) error
+}
+
+// MasterManager is a MachineManager that can also delete a master, once that is no member of etcd any more.
+type MasterManager interface {
+	// DeleteMaster is as DeleteWorker. The next Provision takes the master out of balancers and DNS.
+	DeleteMaster(ctx context.Context, cluster Cluster, master Machine) error
 }
 
 // Machine is a master or a worker that exists.
@@ -29,6 +35,8 @@ type Machine struct {
 	// Address is the one in the machine network. It is zero where that is not known.
 	Address netip.Addr
 	Running bool
+	// DiskLost is set on a machine that cannot boot again, as its system disk is gone.
+	DiskLost bool
 	// Created is zero where the platform does not say.
 	Created time.Time
 }
@@ -36,4 +44,9 @@ type Machine struct {
 // SlowBalancer is a platform whose balancer takes more than two seconds to notice that an API server is leaving.
 type SlowBalancer interface {
 	BalancerDelay() time.Duration
+}
+
+// Unbalanced is a platform that has no balancer for the API, so the kubeconfig dials the first master.
+type Unbalanced interface {
+	DialsFirstMaster()
 }

@@ -30,7 +30,7 @@ type Provisioner interface {
 	// It needs neither Cluster.Release nor the files in Cluster.Dir.
 	Check(ctx context.Context, cluster Cluster) error
 	// Provision makes what is missing of the cluster, so running it again resumes.
-	// It never brings back a bootstrap machine that was destroyed.
+	// Unless Cluster.Restoring is set, it never brings back a bootstrap machine that was destroyed.
 	Provision(ctx context.Context, cluster Cluster) (Provisioned, error)
 	// Resources lists everything that carries the cluster's mark, or fails.
 	Resources(ctx context.Context, metadata api.Metadata) ([]Resource, error)
@@ -38,7 +38,7 @@ type Provisioner interface {
 
 // Cluster is what a Provisioner builds from.
 type Cluster struct {
-	// Dir is the install directory. A machine boots from <pool>.ign as it lies there.
+	// Dir is the install directory. A machine boots from the IgnitionFile of its pool there.
 	Dir      string
 	Config   *installconfig.Config
 	Site     api.Site
@@ -58,6 +58,10 @@ type Cluster struct {
 	NodeRelease api.Release
 	// Upgrading is set during an upgrade from the first release, when Provision also gives a gateway the agent of Release.
 	Upgrading bool
+	// Restoring is set while a cluster that has lost every master gets a bootstrap machine again.
+	Restoring bool
+	// LeaveOff names the machines that are about to be deleted.
+	LeaveOff []string
 }
 
 // Provisioned is what Provision learned. It may be zero.

@@ -26,7 +26,7 @@ type Upload struct {
 
 // Uploads writes the release's two files into the work folder, and describes them and bootstrap.ign.
 func (c Cluster) Uploads() (u Uploads, err error) {
-	if u.Config, err = describe(filepath.Join(c.Dir, api.BootstrapPool+".ign")); err != nil {
+	if u.Config, err = describe(IgnitionFile(c.Dir, api.BootstrapPool)); err != nil {
 		return u, err
 	}
 	if u.Agent, err = c.writeUpload(api.AgentComponent, c.Release.WriteAgent); err != nil {

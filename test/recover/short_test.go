@@ -57,8 +57,9 @@ func TestShortRestore(t *testing.T) {
 	step(t, d, "a lost directory comes back, and restores the cluster", func(t *testing.T, d *harness.Dir) {
 		again := d.In(t)
 		again.Path = filepath.Join(t.TempDir(), "again")
-		refused(t, again, "restore directory", restoreArgs(file, "--identity", key)...)
+		assert.Contains(t, again.Install(restoreArgs(file, "--identity", key, "--dry-run")...).OK(t), "restore the directory")
 		again.Write("manifests/mine.yaml", "newer work")
+		refused(t, again, "is no install directory", restoreArgs(file, "--identity", key)...)
 		refused(t, again, "manifests/mine.yaml", "restore", "directory", "--from", file, "--identity", key)
 		again.Remove("manifests/mine.yaml")
 		again.Install("restore", "directory", "--from", file, "--identity", key).OK(t)

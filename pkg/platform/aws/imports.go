@@ -18,6 +18,7 @@ import (
 
 // The resources of the cluster module that a change to a running cluster can add. Each has a block in imports.tf.
 const (
+	masterResource      = "aws_instance.master"
 	groupResource       = "aws_autoscaling_group.worker"
 	templateResource    = "aws_launch_template.worker"
 	groupRuleResource   = "aws_vpc_security_group_ingress_rule.from_group"
@@ -58,6 +59,11 @@ func (e existing) repairState(ctx context.Context, cluster platform.Cluster, l l
 			found = append(found, imported{groupResource, name, name})
 		} else {
 			repair.forget = append(repair.forget, tofu.Address(groupResource, name), tofu.Address(templateResource, name))
+		}
+	}
+	for _, instance := range e.instances {
+		if m, ok := e.machineOf(cluster, instance); ok && m.Group == "" {
+			found = append(found, imported{masterResource, m.Name, *instance.InstanceId})
 		}
 	}
 	for _, find := range []func(context.Context, *account.Account, string) ([]imported, error){findTemplates, findRules, findNodeAPIRoute} {

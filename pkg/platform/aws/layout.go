@@ -78,7 +78,7 @@ func (p *Platform) layOut(ctx context.Context, a *account.Account, cluster platf
 	if err := l.placeMachines(ctx, a, cluster); err != nil {
 		return l, err
 	}
-	if cluster.BootstrapGone {
+	if cluster.BootstrapGone || cluster.Restoring {
 		applied, err := p.modules(cluster).Applied()
 		if err != nil {
 			return l, err
@@ -154,6 +154,11 @@ func (l *layout) keepZones(zones []string) error {
 	for _, g := range l.Groups {
 		if i := slices.IndexFunc(g.Zones, func(zone string) bool { return !slices.Contains(zones, zone) }); i >= 0 {
 			return fmt.Errorf("pool %s: the cluster has no subnet in %s, and cannot get one; choose among %s", g.Pool, g.Zones[i], strings.Join(zones, ", "))
+		}
+	}
+	for _, m := range l.Masters {
+		if !slices.Contains(zones, m.Zone) {
+			return fmt.Errorf("%s: the cluster has no subnet in %s, and cannot get one; choose among %s", m.Name, m.Zone, strings.Join(zones, ", "))
 		}
 	}
 	l.Zones = zones

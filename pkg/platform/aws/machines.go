@@ -20,6 +20,7 @@ import (
 
 var (
 	_ platform.MachineManager = (*Platform)(nil)
+	_ platform.MasterManager  = (*Platform)(nil)
 	_ platform.Grouper        = (*Platform)(nil)
 )
 
@@ -108,7 +109,7 @@ func (p *Platform) Start(ctx context.Context, cluster platform.Cluster) ([]strin
 	}
 	var names, ids []string
 	for _, instance := range e.instances {
-		if m, ok := e.machineOf(cluster, instance); ok && !m.Running {
+		if m, ok := e.machineOf(cluster, instance); ok && !m.Running && !slices.Contains(cluster.LeaveOff, m.Name) {
 			names, ids = append(names, m.Name), append(ids, *instance.InstanceId)
 		}
 	}
@@ -146,14 +147,38 @@ func (p *Platform) DeleteWorker(ctx context.Context, cluster platform.Cluster, w
 	}
 	if err == nil {
 		// The instance runs until it has left its target groups, and its kubelet would register a deleted Node again.
-		err = ec2.NewInstanceTerminatedWaiter(e.account.EC2, func(o *ec2.InstanceTerminatedWaiterOptions) {
-			o.MinDelay, o.MaxDelay = pollInterval, pollInterval
-		}).Wait(ctx, &ec2.DescribeInstancesInput{InstanceIds: []string{worker.Name}}, longestWait)
+		err = e.awaitTermination(ctx, worker.Name)
 	}
 	if err != nil {
 		return fmt.Errorf("taking %s out of the group %s: %w", worker.Name, worker.Group, err)
 	}
 	return nil
+}
+
+// DeleteMaster implements platform.MasterManager. The next apply finds that the instance is gone.
+func (p *Platform) DeleteMaster(ctx context.Context, cluster platform.Cluster, master platform.Machine) error {
+	e, err := p.findExisting(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	for _, instance := range e.instances {
+		if m, ok := e.machineOf(cluster, instance); !ok || m.Group != "" || m.Name != master.Name {
+			continue
+		}
+		if _, err := e.account.EC2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{*instance.InstanceId}}); err != nil {
+			return err
+		}
+		if err := e.awaitTermination(ctx, *instance.InstanceId); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e existing) awaitTermination(ctx context.Context, instance string) error {
+	return ec2.NewInstanceTerminatedWaiter(e.account.EC2, func(o *ec2.InstanceTerminatedWaiterOptions) {
+		o.MinDelay, o.MaxDelay = pollInterval, pollInterval
+	}).Wait(ctx, &ec2.DescribeInstancesInput{InstanceIds: []string{instance}}, longestWait)
 }
 
 func ownInstances(ctx context.Context, a *account.Account, infraID string) ([]ec2types.Instance, error) {

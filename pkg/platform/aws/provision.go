@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -153,7 +152,7 @@ func variablesOf(cluster platform.Cluster, l layout) (clusterVariables, error) {
 		pools = append(pools, g.Pool)
 	}
 	for _, pool := range pools {
-		config, err := os.ReadFile(filepath.Join(cluster.Dir, pool+".ign"))
+		config, err := os.ReadFile(platform.IgnitionFile(cluster.Dir, pool))
 		if err != nil {
 			return variables, err
 		}

@@ -27,8 +27,10 @@ func (e existing) checkState(cluster platform.Cluster) error {
 		return err
 	}
 	var unrecorded []string
+	// A running cluster's masters come and go, and repairState takes in those that are newer than the state.
+	importable := known != "" && (cluster.BootstrapGone || cluster.Restoring)
 	for _, instance := range e.instances {
-		if m, ok := e.machineOf(cluster, instance); ok && m.Group == "" && known.Lack(*instance.InstanceId) {
+		if m, ok := e.machineOf(cluster, instance); ok && m.Group == "" && !importable && known.Lack(*instance.InstanceId) {
 			unrecorded = append(unrecorded, fmt.Sprintf("instance %s (%s)", *instance.InstanceId, m.Name))
 		}
 	}

@@ -67,6 +67,10 @@ func (l *layout) place() error {
 	var masters, workers []guest
 	for _, m := range l.Machines {
 		s, err := machines.DecodeSpec[spec](m.Spec)
+		// A machine gets new settings only when it is made again.
+		if size, exists := l.sizes[m.Name]; exists {
+			s.VCPUs, s.MemoryMiB = size.VCPUs, size.MemoryMiB
+		}
 		switch {
 		case err != nil:
 			return fmt.Errorf("%s: %w", m.Name, err)
@@ -75,10 +79,6 @@ func (l *layout) place() error {
 		case m.Pool == api.MasterPool:
 			masters = append(masters, guest{m, s, l.fixed[m.Name]})
 		default:
-			// A worker gets new settings only when it is made again.
-			if size, exists := l.sizes[m.Name]; exists {
-				s.VCPUs, s.MemoryMiB = size.VCPUs, size.MemoryMiB
-			}
 			workers = append(workers, guest{m, s, l.fixed[m.Name]})
 		}
 	}
@@ -91,6 +91,13 @@ func (l *layout) place() error {
 	taken := map[netip.Addr]bool{}
 	for _, address := range l.fixed {
 		taken[address] = true
+	}
+	// The kubeconfig has the first master's address, so its successor gets that, and no other machine does.
+	if first := l.Site.APIAddress; (l.BootstrapGone || l.Restoring) && !taken[first] {
+		taken[first] = true
+		if i := slices.IndexFunc(masters, func(g guest) bool { return g.Name == l.Metadata.InfraID+"-master-0" && !g.address.IsValid() }); i >= 0 {
+			l.nodes[i].address = first
+		}
 	}
 	for _, address := range l.leased {
 		taken[address] = true

@@ -12,7 +12,13 @@ import (
 	"github.com/installer/installer/pkg/platform/libvirt/internal/daemon"
 )
 
-var _ platform.MachineManager = (*Platform)(nil)
+var (
+	_ platform.MachineManager = (*Platform)(nil)
+	_ platform.MasterManager  = (*Platform)(nil)
+)
+
+// DialsFirstMaster implements platform.Unbalanced.
+func (*Platform) DialsFirstMaster() {}
 
 // These name a master's or a worker's volumes as the cluster module does.
 func diskOf(machine string) string      { return machine + ".qcow2" }
@@ -62,13 +68,25 @@ func (p *Platform) Machines(ctx context.Context, cluster platform.Cluster) ([]pl
 			return nil, err
 		}
 		domains, err := ownDomains(c, cluster.Metadata.InfraID)
+		if err != nil {
+			return nil, err
+		}
+		// A pool that is stopped or gone shows nothing.
+		pool, _ := c.Pool(cluster.Metadata.InfraID)
 		var machines []platform.Machine
 		for _, d := range domains {
 			host, _ := network.Host(d.Handle.Name)
 			address, _ := netip.ParseAddr(host.Address) // zero without a lease
-			machines = append(machines, platform.Machine{Name: d.Handle.Name, Address: address, Running: d.Active, Created: d.Mark.Created})
+			m := platform.Machine{Name: d.Handle.Name, Address: address, Running: d.Active, Created: d.Mark.Created}
+			if pool.Active && !d.Active {
+				hasDisk, err := c.HasAll(pool, []string{diskOf(m.Name)})
+				if m.DiskLost = !hasDisk; err != nil {
+					return nil, err
+				}
+			}
+			machines = append(machines, m)
 		}
-		return machines, err
+		return machines, nil
 	})
 }
 
@@ -94,7 +112,7 @@ func (p *Platform) Start(ctx context.Context, cluster platform.Cluster) ([]strin
 			return nil, err
 		}
 		for _, d := range domains {
-			if d.Active {
+			if d.Active || slices.Contains(cluster.LeaveOff, d.Handle.Name) {
 				continue
 			}
 			name := d.Handle.Name
@@ -115,12 +133,18 @@ func (p *Platform) Start(ctx context.Context, cluster platform.Cluster) ([]strin
 
 // DeleteWorker implements platform.MachineManager.
 func (p *Platform) DeleteWorker(ctx context.Context, cluster platform.Cluster, worker platform.Machine) error {
-	_, err := ask(ctx, p, cluster, func(c daemon.Conn) (struct{}, error) { return struct{}{}, deleteWorker(c, cluster, worker.Name) })
+	_, err := ask(ctx, p, cluster, func(c daemon.Conn) (struct{}, error) { return struct{}{}, deleteNode(c, cluster, worker.Name, false) })
 	return err
 }
 
-// deleteWorker undefines the domain last, so that Machines still lists a worker whose deletion was interrupted.
-func deleteWorker(c daemon.Conn, cluster platform.Cluster, name string) error {
+// DeleteMaster implements platform.MasterManager.
+func (p *Platform) DeleteMaster(ctx context.Context, cluster platform.Cluster, master platform.Machine) error {
+	_, err := ask(ctx, p, cluster, func(c daemon.Conn) (struct{}, error) { return struct{}{}, deleteNode(c, cluster, master.Name, true) })
+	return err
+}
+
+// deleteNode undefines the domain last, so that Machines still lists a machine whose deletion was interrupted.
+func deleteNode(c daemon.Conn, cluster platform.Cluster, name string, master bool) error {
 	infraID := cluster.Metadata.InfraID
 	domain, err := c.Domain(name)
 	switch {
@@ -136,8 +160,9 @@ func deleteWorker(c daemon.Conn, cluster platform.Cluster, name string) error {
 		return err
 	}
 	// The API's names tell a master that this directory does not list.
-	if host, _ := network.Host(name); len(host.Aliases) > 0 || domain.Mark.Bootstrap ||
-		slices.ContainsFunc(cluster.Machines, func(m api.Machine) bool { return m.Name == name && m.Pool == api.MasterPool }) {
+	host, _ := network.Host(name)
+	isMaster := len(host.Aliases) > 0 || slices.ContainsFunc(cluster.Machines, func(m api.Machine) bool { return m.Name == name && m.Pool == api.MasterPool })
+	if domain.Mark.Bootstrap || isMaster && !master {
 		return fmt.Errorf("%s is no worker, and is not deleted", name)
 	}
 	if err := c.PowerOff(domain); err != nil {

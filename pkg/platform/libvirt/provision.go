@@ -106,7 +106,7 @@ func (l *layout) stage() error {
 		return err
 	}
 	for _, g := range l.guests() {
-		role, err := os.ReadFile(filepath.Join(l.Dir, g.Pool+".ign"))
+		role, err := os.ReadFile(platform.IgnitionFile(l.Dir, g.Pool))
 		if err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ func (*Platform) Machines(ctx context.Context, spec platform.Cluster) ([]platfor
 	}
 	var machines []platform.Machine
 	for _, node := range nodes {
-		m := platform.Machine{Name: node.Name, Created: node.Created()}
+		m := platform.Machine{Name: node.Name, Created: node.Created(), DiskLost: !node.HasDisk()}
 		if index, ok := r.places[node.Name]; ok && r.prefix.IsValid() {
 			m.Address = api.Host(r.prefix, index)
 		}
@@ -46,6 +46,7 @@ func (p *Platform) Start(ctx context.Context, spec platform.Cluster) ([]string, 
 		return nil, err
 	}
 	stopped, err := c.stopped(ctx, r)
+	stopped = slices.DeleteFunc(stopped, func(m placed) bool { return slices.Contains(spec.LeaveOff, m.Name) })
 	if err != nil || len(stopped) == 0 {
 		return nil, err
 	}
@@ -109,19 +110,28 @@ func (c cluster) stopped(ctx context.Context, r record) ([]placed, error) {
 
 // DeleteWorker implements platform.MachineManager. The worker's address stays reserved until the next Provision.
 func (*Platform) DeleteWorker(ctx context.Context, spec platform.Cluster, worker platform.Machine) error {
+	return deleteNode(ctx, spec, worker.Name, false)
+}
+
+// DeleteMaster implements platform.MasterManager.
+func (*Platform) DeleteMaster(ctx context.Context, spec platform.Cluster, master platform.Machine) error {
+	return deleteNode(ctx, spec, master.Name, true)
+}
+
+func deleteNode(ctx context.Context, spec platform.Cluster, name string, master bool) error {
 	c, r, err := openRecorded(spec)
 	if err != nil {
 		return err
 	}
 	nodes, err := c.nodes()
-	if err != nil || !slices.ContainsFunc(nodes, func(m container.Machine) bool { return m.Name == worker.Name }) {
+	if err != nil || !slices.ContainsFunc(nodes, func(m container.Machine) bool { return m.Name == name }) {
 		return err
 	}
-	if r.pool(worker.Name) == api.MasterPool {
-		return fmt.Errorf("%s is a master, and only workers can be deleted", worker.Name)
+	if !master && r.pool(name) == api.MasterPool {
+		return fmt.Errorf("%s is a master, and only workers can be deleted", name)
 	}
-	if err := c.machine(worker.Name).Delete(ctx); err != nil {
-		return fmt.Errorf("deleting %s: %w", worker.Name, err)
+	if err := c.machine(name).Delete(ctx); err != nil {
+		return fmt.Errorf("deleting %s: %w", name, err)
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -40,6 +39,11 @@ func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 	all, err := c.place(r, spec.Machines)
 	if err != nil {
 		return err
+	}
+	if spec.Restoring {
+		if err := os.RemoveAll(c.bootstrapGone()); err != nil {
+			return err
+		}
 	}
 	wanted := slices.Clone(all[:len(spec.Machines)])
 	if c.hasBootstrap() || !spec.BootstrapGone && !exists(c.bootstrapGone()) {
@@ -109,7 +113,7 @@ func (p *Platform) startNodes(ctx context.Context, c cluster, n network, spec pl
 	group.SetLimit(startsAtOnce)
 	for _, m := range machines {
 		group.Go(func() error {
-			if err := startNode(ctx, c.machine(m.Name), n, m.index, filepath.Join(spec.Dir, m.Pool+".ign")); err != nil {
+			if err := startNode(ctx, c.machine(m.Name), n, m.index, platform.IgnitionFile(spec.Dir, m.Pool)); err != nil {
 				return fmt.Errorf("starting %s: %w", m.Name, err)
 			}
 			p.log.Infof("Machine %s is at %s", m.Name, api.Host(n.prefix, m.index))

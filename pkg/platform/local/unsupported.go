@@ -44,6 +44,11 @@ func (*Platform) DeleteWorker(context.Context, platform.Cluster, platform.Machin
 	return errNotLinux
 }
 
+// DeleteMaster implements platform.MasterManager.
+func (*Platform) DeleteMaster(context.Context, platform.Cluster, platform.Machine) error {
+	return errNotLinux
+}
+
 // LoadImage implements platform.ImageLoader.
 func (*Platform) LoadImage(context.Context, api.Metadata, string) error { return errNotLinux }
 

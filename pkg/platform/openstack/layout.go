@@ -21,7 +21,7 @@ import (
 )
 
 // Places in the machine network. The service machine must know its masters before any
-// port exists, so their addresses are ours to choose; Neutron chooses the workers'.
+// port exists, so their addresses are ours to choose; Neutron chooses those of workers and further masters.
 const (
 	routerIndex      = 1
 	serviceIndex     = 2
@@ -56,6 +56,8 @@ type layout struct {
 
 	service, bootstrap server
 	nodes              []server
+	// firstFree begins the addresses that Neutron gives out.
+	firstFree netip.Addr
 }
 
 type server struct {
@@ -63,7 +65,7 @@ type server struct {
 	spec
 	role   role
 	flavor flavors.Flavor
-	// address is zero for a worker.
+	// address is zero where Neutron is to choose it.
 	address netip.Addr
 }
 
@@ -136,7 +138,6 @@ func (l *layout) placeServers(ctx context.Context) error {
 		return err
 	}
 	var problems findings
-	next := firstMasterIndex
 	for _, machine := range l.Machines {
 		s := server{Machine: machine, role: workerRole}
 		if s.spec, err = machines.DecodeSpec[spec](machine.Spec); err != nil {
@@ -146,29 +147,51 @@ func (l *layout) placeServers(ctx context.Context) error {
 			return fmt.Errorf("%s is the service machine's name; give that Machine another", machine.Name)
 		}
 		if machine.Pool == api.MasterPool {
-			s.role, s.address = masterRole, api.Host(l.network(), next)
-			next++
+			s.role = masterRole
 		}
 		s.flavor, err = choose("pool "+s.Pool, "flavor", s.Flavor, offered, func(f flavors.Flavor) string { return f.Name })
 		problems.add(err)
 		l.nodes = append(l.nodes, s)
 	}
 
+	applied, err := terraform.Module[clusterVariables, clusterOutputs]{Dir: l.Dir, State: terraform.ClusterState}.Applied()
+	problems.add(err)
+	l.placeMasters(applied.Network.FirstFree)
+
 	// There is no default flavor, so these two take the settings of a machine that the user described.
 	smallest := slices.MinFunc(l.nodes, func(a, b server) int { return cloud.CompareFlavors(a.flavor, b.flavor) })
 	l.bootstrap, l.service = l.like(l.masters()[0], bootstrapRole, bootstrapIndex), l.like(smallest, serviceRole, serviceIndex)
 	// It alone faces the outside, and the user's groups were meant for nodes.
 	l.service.AdditionalSecurityGroupIDs = nil
-	problems.add(l.keepService(offered))
+	l.keepService(applied, offered)
 	return problems.err()
 }
 
+// placeMasters gives new masters the addresses below the subnet's allocation pool, which stays as it was first made.
+func (l *layout) placeMasters(firstFree netip.Addr) {
+	if l.firstFree = firstFree; !l.network().Contains(firstFree) {
+		l.firstFree = api.Host(l.network(), firstMasterIndex+len(l.masters()))
+	}
+	ports, next := l.existing.Of(owned.Port), api.Host(l.network(), firstMasterIndex)
+	for n, s := range l.nodes {
+		for slices.ContainsFunc(ports, func(port owned.Item) bool { return port.Address == next }) {
+			next = next.Next()
+		}
+		switch own := ports.Named(s.Name); {
+		case s.role != masterRole:
+		case len(own) > 0:
+			l.nodes[n].address = own[0].Address
+		case next.Less(l.firstFree):
+			l.nodes[n].address, next = next, next.Next()
+		}
+	}
+}
+
 // keepService leaves the service machine as it was first described, whichever pool is the smallest now.
-func (l *layout) keepService(offered []flavors.Flavor) error {
-	applied, err := terraform.Module[clusterVariables, clusterOutputs]{Dir: l.Dir, State: terraform.ClusterState}.Applied()
+func (l *layout) keepService(applied clusterVariables, offered []flavors.Flavor) {
 	earlier, found := applied.Machines[l.service.Name]
 	if !found {
-		return err
+		return
 	}
 	l.service.AvailabilityZone, l.service.RootVolume = earlier.Zone, nil
 	if earlier.RootVolume != nil {
@@ -177,7 +200,6 @@ func (l *layout) keepService(offered []flavors.Flavor) error {
 	if i := slices.IndexFunc(offered, func(f flavors.Flavor) bool { return f.ID == earlier.FlavorID }); i >= 0 {
 		l.service.flavor = offered[i]
 	}
-	return nil
 }
 
 func (l *layout) like(model server, r role, index int) server {

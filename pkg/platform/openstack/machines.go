@@ -73,7 +73,7 @@ func (p *Platform) Start(ctx context.Context, cluster platform.Cluster) ([]strin
 	}
 	var started []string
 	for _, s := range l.existing.Of(owned.Server) {
-		if !isOff(s) || s.Busy {
+		if !isOff(s) || s.Busy || slices.Contains(cluster.LeaveOff, s.Name) {
 			continue
 		}
 		switch err := powerOn(ctx, l.cloud.Compute, s); {
@@ -102,6 +102,15 @@ func powerOn(ctx context.Context, nova *gophercloud.ServiceClient, s owned.Item)
 
 // DeleteWorker implements platform.MachineManager. It needs no state.
 func (p *Platform) DeleteWorker(ctx context.Context, cluster platform.Cluster, worker platform.Machine) error {
+	return p.deleteNode(ctx, cluster, worker.Name, false)
+}
+
+// DeleteMaster implements platform.MasterManager.
+func (p *Platform) DeleteMaster(ctx context.Context, cluster platform.Cluster, master platform.Machine) error {
+	return p.deleteNode(ctx, cluster, master.Name, true)
+}
+
+func (p *Platform) deleteNode(ctx context.Context, cluster platform.Cluster, name string, master bool) error {
 	c, err := p.open(ctx, cluster.Metadata.OpenStack)
 	if err != nil {
 		return err
@@ -110,11 +119,11 @@ func (p *Platform) DeleteWorker(ctx context.Context, cluster platform.Cluster, w
 	if err := l.findExisting(ctx); err != nil {
 		return err
 	}
-	if !l.isNode(worker.Name) || l.isMaster(worker.Name) {
-		return fmt.Errorf("%s is no worker, and only workers can be deleted", worker.Name)
+	if !l.isNode(name) || l.isMaster(name) && !master {
+		return fmt.Errorf("%s is no worker, and only workers can be deleted", name)
 	}
 	return l.remove(ctx, p.log, func(item owned.Item) bool {
-		return item.Name == worker.Name && slices.Contains([]owned.Kind{owned.Server, owned.Volume, owned.Trunk, owned.Port}, item.Kind)
+		return item.Name == name && slices.Contains([]owned.Kind{owned.Server, owned.Volume, owned.Trunk, owned.Port}, item.Kind)
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -37,7 +36,7 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 			return platform.Provisioned{}, err
 		}
 	}
-	isNew := !l.BootstrapGone || !l.settings.APIFloatingIP.IsValid() && len(l.existing.Of(owned.FloatingIP)) == 0
+	isNew := !l.BootstrapGone && !l.Restoring || !l.settings.APIFloatingIP.IsValid() && len(l.existing.Of(owned.FloatingIP)) == 0
 	outputs, err := p.apply(ctx, l, release)
 	if err != nil {
 		return platform.Provisioned{}, err
@@ -120,7 +119,7 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 func (l *layout) nodeUserData() (map[string]string, error) {
 	userData := map[string]string{}
 	for _, node := range l.newNodes() {
-		text, err := os.ReadFile(filepath.Join(l.Dir, node.config()))
+		text, err := os.ReadFile(platform.IgnitionFile(l.Dir, node.Pool))
 		if err != nil {
 			return nil, err
 		}

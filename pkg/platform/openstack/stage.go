@@ -104,7 +104,9 @@ func (l *layout) serviceUserData(release api.StagedRelease, agentSHA256 string) 
 		Domain: l.Config.ClusterDomain(), Address: l.service.address, ResolvConf: "/etc/resolv.conf", FollowNodes: l.network(),
 	}
 	for _, s := range append(l.masters(), l.bootstrap) {
-		gateway.Machines = append(gateway.Machines, api.GatewayMachine{Machine: api.Machine{Name: s.Name, Pool: s.Pool}, Address: s.address})
+		if s.address.IsValid() {
+			gateway.Machines = append(gateway.Machines, api.GatewayMachine{Machine: api.Machine{Name: s.Name, Pool: s.Pool}, Address: s.address})
+		}
 	}
 	text, err := ignition.Service(ignition.ServiceMachine{
 		Gateway: gateway, Reader: reader, APICA: l.Keys.Authorities[pki.APIServing].Cert,

@@ -96,7 +96,7 @@ func (l *layout) clusterVariables(userData map[string]string) clusterVariables {
 		Mark:    markVariable{l.mark(), l.mark().Label()},
 		Network: networkVariable{
 			CIDR: l.network(), Router: api.Host(l.network(), routerIndex), Service: l.service.address,
-			FirstFree: api.Host(l.network(), firstMasterIndex+len(l.masters())), LastFree: broadcast(l.network()).Prev(),
+			FirstFree: l.firstFree, LastFree: broadcast(l.network()).Prev(),
 		},
 		ExternalNetwork: externalVariable{l.external.ID, l.external.Name},
 		ExternalDNS:     l.settings.ExternalDNS,

@@ -76,3 +76,16 @@ func AssertSameSetup(t testing.TB, want, got []string) {
 	assert.Empty(t, only(want, got), "missing")
 	assert.Empty(t, only(got, want), "extra")
 }
+
+// Lose deletes a local machine's disk behind the installer's back.
+func (m Machine) Lose(t testing.TB) {
+	t.Helper()
+	m.PowerOff(t)
+	Shell(`rm -rf "$1/upper"`, string(m)).OK(t)
+}
+
+// ID differs for each machine that has had the name.
+func (m Machine) ID(t testing.TB) string {
+	t.Helper()
+	return m.Exec("cat", "/etc/machine-id").OK(t)
+}

@@ -4,6 +4,13 @@ locals {
 }
 
 import {
+  for_each = [for found in lookup(local.imports, "aws_instance.master", []) : found if contains(keys(local.masters), found.key)]
+
+  to = aws_instance.master[each.value.key]
+  id = each.value.id
+}
+
+import {
   for_each = [for found in lookup(local.imports, "aws_autoscaling_group.worker", []) : found if contains(keys(local.groups), found.key)]
 
   to = aws_autoscaling_group.worker[each.value.key]

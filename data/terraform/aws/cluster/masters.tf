@@ -45,9 +45,9 @@ resource "aws_instance" "master" {
   # A machine that asked for api-int too early would be told "no such name" for 15 minutes.
   depends_on = [aws_route53_record.private]
 
-  # A master holds an etcd member: nothing may replace or restart it.
+  # A master holds an etcd member: only the installer may replace or restart it.
   lifecycle {
-    ignore_changes = [ami, instance_type, user_data, user_data_base64, associate_public_ip_address, root_block_device]
+    ignore_changes = [ami, instance_type, subnet_id, user_data, user_data_base64, associate_public_ip_address, root_block_device]
   }
 }
 

@@ -70,10 +70,7 @@ func (n Node) Run(ctx context.Context) error {
 				backends = append(backends, Backend{Name: m.Name, Host: m.Address.String(), Rank: 1})
 			}
 			for _, b := range balancers {
-				// A lone master's API server dials etcd itself.
-				if b == apiServers || len(masters) > 0 {
-					b.Set(ctx, backends)
-				}
+				b.Set(ctx, backends)
 			}
 			return nil
 		})

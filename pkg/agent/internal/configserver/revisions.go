@@ -21,8 +21,8 @@ import (
 const publishedPath = "revision"
 
 // firstBoot adds to a pool's config what a new machine must know besides: the config's own bytes,
-// and for a master where to register, since api-int may lead to another master.
-func firstBoot(pool api.Pool, bootstrap netip.Addr) ([]byte, error) {
+// and for a master where to register, since api-int may lead to another master, and with which invitation.
+func firstBoot(pool api.Pool, bootstrap netip.Addr, invitation string) ([]byte, error) {
 	config, err := revision.Revision(pool.Config).Config()
 	if err != nil {
 		return nil, err
@@ -37,6 +37,9 @@ func firstBoot(pool api.Pool, bootstrap netip.Addr) ([]byte, error) {
 	add(revision.FirstFile, 0o600, pool.Config)
 	if pool.Name == api.MasterPool {
 		add(api.BootstrapAddressFile, 0o644, []byte(bootstrap.String()))
+	}
+	if invitation != "" {
+		add(revision.InvitedFile, 0o600, []byte(invitation))
 	}
 	return json.Marshal(config)
 }

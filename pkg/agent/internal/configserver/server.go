@@ -44,9 +44,11 @@ type Server struct {
 	// Register, if set, takes the requests of clients that Masters vouches for.
 	Register http.Handler
 	Masters  *x509.CertPool
-	// Bootstrap, its address, and Progress are set on the bootstrap machine.
+	// Bootstrap is this machine's address, at which the masters that it serves register.
 	Bootstrap netip.Addr
-	Progress  func(context.Context) api.Progress
+	// Progress is set on the bootstrap machine, and Invited on a master.
+	Progress func(context.Context) api.Progress
+	Invited  *Invited
 
 	draining atomic.Bool
 	visits   visits
@@ -93,11 +95,14 @@ func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.Handle("GET /config/{pool}", s.withToken(s.config))
-	mux.Handle("GET /release/{file}", s.withToken(s.release))
+	mux.Handle("GET /release/{file}", s.orInvited(s.withToken(s.release)))
 	mux.Handle("GET /"+publishedPath, s.withToken(s.published))
 	mux.Handle("GET /"+publishedPath+"/{id}", s.withToken(s.revision))
 	mux.Handle("POST /credential", s.withToken(s.credential))
 	mux.HandleFunc("POST /register", s.register)
+	if s.Invited != nil {
+		mux.HandleFunc("GET /config/"+api.MasterPool, s.invitedConfig)
+	}
 	if s.Progress != nil {
 		mux.Handle("GET "+api.ProgressPath, s.withToken(s.progress))
 	}
@@ -142,7 +147,7 @@ func (s *Server) config(w http.ResponseWriter, r *http.Request, pool api.Pool) {
 		http.Error(w, "the token is for another role", http.StatusForbidden)
 		return
 	}
-	config, err := firstBoot(pool, s.Bootstrap)
+	config, err := firstBoot(pool, s.Bootstrap, "")
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
@@ -182,7 +187,7 @@ func (s *Server) credential(w http.ResponseWriter, r *http.Request, pool api.Poo
 
 func (s *Server) register(w http.ResponseWriter, r *http.Request) {
 	if s.Register == nil || len(r.TLS.VerifiedChains) == 0 {
-		http.Error(w, "masters register at the bootstrap machine, with their etcd certificate", http.StatusForbidden)
+		http.Error(w, "masters register with their etcd certificate", http.StatusForbidden)
 		return
 	}
 	s.Register.ServeHTTP(w, r)

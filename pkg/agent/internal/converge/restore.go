@@ -43,15 +43,14 @@ func restoreOf(data string) int64 {
 
 func (n Node) restoreFolder(number int64) string { return n.path(fmt.Sprint(restoreFolder, number)) }
 
-// PrepareRestore makes a master's new data from a snapshot, and stops nothing. The number becomes etcd's revision.
-func (n Node) PrepareRestore(ctx context.Context, number int64, snapshot io.Reader, size int64) error {
+// PrepareRestore makes a master's new data from a snapshot, and stops nothing. The number becomes etcd's revision, and all its members.
+func (n Node) PrepareRestore(ctx context.Context, number int64, all members.List, snapshot io.Reader, size int64) error {
 	if restoreOf(n.path(etcdData)) == number {
 		return nil
 	}
-	all, err := members.Load(n.path(MembersFile))
 	own := slices.IndexFunc(all, etcd.IsOwn)
 	if own < 0 {
-		return errors.Join(errors.New("this node is no member of etcd"), err)
+		return errors.New("this node is not among the restore's masters")
 	}
 	folder := n.restoreFolder(number)
 	if err := errors.Join(n.removeUnusedRestores(), os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
@@ -61,7 +60,7 @@ func (n Node) PrepareRestore(ctx context.Context, number int64, snapshot io.Read
 		return err
 	}
 	file, made := filepath.Join(folder, "snapshot.db"), filepath.Join(folder, "new")
-	err = etcdsnapshot.Save(file, snapshot)
+	err := etcdsnapshot.Save(file, snapshot)
 	if err == nil {
 		// A new token gives a new cluster ID, so a member that still has the old data cannot join.
 		err = host.Run(exec.CommandContext(ctx, n.path(api.BinDir+"/etcd"), "restore", "--snapshot", file, "--data-dir", made,

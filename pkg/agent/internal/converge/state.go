@@ -22,7 +22,7 @@ func (n Node) State(ctx context.Context) (revision.State, error) {
 	}
 	state := revision.State{Protocol: revision.Protocol, Pool: current.agent.Pool, Revision: r.Current, Adopted: r.Adopted, Failure: r.Attempt.Failure, DiskFree: n.Store().Free()}
 	state.Snapshots, state.Restore = etcd.Snapshots(), restoreOf(n.path(etcdData))
-	state.RebootNeeded = n.rebootNeeded(ctx)
+	state.RebootNeeded, state.DataLost = n.rebootNeeded(ctx), n.DataLost()
 	if state.Boot, err = n.boot(); err != nil {
 		return state, err
 	}

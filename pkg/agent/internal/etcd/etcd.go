@@ -4,7 +4,6 @@ package etcd
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -75,7 +74,7 @@ func readStatus(ctx context.Context, address netip.Addr) (status, error) {
 }
 
 // ask is call for a method that answers at once.
-func ask[T status | alarmList | memberList | struct{}](ctx context.Context, address netip.Addr, method, body string) (value T, err error) {
+func ask[T status | alarmList | memberList | rangeAnswer | txnAnswer | struct{}](ctx context.Context, address netip.Addr, method, body string) (value T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
 	defer cancel()
 	answer, err := call(ctx, address, method, body)
@@ -103,7 +102,10 @@ func call(ctx context.Context, address netip.Addr, method, body string) (io.Read
 		return nil, err
 	}
 	if response.StatusCode != http.StatusOK {
-		return nil, errors.Join(fmt.Errorf("%s: %s", url, response.Status), response.Body.Close())
+		defer response.Body.Close()
+		refusal := struct{ Message string }{response.Status}
+		_ = json.NewDecoder(response.Body).Decode(&refusal) // the status serves otherwise
+		return nil, fmt.Errorf("%s: %s", url, refusal.Message)
 	}
 	return response.Body, nil
 }

@@ -23,6 +23,8 @@ import (
 const (
 	snapshotsFolder = revision.StateDir + "/snapshots"
 	keptSnapshots   = 4
+	// beforeUpgrade is in the names of snapshots that the scheduled ones do not push out.
+	beforeUpgrade = "-before-upgrade-"
 	// settleTime keeps the first snapshot out of an install or a boot.
 	settleTime = 10 * time.Minute
 )
@@ -67,12 +69,12 @@ func KeepSnapshots(ctx context.Context, log logrus.FieldLogger, self string, che
 	given, _ := time.ParseDuration(os.Getenv("CLUSTER_AGENT_SNAPSHOT_PERIOD"))
 	period := cmp.Or(given, 6*time.Hour)
 	for loop.Sleep(ctx, min(period, settleTime)) {
-		if kept := Snapshots(); kept != nil && time.Since(kept[0].Taken).Abs() < period {
+		if kept := ofKind(""); len(kept) > 0 && time.Since(kept[0].Taken).Abs() < period {
 			continue
 		}
 		err := check(ctx)
 		if err == nil {
-			err = takeSnapshot(ctx, self+"-"+time.Now().UTC().Format("20060102150405"))
+			err = takeSnapshot(ctx, self, "-")
 		}
 		if err != nil {
 			log.Warnf("Taking a snapshot of etcd: %v", err)
@@ -81,7 +83,20 @@ func KeepSnapshots(ctx context.Context, log logrus.FieldLogger, self string, che
 	return context.Cause(ctx)
 }
 
-func takeSnapshot(ctx context.Context, name string) error {
+// KeepBeforeUpgrade takes a snapshot now.
+func KeepBeforeUpgrade(ctx context.Context, self string) error {
+	return takeSnapshot(ctx, self, beforeUpgrade)
+}
+
+// ofKind lists the snapshots from before upgrades, or for any other kind the scheduled ones.
+func ofKind(kind string) []revision.Snapshot {
+	return slices.DeleteFunc(Snapshots(), func(s revision.Snapshot) bool {
+		return strings.Contains(s.Name, beforeUpgrade) != (kind == beforeUpgrade)
+	})
+}
+
+func takeSnapshot(ctx context.Context, self, kind string) error {
+	name := self + kind + time.Now().UTC().Format("20060102150405")
 	own, err := readStatus(ctx, loopback)
 	if err := errors.Join(err, os.MkdirAll(snapshotsFolder, 0o700)); err != nil {
 		return err
@@ -100,7 +115,7 @@ func takeSnapshot(ctx context.Context, name string) error {
 	if err := etcdsnapshot.Save(filepath.Join(snapshotsFolder, name), snapshot); err != nil {
 		return err
 	}
-	kept := Snapshots()
+	kept := ofKind(kind)
 	for _, old := range kept[min(len(kept), keptSnapshots):] {
 		err = errors.Join(err, os.Remove(filepath.Join(snapshotsFolder, old.Name)))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/agent/internal/health"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/members"
@@ -70,14 +71,6 @@ type alarmList struct {
 	Alarms []alarm `json:"alarms"`
 }
 
-type memberID struct {
-	ID string `json:"ID"`
-}
-
-type memberList struct {
-	Members []memberID `json:"members"`
-}
-
 // clearAlarms clears this member's space alarm, and every alarm that restored data has from earlier members.
 func clearAlarms(ctx context.Context, self string) error {
 	raised, err := ask[alarmList](ctx, loopback, "maintenance/alarm", "{}")
@@ -86,7 +79,7 @@ func clearAlarms(ctx context.Context, self string) error {
 	}
 	current, err := ask[memberList](ctx, loopback, "cluster/member/list", "{}")
 	for _, a := range raised.Alarms {
-		if err == nil && (a == alarm{self, "NOSPACE"} || !slices.Contains(current.Members, memberID{a.Member})) {
+		if err == nil && (a == alarm{self, "NOSPACE"} || !slices.ContainsFunc(current.list(), func(m revision.Member) bool { return m.ID == a.Member })) {
 			_, err = ask[struct{}](ctx, loopback, "maintenance/alarm", fmt.Sprintf(`{"action": "DEACTIVATE", "alarm": %q, "memberID": %q}`, a.Kind, a.Member))
 		}
 	}

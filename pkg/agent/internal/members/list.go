@@ -1,4 +1,4 @@
-// Package members settles, once, which masters form etcd.
+// Package members has the list of masters, and settles which of them form etcd at first.
 package members
 
 import (
@@ -67,13 +67,13 @@ func (l List) Save(path string) error {
 	return dir.Sync()
 }
 
-// Register offers self to the bootstrap machine. It fails until all masters have.
-func Register(ctx context.Context, bootstrap configserver.Client, self host.Identity) (List, error) {
+// Register offers self to the machine that served its config. The bootstrap machine refuses until all masters have.
+func Register(ctx context.Context, server configserver.Client, self host.Identity) (List, error) {
 	request, err := json.Marshal(self)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := bootstrap.Post(ctx, "register", request)
+	answer, err := server.Post(ctx, "register", request)
 	if err != nil {
 		return nil, err
 	}

@@ -58,11 +58,19 @@ func (r *Registry) Progress() api.Progress {
 	return progress
 }
 
-func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	var master host.Identity
+// ReadRequest returns the master that registers, or answers the request and returns false.
+func ReadRequest(w http.ResponseWriter, request *http.Request) (master host.Identity, ok bool) {
 	err := json.NewDecoder(http.MaxBytesReader(w, request.Body, 4<<10)).Decode(&master)
 	if err != nil || master.MachineID == "" || !master.Address.Is4() || len(validation.IsDNS1123Subdomain(master.Name)) > 0 {
 		http.Error(w, "a master states its machine ID, its name and its IPv4 address", http.StatusBadRequest)
+		return master, false
+	}
+	return master, true
+}
+
+func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	master, ok := ReadRequest(w, request)
+	if !ok {
 		return
 	}
 

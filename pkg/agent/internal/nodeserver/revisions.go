@@ -21,7 +21,7 @@ const (
 )
 
 type answer interface {
-	[]revision.Peer | revision.State | revision.Change | revision.Staged | revision.Attempt | struct{}
+	[]revision.Peer | revision.State | revision.Change | revision.Staged | revision.Attempt | []revision.Member | struct{}
 }
 
 func (s Server) guard(handle func(http.ResponseWriter, *http.Request) error) http.Handler {

@@ -93,10 +93,10 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 }
 
-// certificate reads the pair for each handshake, so that renewals count. Only a master has one for revision.MasterName.
+// certificate reads the pair for each handshake, so that renewals count. Only a current master has one for revision.MasterName.
 func (s Server) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 	name := filepath.Join(s.PKIDir, filepath.Base(api.JournalPairFile))
-	if hello.ServerName == revision.MasterName {
+	if hello.ServerName == revision.MasterName && !s.Node.Removed() {
 		name = filepath.Join(s.PKIDir, filepath.Base(converge.ServingPairFile))
 	}
 	pair, err := tls.LoadX509KeyPair(name, name)
@@ -123,8 +123,13 @@ func (s Server) routes() http.Handler {
 	mux.Handle("GET "+revision.RevisionsPath+"{name}", s.download(s.Node.OpenRevision))
 	mux.Handle("GET "+revision.ComponentsPath+"{name}", s.download(s.Node.OpenComponent))
 	mux.Handle("GET "+revision.SnapshotPath, s.guard(snapshot))
+	mux.Handle("POST "+revision.SnapshotPath, forInstallers(s, keepSnapshot))
 	mux.Handle("GET "+revision.SnapshotPath+"/{name}", s.download(etcd.OpenSnapshot))
 	mux.Handle("POST "+revision.RestorePath+"{number}/{step}", forInstallers(s, s.restore))
+	mux.Handle("GET "+revision.MembersPath, forInstallers(s, listMembers))
+	mux.Handle("DELETE "+revision.MembersPath+"/{id}", forInstallers(s, removeMember))
+	mux.Handle("PUT "+revision.InvitationPath, forInstallers(s, invite))
+	mux.Handle("POST "+revision.LeavePath, forInstallers(s, s.leave))
 	mux.Handle("POST "+revision.RebootPath+"{boot}", forInstallers(s, s.reboot))
 	mux.Handle("POST "+revision.ApplyPath, forInstallers(s, s.order))
 	mux.Handle("GET "+revision.ApplyPath+"/{number}", forInstallers(s, s.await))

@@ -21,8 +21,8 @@ type Cluster struct {
 	Nodes   *nodeapi.Client
 }
 
-// Reach asks the API for the masters' addresses if it answers, and otherwise relies on its balancer.
-func Reach(ctx context.Context, env *command.Env, store *asset.Store) (c Cluster, err error) {
+// Reach asks the API for the masters' addresses if it answers, and otherwise relies on its balancer and the given hosts.
+func Reach(ctx context.Context, env *command.Env, store *asset.Store, masters ...string) (c Cluster, err error) {
 	if !store.Has(graph.MetadataID) {
 		return c, errors.New("this directory has no cluster")
 	}
@@ -37,7 +37,7 @@ func Reach(ctx context.Context, env *command.Env, store *asset.Store) (c Cluster
 	if err != nil {
 		return c, err
 	}
-	entries := []string{server.Hostname()}
+	entries := append([]string{server.Hostname()}, masters...)
 	restore, err := workdir.ReadRestore(store)
 	if err != nil {
 		return c, err

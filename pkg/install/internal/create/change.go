@@ -37,6 +37,13 @@ func (c *clusterRun) startMachines(ctx context.Context) error {
 	}
 	defer c.Lap("starting")
 	c.Log.Info("The API does not answer")
+	if err := c.checkQuorum(ctx); err != nil {
+		return err
+	}
+	defer c.watchData(ctx, false)()
+	if c.isReplacing() {
+		return c.awaitAPIToReplace(ctx)
+	}
 	if c.machines != nil && !c.restarted && c.store.Reached(asset.Bootstrapped) && !c.cluster.AnswersWithin(ctx, c.RestartTime) {
 		if err := c.repairRoute(ctx); err != nil {
 			return err
@@ -90,7 +97,7 @@ func (c *clusterRun) makePlan(ctx context.Context) error {
 	if c.plan, err = c.survey.Plan(ctx); err != nil {
 		return c.explainPlanError(err)
 	}
-	if c.plan.Add == nil && c.plan.Replace == nil && !c.TakeOver {
+	if c.plan.Add == nil && c.plan.Replace == nil && c.plan.MasterSteps == nil && !c.TakeOver {
 		return nil
 	}
 	if c.Upgrade && c.plan.Adopt != nil && c.plan.Add != nil && !c.lastChange().Unfinished {
@@ -101,7 +108,8 @@ func (c *clusterRun) makePlan(ctx context.Context) error {
 
 func (c *clusterRun) prepareSurvey(ctx context.Context) (err error) {
 	s := &c.survey
-	s.Cluster, s.Resume = c.cluster, c.lastChange().Unfinished || c.TakeOver
+	s.Cluster, s.Last, s.Replace = c.cluster, c.lastChange(), c.Replace
+	s.Resume = s.Last.Unfinished || c.TakeOver
 	// Even where no node changes, as with a new kubectl, the record of a new release must be made.
 	if c.step != nil && (c.step.record.Running != "" || !upgrade.Same(c.step.from, c.step.final)) {
 		s.Resume = true
@@ -190,7 +198,7 @@ func (c *clusterRun) printChangePlan(ctx context.Context) error {
 				return err
 			}
 		}
-	case c.machines == nil || c.step != nil:
+	case c.machines == nil || c.step != nil || c.isReplacing():
 		return exit.Cluster.Wrap(errors.New("the API does not answer, so there is nothing to compare the directory with"))
 	default:
 		c.Log.Warn("The API does not answer, so this plan has only the machines")
@@ -264,9 +272,12 @@ func (c *clusterRun) rollOut(ctx context.Context) error {
 		return c.repairInfrastructure(ctx)
 	}
 	defer c.Lap("change")
-	r := rollout.Rollout{Env: c.Env, Plan: c.plan, Cluster: c.cluster, Agents: c.survey.Agents, Serial: c.held.Serial, Downtime: c.downtime}
+	r := rollout.Rollout{
+		Env: c.Env, Plan: c.plan, Cluster: c.cluster, Agents: c.survey.Agents, Serial: c.held.Serial, Downtime: c.downtime,
+		WriteMasterConfig: c.writeMasterConfig, Record: c.recordChange,
+	}
 	// On a cloud, even a look at the machines takes a while.
-	if c.machines != nil && (c.isLastStep() || c.plan.Add != nil || c.plan.Remove != nil || c.plan.Replace != nil) {
+	if c.machines != nil && (c.isLastStep() || c.plan.Add != nil || c.plan.Remove != nil || c.plan.Replace != nil || c.plan.MasterSteps != nil) {
 		r.Machines = c.machines
 	}
 	own, err := c.Outside.Release.Open(ctx)
@@ -276,11 +287,12 @@ func (c *clusterRun) rollOut(ctx context.Context) error {
 	r.Open = own.Open
 	if err := r.Run(ctx); err != nil && c.step != nil {
 		return resumable(err, c.step.command)
+	} else if err != nil && c.isReplacing() {
+		return resumable(err, "replace machine "+strings.Join(c.Replace, " "))
 	} else if err != nil {
 		return resumable(err, cmp.Or(c.command, "create cluster"))
 	}
-	err = workdir.UpdateLastChange(c.store, func(last *workdir.LastChange) { last.Unfinished, last.Leaving, last.MadeWith = false, nil, nil })
-	if err != nil {
+	if err := c.recordChange((*workdir.LastChange).Finish); err != nil {
 		return err
 	}
 	releasing, cancel := c.Limit(ctx, stepTimeout)

@@ -31,6 +31,9 @@ type ClusterOptions struct {
 	ReleasePath string
 	// Rollback moves it to the release that it had before.
 	Rollback bool
+	// Replace names machines to make anew. Confirm fails unless the user agrees to a loss of data.
+	Replace []string
+	Confirm func(ctx context.Context, question string) error
 	// Output gets the plan in a dry run, and whenever there is a Format.
 	Output io.Writer
 	Format output.Format
@@ -87,6 +90,7 @@ func (c *clusterRun) steps() []step {
 	moving := func() bool { return c.step != nil }
 	return []step{
 		{always, c.checkNoRestore},
+		{c.isReplacing, c.checkReplace},
 		{always, c.chooseRelease},
 		{always, c.describeCluster},
 		{always, c.lockOnHost},
@@ -104,10 +108,12 @@ func (c *clusterRun) steps() []step {
 		{changing, c.makePlan},
 		{moving, c.checkStep},
 		{changing, c.printPlan},
+		{c.isReplacing, c.confirmVolumes},
 		{changing, c.takeLease},
 		{moving, c.beginStep},
 		{changing, c.takeEdits},
 		{upgrading, c.prepareUpgrade},
+		{upgrading, c.keepSnapshot},
 		{upgrading, c.saveSnapshot},
 		{changing, c.rollOut},
 		{moving, c.endStep},
@@ -125,6 +131,7 @@ func (c *clusterRun) dryRunSteps() []step {
 	changing := func() bool { return c.bootstrapped }
 	return []step{
 		{always, c.checkNoRestore},
+		{c.isReplacing, c.checkReplace},
 		{always, c.chooseRelease},
 		{always, c.describeCluster},
 		{always, c.findMachines},
@@ -133,6 +140,8 @@ func (c *clusterRun) dryRunSteps() []step {
 		{changing, c.printChangePlan},
 	}
 }
+
+func (c *clusterRun) isReplacing() bool { return c.Replace != nil }
 
 func (c *clusterRun) isLastStep() bool { return c.step == nil || c.step.isLast() }
 
@@ -168,6 +177,10 @@ const stepTimeout = 30 * time.Minute
 func (c *creation) lastChange() workdir.LastChange {
 	last, _ := workdir.ReadLastChange(c.store)
 	return last
+}
+
+func (c *creation) recordChange(edit func(*workdir.LastChange)) error {
+	return workdir.UpdateLastChange(c.store, edit)
 }
 
 // describeCluster works out the machines, without writing a file.
@@ -250,6 +263,11 @@ func (c *clusterRun) awaitInstall(ctx context.Context) error {
 	if err := c.store.Advance(asset.Finished); err != nil {
 		return err
 	}
+	if c.lastChange().Asked != nil {
+		if err := c.recordChange(func(last *workdir.LastChange) { last.Asked = nil }); err != nil {
+			return err
+		}
+	}
 	if c.step == nil {
 		c.Waiter.LogInstalled()
 	} else {
@@ -261,5 +279,6 @@ func (c *clusterRun) awaitInstall(ctx context.Context) error {
 
 func (c *clusterRun) awaitHealth(ctx context.Context) error {
 	defer c.Lap("operators")
+	defer c.watchData(ctx, true)()
 	return c.Waiter.Install(ctx, wait.Options{Quiet: c.store.Finished(), Away: c.awayNodes()})
 }

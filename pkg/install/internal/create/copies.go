@@ -46,9 +46,13 @@ func (c *clusterRun) findMachines(ctx context.Context) error {
 	case err != nil:
 		return exit.Infrastructure.Wrap(err)
 	case len(fleet.Found) == 0 && c.bootstrapped:
-		return fmt.Errorf("the machines of cluster %s are gone. Run `destroy cluster` to clear what is left, and then `create cluster` for a new cluster",
+		return fmt.Errorf("the machines of cluster %s are gone. Run `restore cluster` with a backup. "+
+			"For a new cluster, run `destroy cluster` to clear what is left, and then `create cluster`",
 			c.Metadata.Value().InfraID)
-	case len(fleet.Found) == 0 || c.bootstrapped:
+	case c.bootstrapped:
+		c.leaveOff(fleet)
+		return nil
+	case len(fleet.Found) == 0:
 		return nil
 	}
 	if err := c.Resolve(ctx, c.Auth); err != nil {
@@ -221,7 +225,9 @@ func (c *creation) sealIfRunning(ctx context.Context) error {
 }
 
 func (c *clusterRun) connect() (err error) {
-	c.cluster, err = c.dial()
+	if c.cluster, err = c.dial(); err == nil && c.machines != nil {
+		c.machines.offerMasters(c.cluster)
+	}
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/destroy"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/plan"
 	"github.com/installer/installer/pkg/install/internal/workdir"
@@ -31,6 +32,8 @@ type machineSet struct {
 	provisioner platform.Provisioner
 	// manager is nil on a platform that can only make a whole cluster.
 	manager platform.MachineManager
+	// masters is nil on a platform whose masters cannot change.
+	masters platform.MasterManager
 	// before is the machines as the last run left them.
 	before graph.Fleet
 	// found is the last listing, until a machine is made or deleted.
@@ -43,7 +46,8 @@ type machineSet struct {
 
 func newMachineSet(c *clusterRun, provisioner platform.Provisioner) *machineSet {
 	manager, _ := provisioner.(platform.MachineManager)
-	return &machineSet{run: c, provisioner: provisioner, manager: manager, cluster: platform.Cluster{
+	masters, _ := provisioner.(platform.MasterManager)
+	return &machineSet{run: c, provisioner: provisioner, manager: manager, masters: masters, cluster: platform.Cluster{
 		Dir:           c.Dir.Path,
 		Config:        &c.Outside.Config,
 		Site:          c.Site.Value().Site,
@@ -55,7 +59,7 @@ func newMachineSet(c *clusterRun, provisioner platform.Provisioner) *machineSet 
 	}}
 }
 
-// checkEdits lets workers come, go and change, and no master.
+// checkEdits refuses a change of the machines that the platform cannot delete.
 func (m *machineSet) checkEdits() (err error) {
 	c := m.run
 	if !c.store.Sealed() {
@@ -67,7 +71,7 @@ func (m *machineSet) checkEdits() (err error) {
 	var refused []string
 	for _, pair := range [][2][]api.Machine{{m.before.Machines, m.cluster.Machines}, {m.cluster.Machines, m.before.Machines}} {
 		for _, machine := range pair[0] {
-			fixed := machine.Pool == api.MasterPool || m.manager == nil
+			fixed := machine.Pool == api.MasterPool && m.masters == nil || m.manager == nil
 			if fixed && !slices.ContainsFunc(pair[1], func(other api.Machine) bool { return reflect.DeepEqual(machine, other) }) {
 				refused = append(refused, "the "+machine.Pool+" "+machine.Name)
 			}
@@ -98,7 +102,10 @@ func (m *machineSet) markBootstrapGone() {
 
 func (m *machineSet) Survey(ctx context.Context) (plan.Fleet, error) {
 	_, grouped := m.provisioner.(platform.Grouper)
-	fleet := plan.Fleet{Wanted: m.run.Fleet.Value(), Before: m.before, Last: m.run.lastChange(), Grouped: grouped, TakeOver: m.run.TakeOver}
+	fleet := plan.Fleet{
+		Wanted: m.run.Fleet.Value(), Before: m.before, Last: m.run.lastChange(), Grouped: grouped, TakeOver: m.run.TakeOver,
+		Spare: m.run.Metadata.Value().InfraID + "-" + api.MasterPool + "-spare", Named: m.run.Replace,
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.manager == nil {
@@ -110,8 +117,16 @@ func (m *machineSet) Survey(ctx context.Context) (plan.Fleet, error) {
 	var err error
 	if fleet.Found, err = m.manager.Machines(ctx, m.cluster); err == nil {
 		m.found = &fleet
+		m.offerMasters(m.run.cluster)
 	}
 	return fleet, err
+}
+
+// offerMasters lets a client outlive the first master, where no balancer does.
+func (m *machineSet) offerMasters(cluster *live.Cluster) {
+	if _, direct := m.provisioner.(platform.Unbalanced); direct && cluster != nil && m.found != nil {
+		cluster.FallBackOn(m.found.MasterAddresses())
+	}
 }
 
 // latest is Survey without a second listing.
@@ -128,12 +143,12 @@ func (m *machineSet) Provision(ctx context.Context) error {
 	return m.provision(ctx, m.cluster)
 }
 
-// provisionExisting is Provision for the cluster as the last run left it, less the workers that do not exist.
+// provisionExisting is Provision for the cluster as the last run left it, less the machines that do not exist.
 func (m *machineSet) provisionExisting(ctx context.Context, fleet plan.Fleet) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	cluster, existing := m.cluster, fleet.Existing()
-	cluster.Config, cluster.Machines, cluster.Sets = m.run.pending.Before, existing.Machines, existing.Sets
+	cluster, workers := m.cluster, fleet.ExistingWorkers()
+	cluster.Config, cluster.Machines, cluster.Sets = m.run.pending.Before, append(fleet.DescribeMasters(), workers.Machines...), workers.Sets
 	return m.provision(ctx, cluster)
 }
 
@@ -164,8 +179,8 @@ func (m *machineSet) Delete(ctx context.Context, worker platform.Machine) error 
 	if err := m.manager.DeleteWorker(ctx, m.cluster, worker); err != nil {
 		return exit.Infrastructure.Wrap(fmt.Errorf("deleting %s: %w", worker.Name, err))
 	}
-	// Its successor may have the same name.
-	return workdir.UpdateLastChange(m.run.store, func(last *workdir.LastChange) { delete(last.MadeWith, worker.Name) })
+	m.cluster.LeaveOff = workdir.Without(m.cluster.LeaveOff, worker.Name)
+	return nil
 }
 
 // Start reports whether any machine was off.

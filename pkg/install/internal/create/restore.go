@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
@@ -11,20 +12,42 @@ import (
 	"github.com/installer/installer/pkg/install/internal/agents"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/plan"
 	"github.com/installer/installer/pkg/install/internal/upgrade"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 )
 
-// Machines is what a restore needs of a platform that makes them.
-type Machines interface {
-	// Start reports whether any machine was off.
-	Start(ctx context.Context) (bool, error)
-	Survey(ctx context.Context) (plan.Fleet, error)
+// Machines is what a restore needs of the platform.
+type Machines struct{ run *clusterRun }
+
+// Start reports whether any machine was off.
+func (m Machines) Start(ctx context.Context) (bool, error) {
+	if m.run.machines == nil {
+		return false, nil
+	}
+	started, err := m.run.machines.Start(ctx)
+	return started, exit.Infrastructure.Wrap(err)
 }
 
-// ForRestore calls restore if `create cluster` could follow it. Machines is nil where the user makes them.
+// Survey returns nil where the user makes the machines.
+func (m Machines) Survey(ctx context.Context) (*plan.Fleet, error) {
+	if m.run.machines == nil {
+		return nil, nil
+	}
+	fleet, err := m.run.machines.Survey(ctx)
+	return &fleet, exit.Infrastructure.Wrap(err)
+}
+
+// Offer tells a client of the masters that the last Survey found, if it needs to know them.
+func (m Machines) Offer(cluster *live.Cluster) {
+	if m.run.machines != nil {
+		m.run.machines.offerMasters(cluster)
+	}
+}
+
+// ForRestore calls restore if `create cluster` could follow it.
 func (r Runner) ForRestore(ctx context.Context, restore func(*asset.Store, Machines) error) error {
 	return r.open(ctx, Cluster, func(creation *creation) error {
 		c := &clusterRun{creation: creation, bootstrapped: creation.store.Reached(asset.Bootstrapped)}
@@ -39,10 +62,7 @@ func (r Runner) ForRestore(ctx context.Context, restore func(*asset.Store, Machi
 				return err
 			}
 		}
-		if c.machines == nil {
-			return restore(c.store, nil)
-		}
-		return restore(c.store, c.machines)
+		return restore(c.store, Machines{c})
 	})
 }
 
@@ -87,8 +107,10 @@ func (c *clusterRun) endRestore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	peers, err := cluster.Nodes.Peers(ctx)
 	for _, node := range record.Nodes {
-		if node.Master {
+		// One that has been replaced since has taken its data along.
+		if node.Master && slices.Contains(peers, node) {
 			err = errors.Join(err, cluster.Nodes.Restore(ctx, node, record.Number, revision.End))
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
+	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -37,6 +39,8 @@ type Cluster struct {
 	Manifests Applier
 	// Scrape reads the metrics of whichever API server a new connection leads to.
 	Scrape func(context.Context) ([]byte, error)
+
+	masters atomic.Pointer[[]netip.Addr]
 }
 
 // Applier is a *kubeapply.Applier.
@@ -54,7 +58,7 @@ func Connect(log logrus.FieldLogger, kubeconfig []byte) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Log: log, Config: config}
-	c.Scrape = c.scrape
+	c.Scrape, config.Dial = c.scrape, c.dial
 	var kubeErr, dynamicErr error
 	c.Kube, kubeErr = kubernetes.NewForConfig(config)
 	c.Dynamic, dynamicErr = dynamic.NewForConfig(config)

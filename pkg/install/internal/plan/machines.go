@@ -27,12 +27,19 @@ type Fleet struct {
 	Grouped bool
 	// TakeOver lets a plan delete workers that the directory never made.
 	TakeOver bool
+	// Spare is the name of a master that stands in while the others are replaced.
+	Spare string
+	// Named are the machines that the user has given up.
+	Named []string
 }
 
 // Machines is what happens to the machines.
 type Machines struct {
+	// Add, Remove and Replace have only workers.
 	Add             []api.Machine
 	Remove, Replace []Worker
+	// Outdated has the masters that are no longer wanted, or not as they are.
+	Outdated []Worker
 	// Surplus names the groups that someone else has enlarged. They are left so.
 	Surplus []string
 }
@@ -54,11 +61,6 @@ func (e UnknownMachinesError) Error() string {
 	return "the cluster has machines that this directory never made: " + output.Summarize(e.Names)
 }
 
-// Loses reports whether the plan deletes a node's machine.
-func (m Machines) Loses(node live.Node) bool {
-	return slices.ContainsFunc(slices.Concat(m.Remove, m.Replace), func(w Worker) bool { return w.Node.Name == node.Name })
-}
-
 // Runs reports whether a node is the one on a machine. An operating system may add its domain to the name.
 func Runs(machine platform.Machine, node live.Node) bool {
 	name, _, _ := strings.Cut(node.Name, ".")
@@ -70,9 +72,14 @@ func (f Fleet) Has(node live.Node) bool {
 	return slices.ContainsFunc(f.Found, func(m platform.Machine) bool { return Runs(m, node) })
 }
 
-// Plan compares the machines. It never deletes a master.
+// Plan compares the machines.
 func (f Fleet) Plan(nodes []live.Node) (Machines, error) {
-	plan := Machines{Add: f.Missing()}
+	var plan Machines
+	for _, machine := range f.Missing() {
+		if machine.Pool != api.MasterPool {
+			plan.Add = append(plan.Add, machine)
+		}
+	}
 	var unknown []string
 	wanted, before := f.byOwner(f.Wanted), f.byOwner(f.Before)
 	found := map[string][]Worker{}
@@ -91,8 +98,10 @@ func (f Fleet) Plan(nodes []live.Node) (Machines, error) {
 		givenUp := len(before[owner]) > len(wanted[owner]) || slices.Contains(f.Last.Leaving, owner)
 		for _, w := range extra {
 			switch {
+			case f.isMaster(w.Name) && (givenUp || slices.Contains(f.Last.Masters, w.Name)):
+				plan.Outdated = append(plan.Outdated, w)
 			case w.Pool == api.MasterPool || w.Pool == "" && strings.Contains(w.Name, "-"+api.MasterPool+"-"):
-				return plan, exit.Config.Wrap(fmt.Errorf("the cluster has the master %s, which this directory lacks, and no plan deletes a master; "+
+				return plan, exit.Config.Wrap(fmt.Errorf("the cluster has the master %s, which this directory never made, and no plan deletes such a master; "+
 					"give controlPlane.replicas and the masters' manifests as the cluster has them", w.Name))
 			case givenUp || f.TakeOver:
 				plan.Remove = append(plan.Remove, w)
@@ -103,8 +112,15 @@ func (f Fleet) Plan(nodes []live.Node) (Machines, error) {
 			}
 		}
 		for _, w := range staying {
-			if w.Pool != api.MasterPool && w.MadeWith != "" && w.MadeWith != settingsHash(wanted[owner][0], f.Wanted.Image) {
-				w.Reason = "the machine's settings"
+			changed := w.MadeWith != "" && w.MadeWith != settingsHash(wanted[owner][0], f.Wanted.Image)
+			switch w.Reason = newSettings; {
+			case w.Pool == api.MasterPool && changed:
+				plan.Outdated = append(plan.Outdated, w)
+			case w.Pool == api.MasterPool:
+			case w.DiskLost:
+				w.Reason = "its disk is gone"
+				fallthrough
+			case changed:
 				plan.Replace = append(plan.Replace, w)
 			}
 		}
@@ -112,7 +128,7 @@ func (f Fleet) Plan(nodes []live.Node) (Machines, error) {
 	if unknown != nil {
 		return plan, UnknownMachinesError{unknown}
 	}
-	return plan, nil
+	return plan, f.checkLost()
 }
 
 // Missing lists the machines that are wanted and do not exist.
@@ -126,13 +142,13 @@ func (f Fleet) Missing() []api.Machine {
 	return append([]api.Machine(nil), missing...)
 }
 
-// Existing is Before without the workers that do not exist.
-func (f Fleet) Existing() graph.Fleet {
+// ExistingWorkers is Before without the masters, and without the workers that do not exist.
+func (f Fleet) ExistingWorkers() graph.Fleet {
 	exists := f.matcher()
 	existing := graph.Fleet{Pools: f.Before.Pools, Sets: slices.Clone(f.Before.Sets)}
 	members := map[string]int{}
 	for _, machine := range f.Before.Machines {
-		if exists(machine) || machine.Pool == api.MasterPool {
+		if exists(machine) && machine.Pool != api.MasterPool {
 			existing.Machines = append(existing.Machines, machine)
 			members[machine.Set]++
 		}
@@ -171,6 +187,11 @@ func (f Fleet) byOwner(fleet graph.Fleet) map[string][]api.Machine {
 	return machines
 }
 
+// described is what the directory says of a machine, or of its group.
+func (f Fleet) described(machine platform.Machine) []api.Machine {
+	return f.byOwner(f.Wanted)[cmp.Or(machine.Group, machine.Name)]
+}
+
 func (f Fleet) hasSet(name string) bool {
 	return slices.ContainsFunc(slices.Concat(f.Wanted.Sets, f.Before.Sets), func(set api.MachineSet) bool { return set.Name == name })
 }
@@ -200,6 +221,8 @@ func newWorker(machine platform.Machine, nodes []live.Node, described []api.Mach
 	w := Worker{Machine: machine}
 	if i := slices.IndexFunc(nodes, func(node live.Node) bool { return Runs(machine, node) }); i >= 0 {
 		w.Node, w.Pool = nodes[i], nodes[i].Pool
+		// A Node stays Ready for most of a minute after its machine has stopped.
+		w.Node.Ready = w.Node.Ready && machine.Running
 	}
 	if len(described) > 0 {
 		w.Pool = described[0].Pool

@@ -28,7 +28,7 @@ func group(set, size string, replicas int) graph.Fleet {
 func members() (found []platform.Machine, nodes []live.Node) {
 	for n := range 4 {
 		address := netip.AddrFrom4([4]byte{192, 0, 2, byte(n)})
-		found = append(found, platform.Machine{Name: fmt.Sprint("i-", n), Group: "a", Address: address, Created: time.Unix(int64(n), 0)})
+		found = append(found, platform.Machine{Name: fmt.Sprint("i-", n), Group: "a", Address: address, Running: true, Created: time.Unix(int64(n), 0)})
 		nodes = append(nodes, live.Node{Name: fmt.Sprint("ip-", n), Pool: "worker", Address: address, Ready: n != 0})
 	}
 	return found, nodes

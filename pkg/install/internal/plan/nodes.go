@@ -26,7 +26,13 @@ type NodeAPI interface {
 	Apply(ctx context.Context, peer revision.Peer, id string, serial int64) error
 	Revision(ctx context.Context, peer revision.Peer, id string) (io.ReadCloser, error)
 	Snapshot(ctx context.Context, master revision.Peer) (io.ReadCloser, error)
+	KeepSnapshot(ctx context.Context, master revision.Peer) error
 	Reboot(ctx context.Context, peer revision.Peer, boot string) error
+	Peers(ctx context.Context) ([]revision.Peer, error)
+	Members(ctx context.Context) ([]revision.Member, error)
+	RemoveMember(ctx context.Context, member revision.Member) error
+	Invite(ctx context.Context, invitation revision.Invitation) error
+	Leave(ctx context.Context, master revision.Peer) error
 }
 
 // parallelNodes is how many nodes are asked at a time.
@@ -47,7 +53,7 @@ func (s Survey) planNodes(ctx context.Context, p *Plan) error {
 	for _, node := range p.Nodes {
 		pool, known := s.Desired.Pool(node.Pool)
 		gone := s.Fleet != nil && !s.Fleet.Has(node)
-		if known && !gone && !p.Loses(node) && (s.Resume || node.Revision != pool.Revision) {
+		if known && !gone && (!p.Loses(node) || p.servesNewMasters(node)) && (s.Resume || node.Revision != pool.Revision) {
 			asked = append(asked, node)
 		}
 	}
@@ -168,7 +174,7 @@ func (s Survey) sort(p *Plan, u Update, askErr error) error {
 	case u.Change.NewMachine == nil:
 		p.Updates = append(p.Updates, u)
 	case master || s.Fleet == nil:
-		return exit.Config.Wrap(fmt.Errorf("the snippets or MachineConfigs of pool %s change %s, which only a first boot applies, and the installer cannot replace %s. "+
+		return exit.Config.Wrap(fmt.Errorf("the snippets or MachineConfigs of pool %s change %s, which only a first boot applies, and the installer does not replace %s for that. "+
 			"Nothing was changed. Undo the edit; for workers, add a pool that has it", u.Pool, strings.Join(u.Change.NewMachine, ", "), u.Name))
 	default:
 		p.Replace = append(p.Replace, s.Fleet.replacement(u.Node, strings.Join(u.Change.NewMachine, ", ")))

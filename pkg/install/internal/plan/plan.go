@@ -67,6 +67,11 @@ type Plan struct {
 	Away      []string
 	Manifests kubeapply.Plan
 	Machines
+	// MasterSteps add and remove masters. Voters counts etcd's members before them, and is zero if that was not asked.
+	MasterSteps []MasterStep
+	Voters      int
+	// Asked has the names that `replace machine` was given, and Named the machines that are still to go for that.
+	Asked, Named []string
 	// Uncordon has the Nodes that an earlier run cordoned and that stay, and Orphans those whose machines it deleted.
 	Uncordon, Orphans []string
 	// Resume is set if an earlier run took edits and did not finish.
@@ -94,7 +99,15 @@ func (p Plan) Remember(last *workdir.LastChange) {
 	for _, w := range p.Remove {
 		last.Leaving = append(last.Leaving, cmp.Or(w.Group, w.Name))
 	}
-	for _, w := range slices.Concat(p.Remove, p.Replace) {
+	last.Replacing, last.Asked = workdir.With(p.Named), workdir.With(last.Asked, p.Asked...)
+	for n, step := range p.MasterSteps {
+		last.Masters = workdir.With(last.Masters, step.Name)
+		if step.Add && !slices.ContainsFunc(p.MasterSteps[:n], func(earlier MasterStep) bool { return earlier.Name == step.Name }) {
+			last.Deleted(step.Name)
+			last.Joining = workdir.With(last.Joining, step.Name)
+		}
+	}
+	for _, w := range slices.Concat(p.Remove, p.Replace, p.Outdated) {
 		if w.MadeWith != "" {
 			last.MadeWith[w.Name] = w.MadeWith
 		}
@@ -112,7 +125,27 @@ func (p Plan) AwayMasters() (names []string) {
 }
 
 // Masters counts the cluster's masters.
-func (p Plan) Masters() int { return p.Desired.Pools[0].Replicas }
+func (p Plan) Masters() int { return cmp.Or(p.Voters, p.Desired.Pools[0].Replicas) }
+
+// Loses reports whether the plan deletes a node's machine.
+func (p Plan) Loses(node live.Node) bool {
+	_, removed := p.removal(node)
+	return removed || slices.ContainsFunc(slices.Concat(p.Remove, p.Replace), func(w Worker) bool { return w.Node.Name == node.Name })
+}
+
+func (p Plan) removal(node live.Node) (MasterStep, bool) {
+	i := slices.IndexFunc(p.MasterSteps, func(step MasterStep) bool { return step.Node == node.Name })
+	if i < 0 {
+		return MasterStep{}, false
+	}
+	return p.MasterSteps[i], true
+}
+
+// servesNewMasters is true of a master that goes, and may give a new one its own revision before that.
+func (p Plan) servesNewMasters(node live.Node) bool {
+	step, removed := p.removal(node)
+	return removed && !step.Dead && slices.ContainsFunc(p.MasterSteps, func(step MasterStep) bool { return step.Add })
+}
 
 // Survey asks a cluster how it differs from what is desired. It changes nothing.
 type Survey struct {
@@ -126,6 +159,9 @@ type Survey struct {
 	Fleet *Fleet
 	// Resume means that an earlier run may have left nodes in the middle of a revision.
 	Resume bool
+	Last   workdir.LastChange
+	// Replace names machines or Nodes that are to be made anew.
+	Replace []string
 	// Booting is how long a node that does not answer is waited for, as its machine has just been started.
 	Booting time.Duration
 }
@@ -137,7 +173,11 @@ func (s Survey) Plan(ctx context.Context) (Plan, error) {
 	if p.Nodes, err = s.Cluster.Nodes(ctx); err != nil {
 		return p, err
 	}
+	if err := s.findNamed(&p); err != nil {
+		return p, err
+	}
 	if s.Fleet != nil {
+		s.Fleet.Named = p.Named
 		if p.Machines, err = s.Fleet.Plan(p.Nodes); err != nil {
 			return p, err
 		}
@@ -145,6 +185,10 @@ func (s Survey) Plan(ctx context.Context) (Plan, error) {
 			p.Replace = append(p.Replace, s.Fleet.neverJoined(p)...)
 		}
 	}
+	if err := s.planMasters(ctx, &p); err != nil {
+		return p, err
+	}
+	s.planNamedWorkers(&p)
 	if s.Desired.FirstAgent {
 		err = s.planFirstAgent(ctx, &p)
 	} else if !s.Desired.KeepsRelease {
@@ -155,10 +199,10 @@ func (s Survey) Plan(ctx context.Context) (Plan, error) {
 	}
 	for _, node := range p.Nodes {
 		switch {
-		case !node.Leaving || p.Loses(node):
-		case s.Fleet != nil && !s.Fleet.Has(node):
+		case p.Loses(node):
+		case s.isOrphan(p, node):
 			p.Orphans = append(p.Orphans, node.Name)
-		default:
+		case node.Leaving:
 			p.Uncordon = append(p.Uncordon, node.Name)
 		}
 	}

@@ -69,7 +69,7 @@ func (p Plan) Steps() []Step {
 		}
 		steps = append(steps, step)
 	}
-	steps = slices.Concat(steps, p.updateSteps(), p.poolSteps())
+	steps = slices.Concat(steps, p.updateSteps(), p.poolSteps(), p.masterSteps())
 	for _, s := range p.Manifests.Steps {
 		steps = append(steps, Step{Action: string(s.Action), Targets: []string{s.Object}, Source: s.Source})
 	}
@@ -102,6 +102,22 @@ func (p Plan) updateSteps() (steps []Step) {
 			Action: "update", Targets: []string{u.Name},
 			Changes: slices.Concat(u.Change.Components, u.Change.Files), Restarts: u.Change.Restarts, Drain: u.Change.Drain,
 		})
+	}
+	return steps
+}
+
+func (p Plan) masterSteps() (steps []Step) {
+	for _, m := range p.MasterSteps {
+		step := Step{Action: "drain and delete", Targets: []string{m.Name}, Pool: api.MasterPool}
+		if m.Add {
+			step.Action = "add"
+		} else if m.Dead {
+			step.Action = "delete"
+		}
+		if m.Reason != "" {
+			step.Changes = []string{m.Reason}
+		}
+		steps = append(steps, step)
 	}
 	return steps
 }

@@ -49,18 +49,23 @@ type run struct {
 	identity graph.Identity
 	release  api.Release
 
-	file    *os.File
-	source  source
+	file   *os.File
+	source source
+	// fleet is nil where the user makes the machines.
+	fleet   *plan.Fleet
 	masters []master
-	workers []revision.Peer
-	record  workdir.Restore
+	// lost has the masters that do not get the data.
+	workers, lost []revision.Peer
+	record        workdir.Restore
 }
 
-// Cluster gives every master the data, and then makes the cluster match the directory again.
+// Cluster gives the masters the data, makes those that are missing, and then makes the cluster match the directory again.
 // Each step does only what is still missing, so running it again resumes.
 func Cluster(ctx context.Context, creator *create.Runner, o Options) error {
 	if !creator.Dir.Has(asset.StateFile) {
-		return fmt.Errorf("%s has no cluster. If its directory is lost and its masters are not, run `restore directory` first", creator.Dir.Path)
+		if err := restoreDirectoryFirst(creator.Env, o); err != nil || o.DryRun {
+			return err
+		}
 	}
 	r := &run{Env: creator.Env, Options: o}
 	defer func() { _ = r.file.Close() }() // it is only read
@@ -69,10 +74,10 @@ func Cluster(ctx context.Context, creator *create.Runner, o Options) error {
 		if err := r.do(ctx, r.readDirectory, r.readFile, r.findMasters, r.fetchSnapshot, r.checkDirectory, r.printPlan); err != nil || o.DryRun {
 			return err
 		}
-		if err := r.do(ctx, r.confirm, r.prepare); err != nil {
+		if err := r.do(ctx, r.confirm, r.dropLostMasters, r.rebuildMasters, r.prepare); err != nil {
 			return err
 		}
-		return resumable(r.do(ctx, r.stopMasters, r.restartWorkers, r.startMasters, r.awaitAPI, r.removeGoneNodes, r.awaitNodes, r.mendRecords))
+		return resumable(r.do(ctx, r.stopMasters, r.restartWorkers, r.startMasters, r.awaitAPI, r.removeGoneNodes, r.awaitNodes, r.giveUpLostMasters, r.mendRecords))
 	})
 	if err != nil || o.DryRun {
 		return err
@@ -128,7 +133,7 @@ func (r *run) open(name string) (err error) {
 	}
 	if r.record.Snapshot != r.source.digest {
 		// The clock puts the number above every revision so far, those after an earlier restore too.
-		r.record = workdir.Restore{Number: time.Now().UnixMicro(), From: r.From, Snapshot: r.source.digest, Nodes: r.record.Nodes}
+		r.record = workdir.Restore{Number: time.Now().UnixMicro(), From: r.From, Snapshot: r.source.digest, Nodes: r.record.Nodes, Rebuilding: r.record.Rebuilding}
 	}
 	return nil
 }
@@ -145,9 +150,16 @@ func (r *run) printPlan(context.Context) error {
 	for _, m := range r.masters {
 		step.Targets = append(step.Targets, m.Name)
 	}
+	if r.record.Rebuilding {
+		step.Targets = []string{"the new masters"}
+		document.Steps = append(document.Steps, plan.Step{Action: "add", Targets: []string{"every master", "a bootstrap machine for a while"}})
+	}
 	document.Steps = append(document.Steps, step)
 	for _, worker := range r.workers {
 		document.Steps = append(document.Steps, plan.Step{Action: "register again", Targets: []string{worker.Name}, Restarts: []string{"kubelet"}})
+	}
+	for _, lost := range r.lost {
+		document.Steps = append(document.Steps, plan.Step{Action: "replace", Targets: []string{lost.Name}, Changes: []string{"it is gone or does not answer"}})
 	}
 	document.Steps = append(document.Steps, plan.Step{Action: "apply", Targets: []string{"the directory"}, Changes: []string{"as `create cluster` does"}})
 	if r.DryRun || r.Format != "" {

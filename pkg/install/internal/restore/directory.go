@@ -6,13 +6,44 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/output"
+	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/installconfig"
 )
+
+// restoreDirectoryFirst is for a cluster whose directory is lost, or was cleared by `destroy cluster`.
+func restoreDirectoryFirst(env *command.Env, o Options) error {
+	entries, _ := os.ReadDir(env.Dir.Path) // one that does not exist is made
+	isOther := func(e fs.DirEntry) bool {
+		return !strings.HasPrefix(e.Name(), ".") && e.Name() != filepath.Base(o.From)
+	}
+	if !env.Dir.Has(installconfig.FileName) && slices.ContainsFunc(entries, isOther) {
+		return fmt.Errorf("%s is no install directory, and is not empty. Check --dir, or run `restore directory` first", env.Dir.Path)
+	}
+	if !o.DryRun {
+		return Directory(env, o.From, o.Identities)
+	}
+	file, err := os.Open(o.From)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	b, err := readBackup(file, o.Identities)
+	if err != nil {
+		return refuseFile(o.From, err)
+	}
+	return plan.Document{Steps: []plan.Step{
+		{Action: "restore", Targets: []string{"the directory"}},
+		{Action: "restore", Targets: []string{"cluster " + b.Index.InfraID}, Changes: []string{"etcd's data", "any machine that is missing"}},
+	}}.Write(o.Output, o.Format)
+}
 
 // Directory writes a backup's files into the directory, and replaces none. It touches no cluster.
 func Directory(env *command.Env, from string, identityFiles []string) error {
@@ -57,6 +88,6 @@ func Directory(env *command.Env, from string, identityFiles []string) error {
 			return err
 		}
 	}
-	env.Log.Infof("%s is the directory of cluster %s as of %s. No cluster was touched", env.Dir.Path, b.Index.InfraID, b.Index.Created.Format("2006-01-02 15:04:05 UTC"))
+	env.Log.Infof("%s is the directory of cluster %s as of %s.", env.Dir.Path, b.Index.InfraID, b.Index.Created.Format("2006-01-02 15:04:05 UTC"))
 	return nil
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/installer/installer/internal/etcdsnapshot"
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
-	"github.com/installer/installer/pkg/install/internal/agents"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/live"
@@ -22,54 +21,12 @@ import (
 )
 
 const (
-	// bootTime is how long a master that was just started gets to answer.
-	bootTime = 2 * time.Minute
 	// workerTime limits the wait for a worker. One that is away registers when it boots.
 	workerTime = 30 * time.Second
 	// registerTime covers the election of a controller manager, which gives a new Node its subnet.
 	registerTime  = time.Minute
 	parallelNodes = 32
 )
-
-type master struct {
-	revision.Peer
-	state revision.State
-}
-
-// findMasters needs every one, since a member with the old data could never join the others again.
-func (r *run) findMasters(ctx context.Context) (err error) {
-	var started bool
-	if !r.DryRun && r.machines != nil {
-		if started, err = r.machines.Start(ctx); err != nil {
-			return exit.Infrastructure.Wrap(err)
-		}
-	}
-	if r.Cluster, err = agents.Reach(ctx, r.Env, r.store); err != nil {
-		return err
-	}
-	err = r.askMasters(ctx)
-	for start := time.Now(); err != nil && started && time.Since(start) < bootTime && ctx.Err() == nil; err = r.askMasters(ctx) {
-		time.Sleep(500 * time.Millisecond)
-	}
-	if err != nil {
-		return exit.Cluster.Wrap(fmt.Errorf("a restore needs every master, and cannot make a new one: %w", err))
-	}
-	return nil
-}
-
-func (r *run) askMasters(ctx context.Context) error {
-	r.masters, r.workers = nil, nil
-	peers, err := r.Nodes.Peers(ctx)
-	for _, peer := range peers {
-		if !peer.Master {
-			r.workers = append(r.workers, peer)
-			continue
-		}
-		state, stateErr := r.Nodes.State(ctx, peer)
-		r.masters, err = append(r.masters, master{peer, state}), errors.Join(err, stateErr)
-	}
-	return err
-}
 
 // fetchSnapshot copies one that a master keeps into the directory, where it stays.
 func (r *run) fetchSnapshot(ctx context.Context) error {
@@ -103,6 +60,9 @@ func (r *run) fetchSnapshot(ctx context.Context) error {
 
 // checkDirectory refuses one that is behind its cluster, as far as that can be told.
 func (r *run) checkDirectory(ctx context.Context) error {
+	if r.record.Rebuilding {
+		return nil
+	}
 	if r.Answers && r.record.Nodes == nil {
 		if _, err := r.lease().ReadOwn(ctx); err != nil {
 			return err
@@ -127,6 +87,10 @@ func (r *run) checkDirectory(ctx context.Context) error {
 // prepare has each master make its new data while the cluster runs on, so that a full disk stops nothing.
 func (r *run) prepare(ctx context.Context) error {
 	defer r.Lap("preparing")
+	nodes := slices.Clone(r.workers)
+	for _, m := range r.masters {
+		nodes = append(nodes, m.Peer)
+	}
 	var group errgroup.Group
 	for _, m := range r.masters {
 		if r.hasData(m) {
@@ -138,7 +102,7 @@ func (r *run) prepare(ctx context.Context) error {
 				return err
 			}
 			defer snapshot.Close()
-			return r.Nodes.PrepareRestore(ctx, m.Peer, r.record.Number, snapshot, r.source.size)
+			return r.Nodes.PrepareRestore(ctx, m.Peer, r.record.Number, nodes, snapshot, r.source.size)
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -146,11 +110,9 @@ func (r *run) prepare(ctx context.Context) error {
 	}
 	// In a rerun, the masters may list the nodes of the restored data by now.
 	if r.record.Nodes == nil {
-		r.record.Nodes = slices.Clone(r.workers)
-		for _, m := range r.masters {
-			r.record.Nodes = append(r.record.Nodes, m.Peer)
-		}
+		r.record.Nodes = nodes
 	}
+	r.record.Rebuilding = false
 	return workdir.SaveRestore(r.store, r.record)
 }
 
@@ -177,7 +139,7 @@ func (r *run) restartWorkers(ctx context.Context) error {
 	r.Log.Info("Restarting the workers' kubelets...")
 	var group errgroup.Group
 	group.SetLimit(parallelNodes)
-	for _, worker := range r.workers {
+	for _, worker := range slices.DeleteFunc(slices.Clone(r.workers), r.isGone) {
 		group.Go(func() error {
 			restarting, cancel := context.WithTimeout(ctx, workerTime)
 			defer cancel()
@@ -210,7 +172,7 @@ func (r *run) awaitNodes(ctx context.Context) error {
 	defer cancel()
 	err := r.API.AwaitNodes(waiting, "waiting for the nodes", func(_ context.Context, nodes []live.Node) error {
 		for _, had := range r.record.Nodes {
-			if !slices.ContainsFunc(nodes, func(n live.Node) bool { return n.Name == had.Name && n.Ready }) {
+			if !slices.ContainsFunc(nodes, func(n live.Node) bool { return is(had, n) && n.Address == had.Address && n.Ready }) && !r.isGone(had) {
 				return fmt.Errorf("%s is not Ready", had.Name)
 			}
 		}
@@ -229,20 +191,16 @@ func (r *run) removeGoneNodes(ctx context.Context) error {
 		return err
 	}
 	nodes = slices.DeleteFunc(nodes, func(node live.Node) bool {
-		return node.Pool == api.MasterPool || slices.ContainsFunc(r.record.Nodes, func(p revision.Peer) bool { return p.Name == node.Name })
+		return slices.ContainsFunc(r.record.Nodes, func(p revision.Peer) bool { return is(p, node) })
 	})
 	exists := func(node live.Node) bool { return r.answers(ctx, node) }
-	if len(nodes) > 0 && r.machines != nil {
-		fleet, err := r.machines.Survey(ctx)
-		if err != nil {
-			return exit.Infrastructure.Wrap(err)
-		}
-		exists = fleet.Has
+	if r.fleet != nil {
+		exists = r.fleet.Has
 	}
 	for _, node := range nodes {
 		// A newer node may have its address by now.
 		taken := slices.ContainsFunc(r.record.Nodes, func(p revision.Peer) bool { return p.Address == node.Address })
-		if !taken && exists(node) {
+		if !taken && node.Pool != api.MasterPool && exists(node) {
 			continue
 		}
 		r.Log.Infof("Deleting the Node %s, which has left the cluster since", node.Name)
@@ -251,6 +209,11 @@ func (r *run) removeGoneNodes(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// is also knows a worker of which only the address is known.
+func is(peer revision.Peer, node live.Node) bool {
+	return peer.Name == node.Name || peer.Name == node.Address.String()
 }
 
 // answers tries more than once, since a master relays only to the nodes of its last list.

@@ -8,6 +8,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/platform"
 )
 
@@ -40,7 +41,7 @@ func (r Rollout) addMachines(ctx context.Context) error {
 
 // awaitAdded comes before any machine is drained, so that the pods have somewhere to go.
 func (r Rollout) awaitAdded(ctx context.Context) error {
-	if r.Machines == nil || r.Plan.Add == nil && !r.Plan.Resume {
+	if r.Plan.Add == nil && !r.Plan.Resume {
 		return nil
 	}
 	return r.awaitMachines(ctx)
@@ -48,6 +49,9 @@ func (r Rollout) awaitAdded(ctx context.Context) error {
 
 // awaitMachines returns when no machine is missing, and each that is new has a Ready Node.
 func (r Rollout) awaitMachines(ctx context.Context) error {
+	if r.Machines == nil {
+		return nil
+	}
 	ctx, cancel := r.Limit(ctx, stepTimeout)
 	defer cancel()
 	return r.Cluster.AwaitNodes(ctx, "waiting for the new machines", func(ctx context.Context, nodes []live.Node) error {
@@ -100,7 +104,7 @@ func (r Rollout) remove(ctx context.Context, workers []plan.Worker) error {
 			return err
 		}
 	}
-	return r.Machines.Provision(ctx)
+	return r.addMachines(ctx)
 }
 
 // replaceWorkers takes one worker of each pool alone, as a canary, and then batches of the pool's maxUnavailable.
@@ -155,9 +159,14 @@ func (r Rollout) drain(ctx context.Context, w plan.Worker) error {
 
 // delete removes the machine before its Node, which a running kubelet would register again.
 func (r Rollout) delete(ctx context.Context, w plan.Worker) error {
-	if err := r.limited(ctx, func(ctx context.Context) error { return r.Machines.Delete(ctx, w.Machine) }); err != nil {
+	if r.Machines == nil {
+		r.Log.Warnf("Power %s off, and boot its successor from %s.ign", w.Name, w.Pool)
+	} else if err := r.limited(ctx, func(ctx context.Context) error { return r.Machines.Delete(ctx, w.Machine) }); err != nil {
 		return err
 	}
 	r.deleted[w.Name] = true
-	return r.withNode(ctx, w, r.Cluster.DeleteNode)
+	if err := r.withNode(ctx, w, r.Cluster.DeleteNode); err != nil {
+		return err
+	}
+	return r.Record(func(last *workdir.LastChange) { last.Deleted(w.Name) })
 }

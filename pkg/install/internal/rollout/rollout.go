@@ -13,6 +13,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/live"
 	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/platform"
 )
 
@@ -29,6 +30,10 @@ type Rollout struct {
 	Machines Machines
 	// Open streams a component of the release.
 	Open func(component string) (io.ReadCloser, error)
+	// WriteMasterConfig writes the Ignition file for a master with an invitation's token, and returns its path.
+	WriteMasterConfig func(token string) (string, error)
+	// Record edits the directory's record of the change.
+	Record func(func(*workdir.LastChange)) error
 	// Serial numbers the change.
 	Serial   int64
 	Downtime *Downtime
@@ -44,24 +49,33 @@ type Machines interface {
 	// Provision makes those that are missing.
 	Provision(ctx context.Context) error
 	Delete(ctx context.Context, worker platform.Machine) error
+	// AddMaster makes one master, and the workers that are missing.
+	AddMaster(ctx context.Context, name string) error
+	DeleteMaster(ctx context.Context, master platform.Machine) error
 }
 
 // Run carries the plan out.
 func (r Rollout) Run(ctx context.Context) error {
 	r.deleted = map[string]bool{}
 	defer r.Downtime.measure(ctx, r.Cluster)()
+	if err := r.tidyNodes(ctx); err != nil {
+		return err
+	}
+	if err := r.mendMasters(ctx); err != nil {
+		return err
+	}
 	first, second := r.updateMasters, r.updateWorkers
 	if r.Plan.Desired.Rollback {
 		first, second = second, first
 	}
 	for _, step := range []func(context.Context) error{
-		r.tidyNodes,
 		r.checkDisks,
 		r.stage,
 		r.grantRights,
 		first,
 		second,
 		r.publishPools,
+		r.changeMasters,
 		r.addMachines,
 		r.applyManifests,
 		r.awaitAdded,
@@ -74,6 +88,32 @@ func (r Rollout) Run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// mendMasters changes the masters ahead of their turn if some are dead and others are to be updated, which needs one to spare.
+// The new ones then catch up by themselves.
+func (r *Rollout) mendMasters(ctx context.Context) (err error) {
+	steps := r.Plan.MasterSteps
+	updated, _ := splitUpdates(r.Plan.Updates)
+	if updated == nil || !slices.ContainsFunc(steps, func(s plan.MasterStep) bool { return s.Dead }) {
+		return nil
+	}
+	// The dead come first, and then the additions that need no master to go.
+	first := slices.IndexFunc(steps, func(s plan.MasterStep) bool { return !s.Dead && !s.Add })
+	if first < 0 {
+		first = len(steps)
+	}
+	r.Plan.MasterSteps = steps[:first]
+	if err := r.changeMasters(ctx); err != nil {
+		return err
+	}
+	r.Plan.MasterSteps = steps[first:]
+	masters, err := r.awaitMasters(ctx, "counting the masters", func([]plan.Master) error { return nil })
+	r.Plan.Voters, r.Plan.Nodes = len(masters), slices.DeleteFunc(slices.Clone(r.Plan.Nodes), func(n live.Node) bool { return n.Pool == api.MasterPool })
+	for _, m := range masters {
+		r.Plan.Nodes = append(r.Plan.Nodes, m.Node)
+	}
+	return err
 }
 
 // limited runs one wait of the rollout.

@@ -1,6 +1,10 @@
 package workdir
 
-import "github.com/installer/installer/pkg/asset"
+import (
+	"slices"
+
+	"github.com/installer/installer/pkg/asset"
+)
 
 const lastChangeID = "last-change"
 
@@ -14,8 +18,34 @@ type LastChange struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Leaving names the machines, and the groups, that an unfinished change is to delete or shrink.
 	Leaving []string `json:"leaving,omitempty"`
-	// MadeWith has, for each worker that is still to be replaced, a hash of the settings that it was made with.
+	// MadeWith has, for each machine that is still to be replaced, a hash of the settings that it was made with.
 	MadeWith map[string]string `json:"madeWith,omitempty"`
+	// Replacing names the machines that must go, whatever the directory says by now.
+	Replacing []string `json:"replacing,omitempty"`
+	// Masters names those that the change adds or removes, and Joining those of them that are still to get a vote.
+	Masters []string `json:"masters,omitempty"`
+	Joining []string `json:"joining,omitempty"`
+	// Asked has the names that `replace machine` was given, until the cluster is healthy.
+	Asked []string `json:"asked,omitempty"`
+}
+
+// Deleted forgets a machine, whose successor may have the same name.
+func (l *LastChange) Deleted(name string) {
+	delete(l.MadeWith, name)
+	l.Replacing, l.Joining = Without(l.Replacing, name), Without(l.Joining, name)
+}
+
+// Finish forgets all that the change had to do.
+func (l *LastChange) Finish() { *l = LastChange{ID: l.ID, NextID: l.NextID, Asked: l.Asked} }
+
+// With adds names to a list that lacks them.
+func With(list []string, names ...string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(list, names))))
+}
+
+// Without removes a name from a list.
+func Without(list []string, name string) []string {
+	return slices.DeleteFunc(slices.Clone(list), func(other string) bool { return other == name })
 }
 
 // ReadLastChange returns the zero LastChange for a directory that has made none.

@@ -1,8 +1,18 @@
 package workdir
 
 import (
+	"net"
+	"os"
+	"strconv"
+
+	clientcmd "k8s.io/client-go/tools/clientcmd/api/v1"
+	"sigs.k8s.io/yaml"
+
 	"github.com/installer/installer/internal/revision"
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/graph"
 )
 
 const restoreID = "restore"
@@ -16,6 +26,8 @@ type Restore struct {
 	Snapshot string `json:"snapshot,omitempty"`
 	// Nodes are those that the cluster had before. The masters' addresses are a way in while the API is stopped.
 	Nodes []revision.Peer `json:"nodes,omitempty"`
+	// Rebuilding is set from when every master is made again until they all answer.
+	Rebuilding bool `json:"rebuilding,omitempty"`
 	// Loaded is set once the cluster has the data, and knows this directory as the current one. The rest is the work of `create cluster`.
 	Loaded bool `json:"loaded,omitempty"`
 }
@@ -25,3 +37,31 @@ func ReadRestore(store *asset.Store) (Restore, error) { return asset.Recall[Rest
 
 // SaveRestore saves the record at once.
 func SaveRestore(store *asset.Store, r Restore) error { return asset.Remember(store, restoreID, r) }
+
+// ForgetInfrastructure removes what the directory knows of resources that have all been destroyed, so that new ones can take their place.
+func ForgetInfrastructure(env *command.Env, store *asset.Store) error {
+	known, err := ReadAddresses(env)
+	if err != nil || known.Endpoint == "" {
+		return err
+	}
+	var config clientcmd.Config
+	if err := yaml.Unmarshal(store.LastUsed(graph.AuthID, graph.KubeconfigFile), &config); err != nil {
+		return err
+	}
+	server := func(host string) string { return "https://" + net.JoinHostPort(host, strconv.Itoa(api.APIPort)) }
+	for n := range config.Clusters {
+		if cluster := &config.Clusters[n].Cluster; cluster.Server == server(known.Endpoint) {
+			cluster.Server, cluster.TLSServerName = server(cluster.TLSServerName), ""
+		}
+	}
+	kubeconfig, err := yaml.Marshal(config)
+	if err == nil {
+		err = store.Amend(graph.AuthID, graph.KubeconfigFile, kubeconfig)
+	}
+	for _, name := range ProvisioningFiles(env) {
+		if err == nil {
+			err = os.Remove(env.Dir.Join(name))
+		}
+	}
+	return err
+}

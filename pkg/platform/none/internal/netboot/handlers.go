@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/platform"
 )
 
 func (s *Server) boot(w http.ResponseWriter, r *http.Request, v visit, _ stage) error {
@@ -56,7 +57,7 @@ func (s *Server) config(w http.ResponseWriter, r *http.Request, v visit, at stag
 		return errPast
 	}
 	s.log.Infof("%s gets %s, at %s", v.Name, configFile(v.Host), r.RemoteAddr)
-	return send(w, r, s.dir.Join(configFile(v.Host)))
+	return send(w, r, platform.IgnitionFile(s.dir.Path, v.Role))
 }
 
 // send streams a file, so that memory does not grow with its size or with the number of machines.
