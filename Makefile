@@ -34,12 +34,12 @@ build: need-go ## Build bin/openshift-install, with the release inside
 	@echo 'Building the installer and cluster-agent (a few minutes the first time)'
 	go build -ldflags '-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)' -o bin/plain/ ./cmd/openshift-install
 	GOOS=linux GOARCH=amd64 go build -ldflags '-s -w' -o bin/plain/ ./cmd/cluster-agent
-	go run ./hack/pack -addons '$(ADDONS)' -kubernetes '$(KUBERNETES)' -o bin/openshift-install bin/plain/openshift-install bin/plain/cluster-agent
+	go run ./hack/pack $(PACK_FLAGS) -addons '$(ADDONS)' -kubernetes '$(KUBERNETES)' -o bin/openshift-install bin/plain/openshift-install bin/plain/cluster-agent
 	@$(call GIVE_BACK,bin)
 
 dist: need-go ## Build dist/: the installer with OpenTofu and its providers inside too, a .deb and an .rpm
 	@hack/setup.sh dist
-	@$(MAKE) --no-print-directory build ADDONS='$(ADDONS) opentofu' KUBERNETES=$(or $(KUBERNETES),1.36)
+	@$(MAKE) --no-print-directory build ADDONS='$(ADDONS) opentofu' KUBERNETES=$(or $(KUBERNETES),1.36) PACK_FLAGS=-small
 	hack/dist.sh '$(VERSION)'
 	@$(call GIVE_BACK,bin dist)
 
