@@ -87,7 +87,7 @@ func Request(log logrus.FieldLogger, configServer configserver.Client, apiServer
 		if err != nil {
 			return pki.Pair{}, err
 		}
-		signed, err := submit(ctx, log, client, request)
+		signed, err := submit(ctx, log, client, WithProof(request, File))
 		return pki.Pair{Cert: signed, Key: keyPEM}, err
 	}
 }
