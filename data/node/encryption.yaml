@@ -5,4 +5,6 @@ resources:
     providers:
       - secretbox:
           keys:
-            - {name: key1, secret: {{ quote .EncryptionKey }}}
+{{- range .EncryptionKeys }}
+            - {name: {{ .Name }}, secret: {{ base64 .Secret | quote }}}
+{{- end }}

@@ -53,8 +53,8 @@ func New(keys pki.Keys, entries []string) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{masters: x509.NewCertPool(), workers: x509.NewCertPool()}
-	c.masters.AppendCertsFromPEM(authority.Cert)
-	c.workers.AppendCertsFromPEM(keys.Authorities[pki.Journal].Cert)
+	c.masters.AppendCertsFromPEM(keys.Trusted(pki.NodeAPI))
+	c.workers.AppendCertsFromPEM(keys.Trusted(pki.Journal))
 	for _, entry := range entries {
 		if _, _, err := net.SplitHostPort(entry); err != nil {
 			entry = net.JoinHostPort(entry, strconv.Itoa(api.JournalPort))

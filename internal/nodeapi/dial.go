@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -64,6 +65,7 @@ func (c *Client) dialMaster(ctx context.Context) (net.Conn, error) {
 		}()
 	}
 	var failures []string
+	var foreign bool
 	for range entries {
 		r := <-results
 		if r.err == nil {
@@ -73,6 +75,14 @@ func (c *Client) dialMaster(ctx context.Context) (net.Conn, error) {
 			return r.conn, nil
 		}
 		failures = append(failures, r.entry+": "+r.err.Error())
+		// A bootstrap machine shows a certificate for another name, which is a different error.
+		if _, unknown := errors.AsType[x509.UnknownAuthorityError](r.err); unknown {
+			foreign = true
+		}
+	}
+	if foreign {
+		return nil, fmt.Errorf("the masters have another CA than this directory: the cluster's credentials have been rotated since, or it is another cluster. "+
+			"Use the directory that rotated them, or restore one from a backup that was made since (%s)", strings.Join(failures, "; "))
 	}
 	return nil, fmt.Errorf("no address leads to a master (%s)", strings.Join(failures, "; "))
 }

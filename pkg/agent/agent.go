@@ -75,7 +75,7 @@ func (m machine) configServer(ctx context.Context, pools func() []api.Pool) (*co
 	}, listener, err
 }
 
-func readJSON[T api.AgentConfig | api.BootstrapConfig | api.GatewayConfig | api.StagedRelease](path string) (T, error) {
+func readJSON[T api.AgentConfig | api.BootstrapConfig | api.GatewayConfig | api.StagedRelease | api.Retiring](path string) (T, error) {
 	var value T
 	text, err := os.ReadFile(path)
 	if err != nil {

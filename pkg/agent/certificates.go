@@ -66,15 +66,15 @@ func (m machine) masterCertificates() []ownCertificate {
 	}
 }
 
-// renewCertificates issues the certificates that are missing from dir, or near their end.
+// renewCertificates issues the certificates that are missing from dir, near their end, or of a CA that no longer signs.
 func renewCertificates(dir string, certificates []ownCertificate, now time.Time) error {
 	for _, l := range certificates {
-		if old, err := tls.LoadX509KeyPair(l.path(dir), l.path(dir)); err == nil && l.Fresh(old.Leaf, now) {
-			continue
-		}
 		signer, err := l.signer.Load(dir)
 		if err != nil {
 			return err
+		}
+		if old, err := tls.LoadX509KeyPair(l.path(dir), l.path(dir)); err == nil && l.Fresh(old.Leaf, now) && signer.Signed(old.Leaf) {
+			continue
 		}
 		pair, err := signer.Issue(l.Leaf, now)
 		if err != nil {

@@ -173,6 +173,7 @@ func (n node) followCluster(ctx context.Context) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return n.revisions.Announce(ctx, client, n.self.Name) })
+	group.Go(func() error { return n.renewCredentials(ctx, client) })
 	if n.config.Pool != api.MasterPool {
 		group.Go(func() error { return balancer.FollowMasters(ctx, n.log, client) })
 	}

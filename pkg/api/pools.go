@@ -48,6 +48,10 @@ type Pool struct {
 	Revision string `json:"revision,omitempty"`
 	// Serial numbers the change that published the pool. A worker takes Config by itself only if no later change has reached it.
 	Serial int64 `json:"serial,omitempty"`
+	// StandbyTokenHash is that of a second token which works during a rotation.
+	StandbyTokenHash string `json:"standbyTokenHash,omitempty"`
+	// Rotation numbers the last one that the cluster has begun. A directory that knows only an earlier one lacks its keys.
+	Rotation int64 `json:"rotation,omitempty"`
 }
 
 // Taint is a taint of a pool's Nodes.
@@ -59,7 +63,7 @@ type Taint struct {
 
 // Spent returns the pool as one that takes no more machines.
 func (p Pool) Spent() Pool {
-	p.TokenHash, p.Config = "", nil
+	p.TokenHash, p.StandbyTokenHash, p.Config = "", "", nil
 	return p
 }
 

@@ -17,6 +17,9 @@ const StateFile = ".openshift_install_state.json"
 // of format 1 would not keep up to date: the defaults, and the last change to the cluster.
 const stateFormat = 2
 
+// raisedFormat is written only after Store.RaiseFormat. It adds the keys of a rotation, which a reader of format 2 would drop.
+const raisedFormat = 3
+
 // ErrState is in the chain of every error about a state file that cannot be used.
 var ErrState = errors.New(StateFile)
 
@@ -84,9 +87,9 @@ func decodeState(data []byte) (state, error) {
 	var s state
 	err := json.Unmarshal(data, &s)
 	switch {
-	case s.Format > stateFormat:
+	case s.Format > raisedFormat:
 		return state{}, fmt.Errorf("%w has format %d and this installer reads format %d; use the newer installer that wrote it",
-			ErrState, s.Format, stateFormat)
+			ErrState, s.Format, raisedFormat)
 	case err != nil || s.Format < 1 || s.Assets == nil:
 		return state{}, damaged("it does not have the fields of a state file")
 	case !slices.Contains(phases, s.Phase):

@@ -95,6 +95,9 @@ func (s *Store) Advance(phase Phase) error {
 	return s.save(next)
 }
 
+// RaiseFormat has the next write give the state the newest format, which earlier installers refuse.
+func (s *Store) RaiseFormat() { s.state.Format = raisedFormat }
+
 // Recall returns the stored value of an asset, or the zero T if there is none.
 func Recall[T any](s *Store, id string) (T, error) {
 	var value T
@@ -154,7 +157,7 @@ func (s *Store) Amend(id, name string, data []byte) error {
 func (s *Store) save(next state) error {
 	data, err := json.MarshalIndent(next, "", "  ")
 	// A state that does not change keeps its format, so the installer that wrote it still opens it.
-	if err == nil && next.Format != stateFormat && !bytes.Equal(data, s.saved) {
+	if err == nil && next.Format < stateFormat && !bytes.Equal(data, s.saved) {
 		next.Format = stateFormat
 		data, err = json.MarshalIndent(next, "", "  ")
 	}

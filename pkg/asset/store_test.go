@@ -97,7 +97,7 @@ var unusableStates = []struct{ name, state, err string }{
 	{"file outside", `{"format": 1, "assets": {"a": {"files": {"../f": {}}}}}`, "outside the directory"},
 	{"change outside", `{"format": 1, "assets": {}, "pending": [{"path": "/etc/f"}]}`, "outside the directory"},
 	{"staged elsewhere", `{"format": 1, "assets": {}, "pending": [{"path": "f", "staged": "g"}]}`, "outside the directory"},
-	{"newer", `{"format": 3, "assets": []}`, "use the newer installer"},
+	{"newer", `{"format": 4, "assets": []}`, "use the newer installer"},
 	{"Red Hat's", `{"*installconfig.ClusterID": {"UUID": "x"}}`, "Red Hat's installer"},
 }
 

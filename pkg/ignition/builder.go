@@ -17,6 +17,7 @@ import (
 	"github.com/installer/installer/data"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/pki"
 )
 
 // File modes.
@@ -29,19 +30,21 @@ const (
 type view struct {
 	Bootstrap, Afterburn, OIDC bool
 
-	Pool          string
-	Release       api.Release
-	Taints        []installconfig.Taint
-	FeatureGates  string
-	APIFlags      []string
-	Domain        string
-	Network       api.Network
-	HostPrefix    int
-	PauseImage    string
-	AgentURL      string
-	Staged        api.StagedRelease
-	Token         string
-	EncryptionKey string
+	Pool         string
+	Release      api.Release
+	Taints       []installconfig.Taint
+	FeatureGates string
+	APIFlags     []string
+	Domain       string
+	Network      api.Network
+	HostPrefix   int
+	PauseImage   string
+	AgentURL     string
+	Staged       api.StagedRelease
+	Token        string
+	// EncryptionKeys has the one that encrypts first.
+	EncryptionKeys    []pki.EncryptionKey
+	StandbyAccountKey bool
 	// EtcdPort is where the API server finds etcd on the loopback address.
 	EtcdPort                   int
 	ShutdownDelay, StopTimeout time.Duration
@@ -56,7 +59,8 @@ func (v view) Component(name string) api.Component {
 }
 
 var functions = template.FuncMap{
-	"quote": strconv.Quote,
+	"quote":  strconv.Quote,
+	"base64": base64.StdEncoding.EncodeToString,
 	// systemd reads Go's escapes, and expands specifiers and variables even within quotes.
 	"argument": func(text string) string {
 		return strings.NewReplacer("%", "%%", "$", "$$").Replace(strconv.Quote(text))
@@ -86,7 +90,7 @@ func (b *builder) source(name string, mode int, url *string) {
 	})
 }
 
-func jsonFile[T api.AgentConfig | api.BootstrapConfig | api.GatewayConfig | api.StagedRelease](b *builder, name string, value T) {
+func jsonFile[T api.AgentConfig | api.BootstrapConfig | api.GatewayConfig | api.StagedRelease | api.Retiring](b *builder, name string, value T) {
 	content, err := json.Marshal(value)
 	b.err = errors.Join(b.err, err)
 	b.file(name, secret, content)

@@ -59,7 +59,7 @@ func Pools(c Cluster) ([]api.Pool, error) {
 		rendered := api.Pool{Name: pool.Name, Replicas: pool.Replicas, Labels: pool.Labels, TokenHash: api.HashToken(pool.Token), Config: config}
 		// Agents that have no node API would drop these fields, and get another hash of the pools.
 		if _, ok := c.Keys.Authorities[pki.NodeAPI]; ok {
-			rendered.Revision = revision.Revision(config).ID()
+			rendered.Revision, rendered.Rotation = revision.Revision(config).ID(), c.Keys.Rotation
 			for _, taint := range pool.Taints {
 				rendered.Taints = append(rendered.Taints, api.Taint(taint))
 			}

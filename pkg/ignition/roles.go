@@ -1,9 +1,9 @@
 package ignition
 
 import (
-	"encoding/base64"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,6 +25,7 @@ func role(c Cluster, pool Pool) ([]byte, error) {
 		certificates(b, c, pki.APIClients)
 	}
 	nodeAPI(b, c, pool)
+	retiring(b, c.Keys)
 	b.merge(pool.Snippets, c.Site)
 	return b.encode()
 }
@@ -166,10 +167,14 @@ func controlPlane(b *builder, c Cluster, masters int) {
 	}
 	b.view.StopTimeout = b.view.ShutdownDelay + drainTime
 	authorities(b, c, pki.APIClients, pki.KubeletSigner, pki.Aggregator, pki.Etcd)
-	b.file(pki.APIServing.KeyFile(api.PKIDir), secret, c.Keys.Authorities[pki.APIServing].Key)
-	b.file(api.PKIDir+"/client-cas.crt", public,
-		slices.Concat(c.Keys.Authorities[pki.APIClients].Cert, c.Keys.Authorities[pki.KubeletSigner].Cert))
-	b.file(api.PKIDir+"/service-account.key", secret, c.Keys.ServiceAccount)
+	signingKeys(b, c, pki.APIServing)
+	b.file(api.PKIDir+"/client-cas.crt", public, slices.Concat(c.Keys.Trusted(pki.APIClients), c.Keys.Trusted(pki.KubeletSigner)))
+	// The controller manager refuses a file with two certificates.
+	b.file(api.PKIDir+"/kubelet-signer-ca-signing.crt", public, c.Keys.Authorities[pki.KubeletSigner].Cert)
+	serviceAccountKeys(b, c.Keys)
+	if c.Keys.Rotation != 0 {
+		b.file(api.RotationFile, public, strconv.AppendInt(nil, c.Keys.Rotation, 10))
+	}
 	b.file(api.ConfigServerPairFile, secret, c.ConfigServer.PEM())
 
 	if slices.Contains(c.Config.Addons, api.IngressAddon) {
@@ -177,7 +182,7 @@ func controlPlane(b *builder, c Cluster, masters int) {
 	}
 	apiServerSettings(b, c.Config.Kubernetes.APIServer)
 
-	b.view.EncryptionKey = base64.StdEncoding.EncodeToString(c.Keys.Encryption)
+	b.view.EncryptionKeys = c.Keys.EncryptionKeys()
 	b.configFile("encryption.yaml", secret)
 	for _, component := range []string{"kube-controller-manager", "kube-scheduler"} {
 		b.kubeconfig(component, api.PKIDir+"/"+component+".pem")
@@ -188,14 +193,21 @@ func controlPlane(b *builder, c Cluster, masters int) {
 // certificates lets the machine trust the authorities.
 func certificates(b *builder, c Cluster, names ...pki.Authority) {
 	for _, name := range names {
-		b.file(name.CertFile(api.PKIDir), public, c.Keys.Authorities[name].Cert)
+		b.file(name.CertFile(api.PKIDir), public, c.Keys.Trusted(name))
 	}
 }
 
 // authorities lets the machine sign as the authorities.
 func authorities(b *builder, c Cluster, names ...pki.Authority) {
 	certificates(b, c, names...)
+	signingKeys(b, c, names...)
+}
+
+func signingKeys(b *builder, c Cluster, names ...pki.Authority) {
 	for _, name := range names {
 		b.file(name.KeyFile(api.PKIDir), secret, c.Keys.Authorities[name].Key)
+		if chain := c.Keys.CrossSigned[name]; chain != nil {
+			b.file(name.CrossSignedFile(api.PKIDir), public, slices.Concat(chain...))
+		}
 	}
 }

@@ -3,25 +3,36 @@ package pki
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
 
-// CertFile is where the authority's certificate lies in a machine's PKI folder.
+// CertFile is where the authority's trusted certificates lie in a machine's PKI folder.
 func (a Authority) CertFile(dir string) string { return filepath.Join(dir, string(a)+".crt") }
 
 // KeyFile is where the authority's key lies in a machine's PKI folder.
 func (a Authority) KeyFile(dir string) string { return filepath.Join(dir, string(a)+".key") }
 
-// Load reads the authority from a machine's PKI folder.
+// CrossSignedFile is where its Keys.CrossSigned lie, if it has any.
+func (a Authority) CrossSignedFile(dir string) string {
+	return filepath.Join(dir, string(a)+"-cross-signed.crt")
+}
+
+// Load reads the authority from a machine's PKI folder. The pair's first certificate is the one that signs.
 func (a Authority) Load(dir string) (Pair, error) {
 	cert, err := os.ReadFile(a.CertFile(dir))
 	if err != nil {
 		return Pair{}, err
 	}
+	crossSigned, err := os.ReadFile(a.CrossSignedFile(dir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Pair{}, err
+	}
 	key, err := os.ReadFile(a.KeyFile(dir))
-	return Pair{Cert: cert, Key: key}, err
+	return Pair{Cert: append(cert, crossSigned...), Key: key}, err
 }
 
 // Pool reads the authority's certificate from a machine's PKI folder.

@@ -1,6 +1,7 @@
 package pki
 
 import (
+	"bytes"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -74,7 +75,7 @@ func (p Pair) Issue(leaf Leaf, now time.Time) (Pair, error) {
 	return Pair{Cert: cert, Key: keyPEM}, err
 }
 
-// Sign has the CA p certify someone else's key.
+// Sign has the CA p certify someone else's key. A server's certificate is followed by the cross-signed ones that p has.
 func (p Pair) Sign(leaf Leaf, key crypto.PublicKey, now time.Time) ([]byte, error) {
 	ca, err := tls.X509KeyPair(p.Cert, p.Key)
 	if err != nil {
@@ -100,7 +101,26 @@ func (p Pair) Sign(leaf Leaf, key crypto.PublicKey, now time.Time) ([]byte, erro
 			template.DNSNames = append(template.DNSNames, host)
 		}
 	}
-	return encodeCertificate(template, ca.Leaf, key, ca.PrivateKey)
+	cert, err := encodeCertificate(template, ca.Leaf, key, ca.PrivateKey)
+	if err != nil || leaf.Client {
+		return cert, err
+	}
+	for _, der := range ca.Certificate[1:] {
+		if further, err := x509.ParseCertificate(der); err == nil && !bytes.Equal(further.RawIssuer, further.RawSubject) {
+			cert = append(cert, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
+		}
+	}
+	return cert, nil
+}
+
+// Signed reports whether the CA p has signed cert. It needs no key.
+func (p Pair) Signed(cert *x509.Certificate) bool {
+	block, _ := pem.Decode(p.Cert)
+	if block == nil {
+		return false
+	}
+	ca, err := x509.ParseCertificate(block.Bytes)
+	return err == nil && cert.CheckSignatureFrom(ca) == nil
 }
 
 // Fresh reports whether cert, issued for leaf, names its hosts and no others, and has a third of its life left.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"strings"
 	"time"
 )
 
@@ -25,6 +26,12 @@ const (
 	NodeAPI       Authority = "node-api-ca"       // masters' node API, and the installers that change nodes
 )
 
+// Names reports whether a certificate's issuer has the name of the authority's CA, before or after any rotation.
+func (a Authority) Names(cert *x509.Certificate) bool {
+	name, _, _ := strings.Cut(cert.Issuer.CommonName, "@")
+	return name == string(a)
+}
+
 var authorities = []Authority{Root, APIServing, APIClients, KubeletSigner, Aggregator, Etcd, Ingress, Journal, NodeAPI}
 
 const (
@@ -34,13 +41,27 @@ const (
 	TenYears = 10 * OneYear
 )
 
-// Keys are the secrets that a cluster keeps for life.
+// Keys are the secrets that a cluster keeps until they are rotated.
 type Keys struct {
 	Authorities map[Authority]Pair `json:"authorities"`
 	// ServiceAccount is the PEM key that signs service-account tokens.
 	ServiceAccount []byte `json:"serviceAccount"`
 	// Encryption is the 32-byte key for Secrets at rest.
 	Encryption []byte `json:"encryption"`
+
+	// The fields below are empty until the first rotation.
+
+	// Rotation numbers the last one that was begun. A later one has a higher number.
+	Rotation int64 `json:"rotation,omitempty"`
+	// Incoming is set during its first step, and Outgoing during its second.
+	Incoming *Replacements `json:"incoming,omitempty"`
+	Outgoing *Replacements `json:"outgoing,omitempty"`
+	// CrossSigned has PEM certificates, the newest first, in which each of an authority's former CAs certifies its successor.
+	// Servers send them along, so a client that read its CA before a rotation still trusts them.
+	CrossSigned map[Authority][][]byte `json:"crossSigned,omitempty"`
+	// EncryptionName is the name of Encryption. FormerEncryption has the keys before it, which only old snapshots need.
+	EncryptionName   string          `json:"encryptionName,omitempty"`
+	FormerEncryption []EncryptionKey `json:"formerEncryption,omitempty"`
 }
 
 // Generate makes every key of a new cluster.
@@ -61,7 +82,7 @@ func (k Keys) AddMissingAuthorities(now time.Time) error {
 		if _, ok := k.Authorities[name]; ok {
 			continue
 		}
-		ca, err := selfSign(name, now)
+		ca, err := selfSign(string(name), now)
 		if err != nil {
 			return err
 		}
@@ -70,13 +91,13 @@ func (k Keys) AddMissingAuthorities(now time.Time) error {
 	return nil
 }
 
-func selfSign(name Authority, now time.Time) (Pair, error) {
+func selfSign(name string, now time.Time) (Pair, error) {
 	key, keyPEM, err := NewKey()
 	if err != nil {
 		return Pair{}, err
 	}
 	template := &x509.Certificate{
-		Subject:               pkix.Name{CommonName: string(name)},
+		Subject:               pkix.Name{CommonName: name},
 		NotBefore:             now.Add(-clockSkew),
 		NotAfter:              now.Add(TenYears),
 		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,

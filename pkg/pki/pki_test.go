@@ -51,7 +51,7 @@ func TestLeafIsGoodForItsPurposeAlone(t *testing.T) {
 }
 
 func TestFresh(t *testing.T) {
-	ca, err := selfSign(Etcd, born)
+	ca, err := selfSign(string(Etcd), born)
 	require.NoError(t, err)
 	leaf := Leaf{Name: "master-0", Hosts: []string{"localhost", "10.0.0.5"}, Lifetime: OneYear}
 	cert := issue(t, ca, leaf)

@@ -6,7 +6,8 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
-// accepts reports whether token is the pool's.
+// accepts reports whether token is the pool's, or its other one during a rotation.
 func accepts(pool api.Pool, token string) bool {
-	return subtle.ConstantTimeCompare([]byte(api.HashToken(token)), []byte(pool.TokenHash)) == 1
+	hash := []byte(api.HashToken(token))
+	return subtle.ConstantTimeCompare(hash, []byte(pool.TokenHash))|subtle.ConstantTimeCompare(hash, []byte(pool.StandbyTokenHash)) == 1
 }

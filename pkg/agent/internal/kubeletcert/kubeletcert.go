@@ -87,22 +87,26 @@ func Request(log logrus.FieldLogger, configServer configserver.Client, apiServer
 		if err != nil {
 			return pki.Pair{}, err
 		}
-		signed, err := submit(ctx, log, client, WithProof(request, File))
+		signed, err := submit(ctx, log, client, clientSpec(WithProof(request, File)))
 		return pki.Pair{Cert: signed, Key: keyPEM}, err
 	}
 }
 
-func submit(ctx context.Context, log logrus.FieldLogger, client kube.Client, request []byte) ([]byte, error) {
+func clientSpec(request []byte) certificatesv1.CertificateSigningRequestSpec {
+	return certificatesv1.CertificateSigningRequestSpec{
+		Request:    request,
+		SignerName: certificatesv1.KubeAPIServerClientKubeletSignerName,
+		Usages:     []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageClientAuth},
+	}
+}
+
+func submit(ctx context.Context, log logrus.FieldLogger, client kube.Client, spec certificatesv1.CertificateSigningRequestSpec) ([]byte, error) {
 	requests := client.CertificatesV1().CertificateSigningRequests()
 	var csr *certificatesv1.CertificateSigningRequest
 	err := loop.Until(ctx, log, "Asking for a node certificate", func(ctx context.Context) (err error) {
 		csr, err = requests.Create(ctx, &certificatesv1.CertificateSigningRequest{
 			ObjectMeta: metav1.ObjectMeta{GenerateName: "node-"},
-			Spec: certificatesv1.CertificateSigningRequestSpec{
-				Request:    request,
-				SignerName: certificatesv1.KubeAPIServerClientKubeletSignerName,
-				Usages:     []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageClientAuth},
-			},
+			Spec:       spec,
 		}, metav1.CreateOptions{})
 		return err
 	})

@@ -34,18 +34,18 @@ func (o Operator) issueCertificates(ctx context.Context) error {
 // issue makes the Secret, and renews it for as long as it holds a certificate of ours.
 func (o Operator) issue(ctx context.Context, c certificate) error {
 	leaf := pki.Leaf{Name: c.secret, Hosts: []string{c.host}, Lifetime: pki.OneYear}
+	signer, err := c.signer.Load(api.PKIDir)
+	if err != nil {
+		return err
+	}
 	secrets := o.Client.CoreV1().Secrets(c.namespace)
 	old, err := secrets.Get(ctx, c.secret, metav1.GetOptions{})
 	if err == nil {
 		pair, err := tls.X509KeyPair(old.Data[corev1.TLSCertKey], old.Data[corev1.TLSPrivateKeyKey])
-		if err != nil || pair.Leaf.Issuer.CommonName != string(c.signer) || leaf.Fresh(pair.Leaf, time.Now()) {
+		if err != nil || !c.signer.Names(pair.Leaf) || leaf.Fresh(pair.Leaf, time.Now()) && signer.Signed(pair.Leaf) {
 			return err
 		}
 	} else if !apierrors.IsNotFound(err) {
-		return err
-	}
-	signer, err := c.signer.Load(api.PKIDir)
-	if err != nil {
 		return err
 	}
 	pair, err := signer.Issue(leaf, time.Now())
