@@ -26,6 +26,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/lease"
+	"github.com/installer/installer/pkg/install/internal/rotate"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 )
 
@@ -72,11 +73,12 @@ func create(ctx context.Context, env *command.Env, store *asset.Store, name stri
 	}
 	identity, identityErr := asset.Recall[graph.Identity](store, graph.IdentityID)
 	release, releaseErr := asset.Recall[api.Release](store, graph.ReleaseID)
+	rotation, rotationErr := rotate.Last(store)
 	files, err := readFiles(env, store)
-	if err := errors.Join(identityErr, releaseErr, err); err != nil {
+	if err := errors.Join(identityErr, releaseErr, rotationErr, err); err != nil {
 		return err
 	}
-	index := backupfile.Index{Created: time.Now().UTC(), ClusterID: identity.ClusterID, InfraID: identity.InfraID, Release: release}
+	index := backupfile.Index{Created: time.Now().UTC(), ClusterID: identity.ClusterID, InfraID: identity.InfraID, Release: release, Rotation: rotation}
 	if name == "" {
 		if err := env.Dir.MkdirAll(folder); err != nil {
 			return err

@@ -34,6 +34,8 @@ type Index struct {
 	InfraID   string    `json:"infraID"`
 	// Release is the one that the cluster had.
 	Release api.Release `json:"release"`
+	// Rotation numbers the last one of its credentials, if it has had any.
+	Rotation int64 `json:"rotation,omitempty"`
 	// Snapshot is the SHA-256 in which the snapshot ends.
 	Snapshot string `json:"snapshot"`
 	Files    []File `json:"files"`

@@ -118,11 +118,14 @@ func (c *clusterRun) checkRecord(ctx context.Context) (err error) {
 func (c *clusterRun) checkLastChange(ctx context.Context) (err error) {
 	ctx, cancel := c.Limit(ctx, stepTimeout)
 	defer cancel()
-	if err := c.checkRecord(ctx); err != nil {
-		return err
-	}
 	if c.survey.Published, err = c.cluster.Pools(ctx); err != nil {
 		return exit.Cluster.Wrap(err)
+	}
+	if err := c.checkKeys(); err != nil {
+		return err
+	}
+	if err := c.checkRecord(ctx); err != nil {
+		return err
 	}
 	switch {
 	case c.TakeOver:

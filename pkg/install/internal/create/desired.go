@@ -11,6 +11,7 @@ import (
 	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/install/internal/rotate"
 	"github.com/installer/installer/pkg/install/internal/upgrade"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/pki"
@@ -29,6 +30,10 @@ func (c *clusterRun) desired() (d plan.Desired, err error) {
 }
 
 func (c *clusterRun) render(r api.Release) (pools []plan.Pool, err error) {
+	rotation, err := rotate.Read(c.store)
+	if err != nil {
+		return nil, err
+	}
 	cluster := c.IgnitionCluster()
 	cluster.Release = r
 	rendered, err := ignition.Pools(cluster)
@@ -38,6 +43,7 @@ func (c *clusterRun) render(r api.Release) (pools []plan.Pool, err error) {
 		if pool.Name == api.MasterPool {
 			pool = pool.Spent()
 		}
+		pool.StandbyTokenHash = rotation.StandbyTokenHash(pool)
 		pools = append(pools, plan.Pool{Pool: pool, Rendered: config, MaxUnavailable: c.Fleet.Value().Pools[n].MaxUnavailable})
 	}
 	return pools, err

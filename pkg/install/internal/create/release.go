@@ -54,6 +54,9 @@ func (c *clusterRun) chooseRelease(ctx context.Context) error {
 	if !c.store.Sealed() {
 		return nil
 	}
+	if err := c.checkNoRotation(); err != nil && (c.Upgrade || c.Rollback) {
+		return err
+	}
 	recorded, err := asset.Recall[api.Release](c.store, graph.ReleaseID)
 	if err != nil {
 		return err

@@ -151,7 +151,7 @@ func journalAccess(env *command.Env) (string, *tls.Config, error) {
 		return "", nil, err
 	}
 	reader := &tls.Config{Certificates: []tls.Certificate{certificate}, RootCAs: x509.NewCertPool(), ServerName: api.JournalName, MinVersion: tls.VersionTLS13}
-	reader.RootCAs.AppendCertsFromPEM(keys.Authorities[pki.Journal].Cert)
+	reader.RootCAs.AppendCertsFromPEM(keys.Trusted(pki.Journal))
 
 	known, err := workdir.ReadAddresses(env)
 	if err != nil {
@@ -215,11 +215,13 @@ func secrets(env *command.Env) []string {
 	all = slices.AppendSeq(all, maps.Values(roles))
 	// Line by line, since a unit's last lines may begin in the middle of a key.
 	keys, _ := asset.Recall[pki.Keys](store, graph.KeysID)
-	private := keys.ServiceAccount
-	for _, authority := range keys.Authorities {
-		private = slices.Concat(private, authority.Key)
+	private := slices.Concat(keys.ServiceAccount, keys.Standby().ServiceAccount)
+	for name, authority := range keys.Authorities {
+		private = slices.Concat(private, authority.Key, keys.Standby().Authorities[name].Key)
 	}
-	all = append(all, base64.StdEncoding.EncodeToString(keys.Encryption))
+	for _, key := range keys.EncryptionKeys() {
+		all = append(all, base64.StdEncoding.EncodeToString(key.Secret))
+	}
 	all = append(all, slices.DeleteFunc(strings.Split(string(private), "\n"), func(line string) bool { return strings.HasPrefix(line, "-") })...)
 	text, _ := asset.Recall[[]byte](store, graph.ConfigID)
 	if config, _, err := installconfig.Parse(text); err == nil {

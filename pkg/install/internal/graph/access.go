@@ -24,9 +24,9 @@ func (a *Assets) defineAccess() {
 	a.Auth = asset.Files(a.Graph, AuthID, asset.Layout{}, func(in *asset.Inputs) asset.Generate[[]api.File] {
 		config, site, keys, admin, password := a.Config.In(in), a.Site.In(in), a.Keys.In(in), a.admin.In(in), a.password.In(in)
 		return func() ([]api.File, error) {
-			trusted := keys.Authorities[pki.APIServing].Cert
+			trusted := keys.Trusted(pki.APIServing)
 			if slices.Contains(config.Addons, api.IngressAddon) {
-				trusted = slices.Concat(trusted, keys.Authorities[pki.Ingress].Cert)
+				trusted = slices.Concat(trusted, keys.Trusted(pki.Ingress))
 			}
 			data, err := renderKubeconfig(config, site.APIAddress, trusted, *admin)
 			return []api.File{{Path: KubeconfigFile, Data: data}, {Path: PasswordFile, Data: []byte(*password)}}, err

@@ -26,6 +26,7 @@ const (
 	TokensID       = "tokens"
 	AdminID        = "admin-certificate"
 	ConfigServerID = "config-server-certificate"
+	journalID      = "journal-certificate"
 	PasswordID     = "kubeadmin-password"
 	SnippetsID     = "snippets"
 	MachinesID     = "machine-manifests"
@@ -51,6 +52,9 @@ type Outside struct {
 	Release  LazyRelease
 	// NodeRelease is set for a running cluster, whose release need not be the one that was opened.
 	NodeRelease *api.Release
+
+	// rotated is set by Rotate.
+	rotated *Credentials
 }
 
 type files = asset.Asset[[]api.File]

@@ -61,12 +61,23 @@ func (a *Assets) defineIdentity() {
 			return earlier.named(config.Metadata.Name), nil
 		}
 	})
-	a.password = asset.Keep(a.Graph, PasswordID, func(*asset.Inputs) asset.Generate[string] {
-		return func() (string, error) { return manifests.NewKubeadminPassword(rand.Reader) }
+	a.password = asset.Observe(a.Graph, PasswordID, func(*asset.Inputs) asset.Look[string] {
+		return func(_ context.Context, earlier string) (string, error) {
+			switch {
+			case a.Outside.rotated != nil:
+				return a.Outside.rotated.Password, nil
+			case earlier != "":
+				return earlier, nil
+			}
+			return manifests.NewKubeadminPassword(rand.Reader)
+		}
 	})
 	a.Keys = asset.Observe(a.Graph, KeysID, func(*asset.Inputs) asset.Look[pki.Keys] {
 		return func(_ context.Context, earlier pki.Keys) (pki.Keys, error) {
-			if earlier.Authorities == nil {
+			switch {
+			case a.Outside.rotated != nil:
+				return a.Outside.rotated.Keys, nil
+			case earlier.Authorities == nil:
 				return pki.Generate(time.Now())
 			}
 			return earlier, earlier.AddMissingAuthorities(time.Now())
@@ -74,7 +85,12 @@ func (a *Assets) defineIdentity() {
 	})
 	a.Tokens = asset.Observe(a.Graph, TokensID, func(in *asset.Inputs) asset.Look[Tokens] {
 		config := a.Config.In(in)
-		return func(_ context.Context, earlier Tokens) (Tokens, error) { return earlier.covering(config), nil }
+		return func(_ context.Context, earlier Tokens) (Tokens, error) {
+			if a.Outside.rotated != nil {
+				earlier = a.Outside.rotated.Tokens
+			}
+			return earlier.covering(config), nil
+		}
 	})
 	a.admin = asset.Keep(a.Graph, AdminID, func(in *asset.Inputs) asset.Generate[pki.Pair] {
 		keys := a.Keys.In(in)
@@ -86,7 +102,7 @@ func (a *Assets) defineIdentity() {
 			return keys.Authorities[pki.Root].Issue(pki.ConfigServer(*domain), time.Now())
 		}
 	})
-	a.Journal = asset.Keep(a.Graph, "journal-certificate", func(in *asset.Inputs) asset.Generate[pki.Pair] {
+	a.Journal = asset.Keep(a.Graph, journalID, func(in *asset.Inputs) asset.Generate[pki.Pair] {
 		keys := a.Keys.In(in)
 		return func() (pki.Pair, error) {
 			return keys.Authorities[pki.Journal].Issue(pki.JournalServer(api.JournalName), time.Now())

@@ -23,7 +23,7 @@ func (a *Assets) defineIgnition() {
 			var files []api.File
 			for _, pool := range Pools(config) {
 				role := ignition.Pool{Name: pool.Name, Token: (*tokens)[pool.Name]}
-				data, err := ignition.Pointer(config.ClusterDomain(), keys.Authorities[pki.Root].Cert, role)
+				data, err := ignition.Pointer(config.ClusterDomain(), keys.Trusted(pki.Root), role)
 				if err != nil {
 					return nil, err
 				}

@@ -122,7 +122,7 @@ func (a *Assets) defineManifests() {
 				Config: config, Site: site.Site, Release: *release,
 				ClusterID: id.ClusterID, InfraID: id.InfraID, KubeadminPassword: *password,
 				Invoker: *invoker, Masters: fleet.Pools[0].Replicas, Workers: fleet.Workers(),
-				APIServingCA: keys.Authorities[pki.APIServing].Cert, KubeletCA: keys.Authorities[pki.KubeletSigner].Cert,
+				APIServingCA: keys.Trusted(pki.APIServing), KubeletCA: keys.Trusted(pki.KubeletSigner),
 			}
 		}
 		return func() ([]api.File, error) { return manifests.Render(*templates, a.manifestValues()) }

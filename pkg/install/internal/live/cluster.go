@@ -66,12 +66,12 @@ func Connect(log logrus.FieldLogger, kubeconfig []byte) (*Cluster, error) {
 	return c, errors.Join(kubeErr, dynamicErr, err)
 }
 
-// Answers sends one request that needs both an API server and etcd.
+// Answers sends one request that needs both an API server and etcd. A refusal is an answer too, so that the next request reports it.
 func (c *Cluster) Answers(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	_, err := c.configMaps().Get(ctx, api.BootstrapConfigMap, metav1.GetOptions{})
-	return err == nil || apierrors.IsNotFound(err)
+	return err == nil || apierrors.IsNotFound(err) || apierrors.IsUnauthorized(err)
 }
 
 // AnswersWithin gives an API that is starting some time.
@@ -100,8 +100,10 @@ func (c *Cluster) Retry(ctx context.Context, what string, try func(context.Conte
 		if final, ok := errors.AsType[finalError](err); ok {
 			return final.error
 		}
-		if err == nil || apierrors.IsUnauthorized(err) {
-			return err
+		if err == nil {
+			return nil
+		} else if apierrors.IsUnauthorized(err) {
+			return unauthorized(err)
 		}
 		if ctx.Err() == nil || last == nil {
 			last = err

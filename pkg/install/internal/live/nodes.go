@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/netip"
 	"net/url"
@@ -26,6 +27,8 @@ type Node struct {
 	Taints   []api.Taint
 	// Cordoned is set on any Node that takes no new pods, and Leaving on one that the installer cordoned.
 	Cordoned, Leaving bool
+	// Renewed is its agent's answer to the last rotation.
+	Renewed api.Renewed
 }
 
 // Peer says how the node API reaches the node.
@@ -86,6 +89,7 @@ func describe(item corev1.Node) Node {
 		Name: item.Name, Pool: item.Labels[api.PoolLabel], Revision: item.Annotations[api.RevisionAnnotation], Labels: item.Labels,
 		Cordoned: item.Spec.Unschedulable, Leaving: metav1.HasAnnotation(item.ObjectMeta, api.LeavingAnnotation),
 	}
+	_ = json.Unmarshal([]byte(item.Annotations[api.RenewedAnnotation]), &node.Renewed) // it has none before a rotation
 	// A kubelet names its own pool. Only the masters set this label, and a master's revision holds the CAs' keys.
 	if node.Pool == api.MasterPool && !metav1.HasLabel(item.ObjectMeta, "node-role.kubernetes.io/master") {
 		node.Pool = ""

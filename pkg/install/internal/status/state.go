@@ -52,6 +52,8 @@ func (s status) judge() (state, string) {
 		return degraded, unmet
 	case s.Kubernetes.Unfinished != "":
 		return changing, "`" + s.Kubernetes.Unfinished + "` did not finish; run it again"
+	case s.Rotation != "":
+		return changing, "`" + s.Rotation + "` did not finish; run it again"
 	case s.Unfinished:
 		return changing, "the last change did not finish; run `create cluster` again"
 	case unmet != "":

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
@@ -14,6 +15,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/output"
+	"github.com/installer/installer/pkg/install/internal/rotate"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/pki"
@@ -40,6 +42,10 @@ type status struct {
 	MachinesUnknown string       `json:"machinesUnknown,omitempty"`
 	Nodes           []node       `json:"nodes"`
 	Certificates    []api.Expiry `json:"certificates"`
+	// Warnings name the certificates that end soon.
+	Warnings []string `json:"warnings"`
+	// Rotation is the command of one that has begun and not ended.
+	Rotation string `json:"unfinishedRotation,omitempty"`
 
 	progress
 	machinesListed, agentsAnswer bool
@@ -97,6 +103,7 @@ func report(ctx context.Context, env *command.Env, w io.Writer, format output.Fo
 	// Only the directory that made the cluster has a record of its install. The balancer leads to a master's node API once the bootstrap machine is gone.
 	s.installed = s.installed || store.Finished() || !store.Sealed() && s.agentsAnswer && !s.apiAnswers()
 	s.State, s.Reason = s.judge()
+	s.Warnings = expiryWarnings(s.Certificates, time.Now())
 	if format != "" {
 		return s, output.Encode(w, format, s)
 	}
@@ -130,11 +137,16 @@ func readDirectory(env *command.Env, store *asset.Store, t workdir.Target) (stat
 	if s.Kubernetes, err = readVersion(store); err != nil {
 		return s, err
 	}
+	if rotation, err := rotate.Read(store); err != nil {
+		return s, err
+	} else if rotation.Running() {
+		s.Rotation = rotation.Parts.Command()
+	}
 	s.Certificates, err = expiries(store)
 	return s, err
 }
 
-// expiries lists the certificates in the state, which nothing renews. The authorities are all made at once.
+// expiries lists the certificates in the state, which only a rotation renews.
 func expiries(store *asset.Store) ([]api.Expiry, error) {
 	all := []api.Expiry{}
 	if !store.Has(graph.MetadataID) {
@@ -144,7 +156,7 @@ func expiries(store *asset.Store) ([]api.Expiry, error) {
 	admin, adminErr := asset.Recall[pki.Pair](store, graph.AdminID)
 	server, serverErr := asset.Recall[pki.Pair](store, graph.ConfigServerID)
 	return append(all,
-		api.Expiry{Name: "the authorities", NotAfter: keys.Authorities[pki.Root].NotAfter()},
+		api.Expiry{Name: "the authorities", NotAfter: firstToEnd(keys)},
 		api.Expiry{Name: graph.KubeconfigFile, NotAfter: admin.NotAfter()},
 		api.Expiry{Name: "the config server", NotAfter: server.NotAfter()},
 	), errors.Join(err, adminErr, serverErr)

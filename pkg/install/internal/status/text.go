@@ -24,6 +24,9 @@ func (s status) write(w io.Writer) error {
 		fmt.Fprintf(&text, "Cluster %s, infra ID %s\n", cmp.Or(s.ClusterName, "without a name"), s.InfraID)
 	}
 	fmt.Fprintf(&text, "State: %s\n", s.summary())
+	for _, warning := range s.Warnings {
+		fmt.Fprintf(&text, "Warning: %s\n", warning)
+	}
 	if s.Kubernetes.Version != "" && s.State != none {
 		fmt.Fprintf(&text, "Kubernetes: %s\n", s.Kubernetes)
 	}

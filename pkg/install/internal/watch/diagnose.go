@@ -67,7 +67,7 @@ func diagnoseTLS(server string, err error) string {
 
 func diagnoseStatus(server string, code int, message string) string {
 	if code == http.StatusUnauthorized {
-		message = "auth/kubeconfig is another cluster's, or the server's clock is wrong"
+		message = "auth/kubeconfig is another cluster's or from before a rotation, or the server's clock is wrong"
 	}
 	return fmt.Sprintf("HTTP: %s answers %d %s: %s", server, code, http.StatusText(code), message)
 }
