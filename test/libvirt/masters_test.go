@@ -60,6 +60,16 @@ func TestThreeMasters(t *testing.T) {
 	d.StartPod("web", "")
 	harness.Eventually(t, func(t *assert.CollectT) { d.GetFrom("web", "http://web.default.svc.cluster.local").OK(t) })
 
+	// The installer reaches the API through the others, and the new first master gets the address that the kubeconfig has.
+	d.Edit("auth/kubeconfig", "192.168.126.4:", "192.168.126.3:")
+	logged := len(d.Read(".openshift_install.log"))
+	replacing := d.Start("replace", "machine", "master-0", "--timeout", "6m")
+	harness.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, d.Read(".openshift_install.log")[logged:], "to join") })
+	standIn(t, group, id, id+"-master-0", 3)
+	t.Log(replacing.Wait().OK(t))
+	assertResolves(t, apiName, 3, 4, 5)
+	d.Install("status", "--check").OK(t)
+
 	for _, m := range machines {
 		require.NoError(t, m.Delete(t.Context()))
 	}

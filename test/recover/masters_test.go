@@ -109,11 +109,6 @@ func TestMoreAndFewerMasters(t *testing.T) {
 	d := harness.NewDir(t, harness.LocalConfig("grow", 1, 0))
 	d.Create()
 	ledger := d.StartLedger()
-	step(t, d, "the only master is replaced through a spare", func(t *testing.T, d *harness.Dir) {
-		replace(t, d, "master-0", d.Machine("master-0").ID(t))
-		assertMembers(t, d, 1)
-		ledger.AssertNothingLost(t)
-	})
 	from := 1
 	for _, to := range []int{3, 5, 1} {
 		step(t, d, fmt.Sprint("to ", to), func(t *testing.T, d *harness.Dir) {
@@ -156,7 +151,7 @@ func TestRestoreLostMasters(t *testing.T) {
 		for n := range 3 {
 			d.Machine(fmt.Sprint("master-", n)).Lose(t)
 		}
-		for _, text := range []string{"Making new masters", " is at ", "Waiting for the new masters", "Destroying the bootstrap", "Starting the control plane"} {
+		for _, text := range []string{"Making new masters", " is at ", "Waiting for the new masters", "Deleted machine", "Starting the control plane"} {
 			killAt(t, d, text, restoreArgs(file)...)
 		}
 		restored(t, d)

@@ -13,7 +13,7 @@ import (
 	"github.com/installer/installer/test/internal/harness"
 )
 
-func TestShortRestore(t *testing.T) {
+func TestShortRecovery(t *testing.T) {
 	d := harness.NewDir(t, harness.LocalConfig("recover", 1, 0))
 	d.Write("manifests/mine.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: mine}}")
 	d.Create()
@@ -31,6 +31,12 @@ func TestShortRestore(t *testing.T) {
 		d.Kubectl("create", "rolebinding", "ci", "--clusterrole", "view", "--group", "ci").OK(t)
 		harness.Eventually(t, func(t *assert.CollectT) { as("1h", "get", "configmap/mine").OK(t) })
 		assert.Contains(t, as("1ns", "get", "configmap/mine").Output, "You must be logged in")
+	})
+	step(t, d, "the only master is replaced, and no write is lost", func(t *testing.T, d *harness.Dir) {
+		ledger := d.StartLedger()
+		replace(t, d, "master-0", d.Machine("master-0").ID(t))
+		assertMembers(t, d, 1)
+		ledger.AssertNothingLost(t)
 	})
 	step(t, d, "a backup is private, and replaces no file", func(t *testing.T, d *harness.Dir) {
 		setMark(t, d, "before")

@@ -31,6 +31,8 @@ func TestShortHop(t *testing.T) {
 	assert.Equal(t, "cardamom", d.Kubectl("get", "secret/recipe", "-o", "go-template={{.data.ingredient | base64decode}}").OK(t))
 	assert.Contains(t, d.Machine("master-0").Exec("crictl", "ps").OK(t), "coredns")
 
+	assert.Contains(t, d.Install("status").OK(t), "-before-upgrade-")
+
 	// The snapshot brings back the data of 1.33, and the nodes keep 1.34.
 	snapshots, err := filepath.Glob(d.Join("snapshots/*"))
 	require.NoError(t, err)

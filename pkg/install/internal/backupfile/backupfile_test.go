@@ -134,7 +134,7 @@ func TestEncryption(t *testing.T) {
 	content := write(t, recipients...)
 	assert.NotContains(t, string(content), "install-config")
 
-	for _, key := range [][]byte{[]byte(ageKey.String() + "\r\n"), pem.EncodeToMemory(sshKey)} {
+	for _, key := range [][]byte{[]byte(" \r\n" + ageKey.String() + " \r\n"), pem.EncodeToMemory(sshKey)} {
 		identities, err := Identities([]string{save(t, key)})
 		require.NoError(t, err)
 		b, err := read(t, content, identities...)

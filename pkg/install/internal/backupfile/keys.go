@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"filippo.io/age"
@@ -48,6 +49,9 @@ func parseRecipient(line string) (age.Recipient, bool) {
 	return recipient, err == nil
 }
 
+// outerSpace comes with keys that were pasted.
+var outerSpace = regexp.MustCompile(`(?m)^[ \t]+|[ \t\r]+$`)
+
 // Identities reads files with private keys of age or SSH.
 func Identities(names []string) (all []age.Identity, err error) {
 	for _, name := range names {
@@ -57,7 +61,7 @@ func Identities(names []string) (all []age.Identity, err error) {
 			return nil, fmt.Errorf("--identity names no file that can be read: %w", errors.Unwrap(err))
 		}
 		text = bytes.TrimPrefix(text, []byte("\uFEFF"))
-		if found, err := age.ParseIdentities(bytes.NewReader(text)); err == nil {
+		if found, err := age.ParseIdentities(bytes.NewReader(outerSpace.ReplaceAll(text, nil))); err == nil {
 			all = append(all, found...)
 			continue
 		}

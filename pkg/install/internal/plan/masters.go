@@ -131,7 +131,7 @@ func (s Survey) planMasters(ctx context.Context, p *Plan) error {
 		case slices.Contains(p.Named, m.Name) || slices.Contains(p.Named, m.Node.Name):
 			masters[n].Reason = askedFor
 		case !m.Votes() && (m.Member.Learner || slices.Contains(s.Last.Joining, m.Name)):
-			masters[n].Reason = "it has not finished joining"
+			masters[n].Reason = "it has no vote in etcd"
 		case outdated >= 0:
 			masters[n].Reason = p.Outdated[outdated].Reason
 		case s.Fleet != nil && m.Healthy && m.Machine.Name == "":

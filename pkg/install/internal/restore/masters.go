@@ -122,28 +122,26 @@ func (r *run) rebuildMasters(ctx context.Context) error {
 	if !r.record.Rebuilding {
 		return nil
 	}
-	defer r.Lap("machines")
+	earlier, err := workdir.ReadRestore(r.store)
 	r.record.Nodes = nil
-	if err := workdir.SaveRestore(r.store, r.record); err != nil {
+	if err := errors.Join(err, workdir.SaveRestore(r.store, r.record)); err != nil {
 		return err
 	}
-	r.Log.Info("Making new masters...")
-	if err := r.machines.BootMasters(ctx); err != nil {
-		return err
-	}
-	if err := r.reach(ctx); err != nil {
-		return err
-	}
-	r.Log.Info("Waiting for the new masters...")
-	err := r.API.Retry(ctx, "waiting for the new masters", func(ctx context.Context) error {
-		if err := r.askMasters(ctx); err != nil || r.masters == nil {
-			return errors.New("not all of them answer")
+	// A run that was cut short may have removed the bootstrap machine, and another would wait for masters that have registered already.
+	if !earlier.Rebuilding || r.checkNewMasters(ctx) != nil {
+		r.Log.Info("Making new masters...")
+		if err := r.machines.BootMasters(ctx); err != nil {
+			return err
 		}
-		return r.checkRegistered(ctx)
-	})
-	if err != nil {
-		return err
+		if err := r.reach(ctx); err != nil {
+			return err
+		}
+		r.Log.Info("Waiting for the new masters...")
+		if err := r.API.Retry(ctx, "waiting for the new masters", r.checkNewMasters); err != nil {
+			return err
+		}
 	}
+	r.Lap("machines")
 	if r.fleet != nil {
 		r.workers = nil
 		for _, m := range r.fleet.Found {
@@ -155,8 +153,11 @@ func (r *run) rebuildMasters(ctx context.Context) error {
 	return r.machines.RemoveBootstrap(ctx)
 }
 
-// checkRegistered fails while a master still needs the bootstrap machine.
-func (r *run) checkRegistered(ctx context.Context) error {
+// checkNewMasters fails while a master still needs the bootstrap machine.
+func (r *run) checkNewMasters(ctx context.Context) error {
+	if err := r.askMasters(ctx); err != nil || r.masters == nil {
+		return errors.New("not all of them answer")
+	}
 	for _, m := range r.masters {
 		if peers, err := r.Nodes.PeersOf(ctx, m.Peer); err != nil || len(peers) == 0 {
 			return errors.New(m.Name + " has not registered")
