@@ -3,11 +3,13 @@ package pki
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // CertFile is where the authority's trusted certificates lie in a machine's PKI folder.
@@ -32,7 +34,16 @@ func (a Authority) Load(dir string) (Pair, error) {
 		return Pair{}, err
 	}
 	key, err := os.ReadFile(a.KeyFile(dir))
-	return Pair{Cert: append(cert, crossSigned...), Key: key}, err
+	if err != nil {
+		return Pair{}, err
+	}
+	// In the second step of a rotation, the key is that of the second certificate.
+	if _, err := tls.X509KeyPair(cert, key); err != nil {
+		if first, rest := pem.Decode(cert); first != nil {
+			cert = slices.Concat(rest, pem.EncodeToMemory(first))
+		}
+	}
+	return Pair{Cert: append(cert, crossSigned...), Key: key}, nil
 }
 
 // Pool reads the authority's certificate from a machine's PKI folder.

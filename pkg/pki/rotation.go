@@ -120,8 +120,12 @@ func (k Keys) Standby() Replacements {
 	return Replacements{}
 }
 
-// Trusted returns the PEM certificates that count as the authority's, with the one that signs first.
+// Trusted returns the PEM certificates that count as the authority's. The older comes first,
+// so the second step of a rotation changes no such file, and restarts nothing for it.
 func (k Keys) Trusted(name Authority) []byte {
+	if k.Outgoing != nil {
+		return slices.Concat(k.Outgoing.Authorities[name].Cert, k.Authorities[name].Cert)
+	}
 	return slices.Concat(k.Authorities[name].Cert, k.Standby().Authorities[name].Cert)
 }
 

@@ -68,6 +68,11 @@ func TestNeighbouringStepsWorkTogether(t *testing.T) {
 	}
 }
 
+func TestTheSecondStepChangesNoTrust(t *testing.T) {
+	steps := rotated(t, generate(t))
+	assert.Equal(t, steps[1].Trusted(Etcd), steps[2].Trusted(Etcd))
+}
+
 func TestTheLastStepLeavesNoOldKeyThatSigns(t *testing.T) {
 	steps := rotated(t, generate(t))
 	before, after := steps[0], steps[3]
