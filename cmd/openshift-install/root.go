@@ -16,7 +16,7 @@ func newRoot(options *install.Options) *cobra.Command {
 	var level string
 	root := group("openshift-install", "Create Kubernetes clusters, and remove them again",
 		createCommand(options), upgradeCommand(options), rollbackCommand(options), rebootCommand(options),
-		replaceCommand(options), restoreCommand(options),
+		replaceCommand(options), restoreCommand(options), rotateCommand(options),
 		waitCommand(options), destroyCommand(options), listCommand(options), loadCommand(options),
 		serveCommand(options), statusCommand(options), gatherCommand(options), validateCommand(options),
 		cacheCommand(options), explainCommand(), graphCommand(), versionCommand(), completionCommand(),

@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -25,11 +26,29 @@ func (l *layout) agentTag() string {
 	return fmt.Sprintf("%s=%.16s", owned.AgentKey, agent.SHA256)
 }
 
-// finishService replaces a running cluster's service machine if an upgrade asks for it. After that, or after
+// signerTag is on a service machine whose certificate is of the current CA of the API's clients.
+func (l *layout) signerTag() string {
+	return fmt.Sprintf("%s=%.8x", owned.SignerKey, sha256.Sum256(l.Keys.Authorities[pki.APIClients].Cert))
+}
+
+// serviceLacks names what the service machine can get only by being replaced, if it needs that now.
+func (l *layout) serviceLacks() string {
+	lacks := func(tag string) bool { return !l.existing.With(tag).Has(owned.Server, l.service.Name) }
+	// l.existing is from before the apply, so it has no service machine that this run made.
+	switch {
+	case !l.hasServer(l.service.Name):
+	case l.Upgrading && lacks(l.agentTag()):
+		return "agent"
+	case l.Keys.Rotation != 0 && lacks(l.signerTag()):
+		return "certificate"
+	}
+	return ""
+}
+
+// finishService replaces a running cluster's service machine if an upgrade or a rotation needs it. After that, or after
 // a lost one was made again, it waits for the API and removes what was staged, also by a run that was cut short.
 func (p *Platform) finishService(ctx context.Context, l *layout, address string) error {
-	// l.existing is from before the apply, so it has no service machine that this run made.
-	if l.Upgrading && l.hasServer(l.service.Name) && !l.existing.With(l.agentTag()).Has(owned.Server, l.service.Name) {
+	if l.serviceLacks() != "" {
 		if err := p.replaceService(ctx, l); err != nil {
 			return fmt.Errorf("replacing the service machine: %w", err)
 		}
@@ -53,7 +72,7 @@ func (p *Platform) replaceService(ctx context.Context, l *layout) error {
 	if err != nil {
 		return err
 	}
-	p.log.Warn("Replacing the service machine, for its new agent. Until the new one is up, the API, *.apps and the nodes' DNS are away")
+	p.log.Warnf("Replacing the service machine, for its new %s. Until the new one is up, the API, *.apps and the nodes' DNS are away", l.serviceLacks())
 	err = l.remove(ctx, p.log, func(item owned.Item) bool {
 		return item.Name == l.service.Name && (item.Kind == owned.Server || item.Kind == owned.Volume)
 	})

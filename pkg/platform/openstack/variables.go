@@ -89,7 +89,7 @@ type (
 func (l *layout) clusterVariables(userData map[string]string) clusterVariables {
 	service := l.service.variable()
 	if service.HasServer = l.hasServer(l.service.Name); !service.HasServer && l.Release != nil {
-		service.Tags = []string{l.agentTag()}
+		service.Tags = []string{l.agentTag(), l.signerTag()}
 	}
 	v := clusterVariables{
 		InfraID: l.Metadata.InfraID,

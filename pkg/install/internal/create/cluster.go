@@ -116,6 +116,7 @@ func (c *clusterRun) steps() []step {
 		{upgrading, c.keepSnapshot},
 		{upgrading, c.saveSnapshot},
 		{changing, c.rollOut},
+		{changing, c.renewRestored},
 		{moving, c.endStep},
 
 		{c.isLastStep, c.removeBootstrap},

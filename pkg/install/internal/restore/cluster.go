@@ -20,6 +20,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/lease"
 	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/plan"
+	"github.com/installer/installer/pkg/install/internal/rotate"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 )
 
@@ -130,6 +131,9 @@ func (r *run) open(name string) (err error) {
 	}
 	if r.source, err = readSource(r.file, r.Identities, r.identity, r.release); err != nil {
 		return refuseFile(r.From, err)
+	}
+	if err := rotate.CheckKnown(r.store, r.source.rotation); err != nil {
+		return err
 	}
 	if r.record.Snapshot != r.source.digest {
 		// The clock puts the number above every revision so far, those after an earlier restore too.

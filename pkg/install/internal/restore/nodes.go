@@ -16,6 +16,7 @@ import (
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/live"
+	"github.com/installer/installer/pkg/install/internal/rotate"
 	"github.com/installer/installer/pkg/install/internal/upgrade"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 )
@@ -76,6 +77,9 @@ func (r *run) checkDirectory(ctx context.Context) error {
 	text, err := io.ReadAll(content)
 	if err != nil {
 		return exit.Cluster.Wrap(err)
+	}
+	if err := rotate.CheckMasters(r.store, text); err != nil {
+		return err
 	}
 	agent, err := revision.Revision(text).Agent()
 	if err == nil && (!upgrade.SameAgent(agent.Release, r.release) || upgrade.Minor(agent.Release) != upgrade.Minor(r.release)) {

@@ -23,6 +23,8 @@ type source struct {
 	title string
 	size  int64
 	open  func() (io.ReadCloser, error)
+	// rotation is the last one before a backup. A bare snapshot does not say.
+	rotation int64
 }
 
 func readBackup(file *os.File, identityFiles []string) (*backupfile.Backup, error) {
@@ -49,7 +51,7 @@ func readSource(file *os.File, identityFiles []string, cluster graph.Identity, h
 	case versions.MinorsApart(upgrade.ServedMinor(has), upgrade.ServedMinor(b.Index.Release)) > 0:
 		return source{}, fmt.Errorf("it is of Kubernetes %s, which is newer than the %s that this directory knows", upgrade.ServedMinor(b.Index.Release), upgrade.ServedMinor(has))
 	}
-	return source{b.Index.Snapshot, "the backup of " + b.Index.Created.Format("2006-01-02 15:04:05 UTC"), b.SnapshotSize, b.Snapshot}, nil
+	return source{b.Index.Snapshot, "the backup of " + b.Index.Created.Format("2006-01-02 15:04:05 UTC"), b.SnapshotSize, b.Snapshot, b.Index.Rotation}, nil
 }
 
 // readSnapshot tells a cluster's own by the ID in its ClusterVersion.
@@ -71,5 +73,5 @@ func readSnapshot(file *os.File, cluster graph.Identity) (source, error) {
 		return source{}, errors.New("it is from when the cluster had the agents of the first release")
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(file, 0, info.Size())), nil }
-	return source{hex.EncodeToString(sum), "the snapshot " + info.Name(), info.Size(), open}, nil
+	return source{hex.EncodeToString(sum), "the snapshot " + info.Name(), info.Size(), open, 0}, nil
 }

@@ -15,6 +15,8 @@ const (
 	TokenTag = "openshiftContent=token"
 	// AgentKey is the key of the service machine's tag that holds the start of its agent's digest.
 	AgentKey = "openshiftAgent"
+	// SignerKey is the key of its tag that holds the start of a hash of the CA that signed its certificate.
+	SignerKey = "openshiftSigner"
 	// SourceKey is the key of an uploaded image's tag that holds a hash of clusterOSImage.
 	SourceKey = "openshiftSource"
 
