@@ -51,6 +51,7 @@ func replaceCommand(options *install.Options) *cobra.Command {
 	machine.Args = cobra.ArbitraryArgs
 	machine.PreRun = func(_ *cobra.Command, args []string) { o.Names = args }
 	machine.Flags().BoolVar(&o.Yes, "yes", false, "discard the data of volumes on a running machine without asking")
+	machine.Flags().BoolVar(&o.TakeOver, "take-over", false, "also make the cluster match this directory, although a copy changed it last or an upgrade has not ended")
 	machine.Flags().BoolVar(&o.DryRun, "dry-run", false, "print the plan, and change nothing in the cluster or its cloud")
 	return group("replace", "Replace a cluster's machines", withOutput(withTimeout(options, "30m for each step", machine), &o.Format, "print the plan for a program", "json"))
 }

@@ -24,6 +24,9 @@ const (
 	headStart = 300 * time.Millisecond
 )
 
+// ErrOtherCA means that masters answer, and that the keys are not theirs.
+var ErrOtherCA = errors.New("the masters have another CA than this directory")
+
 type dialFunc func(context.Context) (net.Conn, error)
 
 // dialMaster connects to whichever entry first proves to be a master.
@@ -81,8 +84,8 @@ func (c *Client) dialMaster(ctx context.Context) (net.Conn, error) {
 		}
 	}
 	if foreign {
-		return nil, fmt.Errorf("the masters have another CA than this directory: the cluster's credentials have been rotated since, or it is another cluster. "+
-			"Use the directory that rotated them, or restore one from a backup that was made since (%s)", strings.Join(failures, "; "))
+		return nil, fmt.Errorf("%w: the cluster's credentials have been rotated since, or it is another cluster. "+
+			"Use the directory that rotated them, or restore one from a backup that was made since (%s)", ErrOtherCA, strings.Join(failures, "; "))
 	}
 	return nil, fmt.Errorf("no address leads to a master (%s)", strings.Join(failures, "; "))
 }

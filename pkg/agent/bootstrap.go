@@ -12,6 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/agent/internal/components"
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/handover"
@@ -65,6 +66,13 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 	if server.Masters, err = pki.Etcd.Pool(api.PKIDir); err != nil {
 		return err
 	}
+	restoring := len(work.Manifests) == 0
+	if restoring {
+		masters, err := revision.Revision(work.Pools[master].Config).Agent()
+		if server.ReleaseToken = masters.Token; err != nil {
+			return err
+		}
+	}
 	transfer, err := m.handover(api.BootstrapConfig{Pools: closed, Manifests: work.Manifests})
 	if err != nil {
 		return err
@@ -79,7 +87,7 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 		if err := m.fetchRelease(serving); err != nil {
 			return err
 		}
-		if len(work.Manifests) == 0 {
+		if restoring {
 			return serveRestore(serving, log, registry)
 		}
 		if err := transfer.Run(serving, registry.Frozen); err != nil {

@@ -81,8 +81,8 @@ func (m machine) serveAsMaster(ctx context.Context, saved members.List, masters 
 		return err
 	}
 	invitations := invitation.Keeper{MembersFile: membersFile}
-	server.Register, server.Bootstrap = invitations, m.self.Address
-	server.Invited = &configserver.Invited{Invitations: invitations, Revision: converge.Node{}.Current, Token: m.config.Token}
+	server.Register, server.Bootstrap, server.ReleaseToken = invitations, m.self.Address, m.config.Token
+	server.Invited = &configserver.Invited{Invitations: invitations, Revision: converge.Node{}.Current}
 	if server.Masters, err = pki.Etcd.Pool(api.PKIDir); err != nil {
 		return err
 	}

@@ -21,8 +21,23 @@ func Bootstrap(w io.Writer, c Cluster, open func(component string) (io.ReadClose
 	if err != nil {
 		return err
 	}
+	return bootstrap(w, c, api.BootstrapConfig{Pools: pools, Manifests: c.Manifests}, open)
+}
+
+// RestoringBootstrap is Bootstrap for a cluster that has lost every master. It serves the masters' config
+// against a new token, since the one in master.ign may have been seen by anyone.
+func RestoringBootstrap(w io.Writer, c Cluster, token string, open func(component string) (io.ReadCloser, error)) error {
+	pools, err := Pools(c)
+	if err != nil {
+		return err
+	}
+	pools[0].TokenHash = api.HashToken(token)
+	return bootstrap(w, c, api.BootstrapConfig{Pools: pools}, open)
+}
+
+func bootstrap(w io.Writer, c Cluster, work api.BootstrapConfig, open func(component string) (io.ReadCloser, error)) error {
 	b := machine(c, Pool{Name: api.BootstrapPool}, c.Site.ReleaseURL)
-	jsonFile(b, api.BootstrapConfigFile, api.BootstrapConfig{Pools: pools, Manifests: c.Manifests})
+	jsonFile(b, api.BootstrapConfigFile, work)
 	authorities(b, c, pki.APIClients, pki.Etcd)
 	b.file(api.ConfigServerPairFile, secret, c.ConfigServer.PEM())
 

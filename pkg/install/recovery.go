@@ -60,6 +60,8 @@ func confirmation(yes bool, ask func(context.Context, string) (bool, error), not
 type ReplaceOptions struct {
 	// Names are those of machines or of their Nodes.
 	Names []string
+	// TakeOver is as in ClusterOptions.
+	TakeOver bool
 	// Yes agrees to the loss of volumes' data. The other fields are as in RestoreOptions too.
 	Yes    bool
 	Ask    func(ctx context.Context, question string) (bool, error)
@@ -77,7 +79,8 @@ func (i *Installer) ReplaceMachines(ctx context.Context, o ReplaceOptions) error
 		return err
 	}
 	return i.creator.Cluster(ctx, create.ClusterOptions{
-		Replace: o.Names, Confirm: confirmation(o.Yes, o.Ask, "nothing was replaced"), DryRun: o.DryRun, Output: o.Output, Format: output.Format(o.Format),
+		Replace: o.Names, TakeOver: o.TakeOver, Confirm: confirmation(o.Yes, o.Ask, "nothing was replaced"),
+		DryRun: o.DryRun, Output: o.Output, Format: output.Format(o.Format),
 	})
 }
 

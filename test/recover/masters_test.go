@@ -96,12 +96,18 @@ func TestReplaceMachines(t *testing.T) {
 func TestReplaceWithKills(t *testing.T) {
 	d := harness.NewDir(t, harness.LocalConfig("kills", 3, 0))
 	d.Create()
-	ledger, old := d.StartLedger(), d.Machine("master-1").ID(t)
+	ledger, old, behind := d.StartLedger(), d.Machine("master-1").ID(t), d.Copy()
 	for _, text := range []string{"Removing the master", "Draining", "Stopping the control plane", "from etcd", "Deleting the machine", "Adding", " is at ", "to join"} {
 		killAt(t, d, text, replaceArgs("master-1")...)
 	}
 	replace(t, d, "master-1", old)
 	assertMembers(t, d, 3)
+
+	t.Log("A directory that is behind can replace a lost master")
+	old = d.Machine("master-2").ID(t)
+	d.Machine("master-2").Lose(t)
+	refused(t, behind, "--take-over", replaceArgs("master-2")...)
+	replace(t, behind, "master-2", old, "--take-over")
 	ledger.AssertNothingLost(t)
 }
 

@@ -27,8 +27,6 @@ type Invited struct {
 	Invitations
 	// Revision reads this master's own.
 	Revision func() (revision.Revision, error)
-	// Token is the one in that revision. It is good for the release alone, while a master joins.
-	Token string
 }
 
 func (s *Server) invitedConfig(w http.ResponseWriter, r *http.Request) {
@@ -63,7 +61,8 @@ func (s *Server) invitedConfig(w http.ResponseWriter, r *http.Request) {
 // orInvited serves the release to a master that joins, and leaves other requests to others.
 func (s *Server) orInvited(others http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.Invited == nil || subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.Invited.Token)) != 1 || !s.Invited.Joining(r.Context()) {
+		given := []byte(r.Header.Get("Authorization"))
+		if s.ReleaseToken == "" || subtle.ConstantTimeCompare(given, []byte("Bearer "+s.ReleaseToken)) != 1 || s.Invited != nil && !s.Invited.Joining(r.Context()) {
 			others.ServeHTTP(w, r)
 			return
 		}

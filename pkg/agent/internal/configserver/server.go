@@ -49,6 +49,9 @@ type Server struct {
 	// Progress is set on the bootstrap machine, and Invited on a master.
 	Progress func(context.Context) api.Progress
 	Invited  *Invited
+	// ReleaseToken is the one in the masters' revision, where new masters boot with another.
+	// It is good for the release alone, and on a master only while one joins.
+	ReleaseToken string
 
 	draining atomic.Bool
 	visits   visits

@@ -29,20 +29,24 @@ const (
 	restoreAdvice = "Run `restore cluster --from FILE`, with a backup or with a snapshot that `status` lists"
 )
 
-// masterConfig is master.ign, with the user's edits.
-func (c *clusterRun) masterConfig() []byte {
-	files := c.Pointers.Value()
-	return files[slices.IndexFunc(files, func(f api.File) bool { return f.Path == masterFile })].Data
+// masterConfig is master.ign, with the user's edits and another token.
+func (c *clusterRun) masterConfig(token string) ([]byte, error) {
+	files, spent := c.Pointers.Value(), []byte(c.Tokens.Value()[api.MasterPool])
+	config := files[slices.IndexFunc(files, func(f api.File) bool { return f.Path == masterFile })].Data
+	if !bytes.Contains(config, spent) {
+		return nil, errors.New(masterFile + " was edited and does not have the masters' token, so no file for a new master can be made from it")
+	}
+	return bytes.ReplaceAll(config, spent, []byte(token)), nil
 }
 
-// writeMasterConfig writes master.ign with another token, where platform.IgnitionFile prefers it.
+// writeMasterConfig writes that where platform.IgnitionFile prefers it.
 func (c *clusterRun) writeMasterConfig(token string) (string, error) {
-	config, spent := c.masterConfig(), []byte(c.Tokens.Value()[api.MasterPool])
-	if !bytes.Contains(config, spent) {
-		return "", errors.New(masterFile + " was edited and does not have the masters' token, so no file for a new master can be made from it")
+	config, err := c.masterConfig(token)
+	if err != nil {
+		return "", err
 	}
 	name := path.Join(api.WorkFolder, masterFile)
-	return c.Dir.Join(name), c.Dir.WriteFile(name, bytes.ReplaceAll(config, spent, []byte(token)))
+	return c.Dir.Join(name), c.Dir.WriteFile(name, config)
 }
 
 // AddMaster makes no other master that is missing, since the invitation is for one.

@@ -19,17 +19,17 @@ import (
 )
 
 // BootMasters makes every master again, with a bootstrap machine to give them their config. They start no etcd until they have data.
-func (m Machines) BootMasters(ctx context.Context) error {
+func (m Machines) BootMasters(ctx context.Context, token string) error {
 	c := m.run
 	if err := errors.Join(c.loadRelease(ctx), c.resolveFiles(ctx)); err != nil {
 		return err
 	}
 	bootstrap, master := path.Join(api.WorkFolder, graph.BootstrapFile), path.Join(api.WorkFolder, masterFile)
-	waiting, err := waitingMaster(c.masterConfig())
+	waiting, err := c.waitingMaster(token)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.Dir.WriteFile(master, waiting), c.writeRestoringBootstrap(ctx, bootstrap)); err != nil {
+	if err := errors.Join(c.Dir.WriteFile(master, waiting), c.writeRestoringBootstrap(ctx, bootstrap, token)); err != nil {
 		return err
 	}
 	if c.machines == nil {
@@ -41,7 +41,11 @@ func (m Machines) BootMasters(ctx context.Context) error {
 }
 
 // waitingMaster is master.ign for a machine that behaves as if it had lost its data.
-func waitingMaster(pointer []byte) ([]byte, error) {
+func (c *clusterRun) waitingMaster(token string) ([]byte, error) {
+	pointer, err := c.masterConfig(token)
+	if err != nil {
+		return nil, err
+	}
 	var config types.Config
 	config.Ignition.Version = types.MaxVersion.String()
 	config.Ignition.Config.Merge = []types.Resource{{Source: new(dataurl.EncodeBytes(pointer))}}
@@ -49,9 +53,8 @@ func waitingMaster(pointer []byte) ([]byte, error) {
 	return json.Marshal(config)
 }
 
-func (c *clusterRun) writeRestoringBootstrap(ctx context.Context, name string) error {
+func (c *clusterRun) writeRestoringBootstrap(ctx context.Context, name, token string) error {
 	cluster := c.IgnitionCluster()
-	cluster.Manifests = nil
 	opened, err := c.Outside.Release.OpenAs(ctx, cluster.Release)
 	if err != nil {
 		return err
@@ -60,7 +63,7 @@ func (c *clusterRun) writeRestoringBootstrap(ctx context.Context, name string) e
 	if err != nil {
 		return err
 	}
-	return errors.Join(ignition.Bootstrap(file, cluster, opened.Open), file.Close(), c.Dir.Give(name))
+	return errors.Join(ignition.RestoringBootstrap(file, cluster, token, opened.Open), file.Close(), c.Dir.Give(name))
 }
 
 // provisionMasters makes no worker, since the restored data may have a Node of its name.

@@ -40,6 +40,9 @@ func (m Machines) Survey(ctx context.Context) (*plan.Fleet, error) {
 	return &fleet, exit.Infrastructure.Wrap(err)
 }
 
+// Masters is how many the config asks for.
+func (m Machines) Masters() int { return m.run.Outside.Config.ControlPlane.Replicas }
+
 // Offer tells a client of the masters that the last Survey found, if it needs to know them.
 func (m Machines) Offer(cluster *live.Cluster) {
 	if m.run.machines != nil {

@@ -90,5 +90,6 @@ func (f Fleet) checkLost() error {
 	if len(lost) == 0 {
 		return nil
 	}
-	return exit.Cluster.Wrap(fmt.Errorf("the machine or the disk of %s is gone. Run `replace machine %s`", strings.Join(lost, " and "), strings.Join(lost, " ")))
+	return exit.Cluster.Wrap(fmt.Errorf("the machine or the disk of %s is gone. Run `replace machine %s`, with --take-over if an upgrade has not ended",
+		strings.Join(lost, " and "), strings.Join(lost, " ")))
 }

@@ -14,13 +14,20 @@ const (
 	newSettings  = "the machine's settings"
 )
 
-// keptMasters names the masters that a cluster of the user's machines is to have: its healthy ones first.
+// keptMasters names the masters that a cluster of the user's machines is to have. Those that must go, and then the sick, come last.
 func keptMasters(masters []Master, replicas int) (names []string) {
-	for _, healthy := range []bool{true, false} {
-		for _, m := range masters {
-			if m.Votes() && m.Healthy == healthy {
-				names = append(names, m.Name)
-			}
+	rank := func(m Master) int {
+		switch {
+		case m.Reason != "":
+			return 2
+		case !m.Healthy:
+			return 1
+		}
+		return 0
+	}
+	for _, m := range slices.SortedStableFunc(slices.Values(masters), func(a, b Master) int { return rank(a) - rank(b) }) {
+		if m.Votes() {
+			names = append(names, m.Name)
 		}
 	}
 	for len(names) < replicas {
@@ -34,11 +41,13 @@ func keptMasters(masters []Master, replicas int) (names []string) {
 func orderMasters(masters []Master, wanted []string, spare string) ([]MasterStep, error) {
 	var dead, added, replaced, surplus []MasterStep
 	var sick []string
+	var outdated bool
 	for _, m := range masters {
 		step := MasterStep{Name: m.Name, Node: m.Node.Name, Stays: slices.Contains(wanted, m.Name), Dead: !m.Healthy, Reason: m.Reason}
 		switch {
-		case step.Stays && m.Reason == "" && !m.Healthy:
-			sick = append(sick, m.Name)
+		// It may only be rebooting, and nobody has given it up.
+		case step.Stays && (m.Reason == "" || m.Reason == newSettings) && !m.Healthy:
+			sick, outdated = append(sick, m.Name), outdated || m.Reason != ""
 		case step.Stays && m.Reason == "":
 		case !m.Healthy:
 			dead = append(dead, step)
@@ -53,7 +62,7 @@ func orderMasters(masters []Master, wanted []string, spare string) ([]MasterStep
 			added = append(added, MasterStep{Add: true, Name: name})
 		}
 	}
-	if sick != nil && len(added)+len(replaced)+len(surplus) > 0 {
+	if sick != nil && (outdated || len(added)+len(replaced)+len(surplus) > 0) {
 		return nil, fmt.Errorf("etcd is not healthy on %s, so a change of the other masters could cost the quorum. Nothing was changed. "+
 			"Bring it back, or name it in `replace machine`", strings.Join(sick, " and "))
 	}

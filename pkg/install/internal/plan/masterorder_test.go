@@ -45,7 +45,13 @@ func TestTheOrderOfMasters(t *testing.T) {
 		})
 	}
 	_, err := orderMasters([]Master{voter("a", true, askedFor), b, voter("c", false, "")}, []string{"a", "b", "c"}, "s")
-	assert.ErrorContains(t, err, "not healthy on c")
+	require.ErrorContains(t, err, "not healthy on c")
+	_, err = orderMasters([]Master{a, b, voter("c", false, newSettings)}, []string{"a", "b", "c"}, "s")
+	assert.ErrorContains(t, err, "not healthy on c", "new settings do not give up a master that is down")
+}
+
+func TestTheSuccessorOfTheUsersOnlyMasterIsKept(t *testing.T) {
+	assert.Equal(t, []string{"b"}, keptMasters([]Master{voter("a", true, askedFor), voter("b", true, "")}, 1))
 }
 
 func TestNoOrderOfMastersCostsTheQuorum(t *testing.T) {
@@ -81,5 +87,5 @@ func TestNoOrderOfMastersCostsTheQuorum(t *testing.T) {
 		}
 		require.Equal(t, wanted, slices.Sorted(maps.Keys(healthy)), steps)
 	}
-	assert.Greater(t, planned, 1000)
+	assert.Greater(t, planned, 500)
 }

@@ -130,13 +130,16 @@ func (s Survey) planMasters(ctx context.Context, p *Plan) error {
 		switch {
 		case slices.Contains(p.Named, m.Name) || slices.Contains(p.Named, m.Node.Name):
 			masters[n].Reason = askedFor
-		case !m.Votes() && (m.Member.Learner || slices.Contains(s.Last.Joining, m.Name)):
-			masters[n].Reason = "it has no vote in etcd"
+		case m.Member.Learner || !m.Healthy && slices.Contains(s.Last.Joining, m.Name):
+			masters[n].Reason = "it is no working member of etcd"
 		case outdated >= 0:
 			masters[n].Reason = p.Outdated[outdated].Reason
 		case s.Fleet != nil && m.Healthy && m.Machine.Name == "":
 			return fmt.Errorf("etcd has the member %s, which is on none of the cluster's machines. Nothing was changed", m.Name)
 		}
+	}
+	if healthy := len(slices.DeleteFunc(slices.Clone(masters), func(m Master) bool { return !m.Healthy })); healthy <= p.Voters/2 {
+		return fmt.Errorf("only %d of the %d masters say that their etcd is healthy. Nothing was changed. Run the command again when most do", healthy, p.Voters)
 	}
 	if s.Fleet == nil {
 		p.MasterSteps, err = orderMasters(masters, keptMasters(masters, s.Desired.Pools[0].Replicas), "")

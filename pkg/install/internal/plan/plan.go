@@ -100,6 +100,9 @@ func (p Plan) Remember(last *workdir.LastChange) {
 		last.Leaving = append(last.Leaving, cmp.Or(w.Group, w.Name))
 	}
 	last.Replacing, last.Asked = workdir.With(p.Named), workdir.With(last.Asked, p.Asked...)
+	for _, machine := range p.Add {
+		last.Deleted(machine.Name)
+	}
 	for n, step := range p.MasterSteps {
 		last.Masters = workdir.With(last.Masters, step.Name)
 		if step.Add && !slices.ContainsFunc(p.MasterSteps[:n], func(earlier MasterStep) bool { return earlier.Name == step.Name }) {

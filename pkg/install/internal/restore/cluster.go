@@ -148,7 +148,7 @@ func (r *run) lease() lease.Lease {
 
 func (r *run) printPlan(context.Context) error {
 	document := plan.Document{Notes: []string{
-		"Every write since " + r.source.title + " is lost, and the API is away meanwhile. The data of volumes stays as it is",
+		"Every write since " + r.source.title + " is lost, and the API is away meanwhile. No data of volumes is restored",
 	}}
 	step := plan.Step{Action: "restore", Changes: []string{"etcd's data"}, Restarts: []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}}
 	for _, m := range r.masters {
@@ -163,7 +163,7 @@ func (r *run) printPlan(context.Context) error {
 		document.Steps = append(document.Steps, plan.Step{Action: "register again", Targets: []string{worker.Name}, Restarts: []string{"kubelet"}})
 	}
 	for _, lost := range r.lost {
-		document.Steps = append(document.Steps, plan.Step{Action: "replace", Targets: []string{lost.Name}, Changes: []string{"it is gone or does not answer"}})
+		document.Steps = append(document.Steps, plan.Step{Action: "replace", Targets: []string{lost.Name}, Changes: []string{"it is gone or does not answer", "all on its disks is lost"}})
 	}
 	document.Steps = append(document.Steps, plan.Step{Action: "apply", Targets: []string{"the directory"}, Changes: []string{"as `create cluster` does"}})
 	if r.DryRun || r.Format != "" {

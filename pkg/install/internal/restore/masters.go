@@ -1,12 +1,15 @@
 package restore
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/installer/installer/internal/nodeapi"
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/install/internal/agents"
 	"github.com/installer/installer/pkg/install/internal/exit"
@@ -18,7 +21,7 @@ import (
 const (
 	// bootTime is how long a master that was just started gets to answer, and answerTime how long any other gets.
 	bootTime   = 2 * time.Minute
-	answerTime = 10 * time.Second
+	answerTime = 30 * time.Second
 )
 
 type master struct {
@@ -39,7 +42,7 @@ func (r *run) findMasters(ctx context.Context) (err error) {
 	if err := r.reach(ctx); err != nil {
 		return err
 	}
-	if r.record.Rebuilding || r.fleet != nil && r.fleet.DescribeMasters() == nil {
+	if r.record.Rebuilding || r.fleet != nil && r.fleet.DescribeMasters() == nil && !r.Answers {
 		r.record.Rebuilding = true
 		return nil
 	}
@@ -52,6 +55,8 @@ func (r *run) findMasters(ctx context.Context) (err error) {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case r.masters != nil:
+	case errors.Is(err, nodeapi.ErrOtherCA):
+		return err
 	case r.fleet == nil && !r.Answers:
 		r.Log.Warnf("No master answers, so all count as lost: %v", err)
 		r.record.Rebuilding = true
@@ -123,14 +128,14 @@ func (r *run) rebuildMasters(ctx context.Context) error {
 		return nil
 	}
 	earlier, err := workdir.ReadRestore(r.store)
-	r.record.Nodes = nil
+	r.record.Nodes, r.record.Token = nil, cmp.Or(earlier.Token, rand.Text())
 	if err := errors.Join(err, workdir.SaveRestore(r.store, r.record)); err != nil {
 		return err
 	}
 	// A run that was cut short may have removed the bootstrap machine, and another would wait for masters that have registered already.
 	if !earlier.Rebuilding || r.checkNewMasters(ctx) != nil {
 		r.Log.Info("Making new masters...")
-		if err := r.machines.BootMasters(ctx); err != nil {
+		if err := r.machines.BootMasters(ctx, r.record.Token); err != nil {
 			return err
 		}
 		if err := r.reach(ctx); err != nil {
@@ -169,7 +174,7 @@ func (r *run) checkNewMasters(ctx context.Context) error {
 // giveUpLostMasters has the `create cluster` that follows replace them.
 func (r *run) giveUpLostMasters(context.Context) error {
 	var names []string
-	if r.fleet == nil && r.lost != nil {
+	if r.fleet == nil && len(r.masters) < r.machines.Masters() {
 		names = []string{plan.NewMaster}
 	} else if r.fleet != nil {
 		names = r.fleet.LostMasters()

@@ -116,7 +116,7 @@ func (r *run) prepare(ctx context.Context) error {
 	if r.record.Nodes == nil {
 		r.record.Nodes = nodes
 	}
-	r.record.Rebuilding = false
+	r.record.Rebuilding, r.record.Token = false, ""
 	return workdir.SaveRestore(r.store, r.record)
 }
 

@@ -58,12 +58,7 @@ func (r Rollout) removeMaster(ctx context.Context, step plan.MasterStep) error {
 		return err
 	}
 	masters, err := r.awaitMasters(ctx, "waiting until the cluster can do without "+step.Name, func(masters []plan.Master) error {
-		for _, other := range masters {
-			if !step.Dead && other.Name != step.Name && other.Votes() && other.Faults != nil {
-				return fmt.Errorf("%s: %s", other.Name, strings.Join(other.Faults, ", "))
-			}
-		}
-		return nil
+		return checkSpare(masters, step)
 	})
 	if err != nil {
 		return err
@@ -81,6 +76,24 @@ func (r Rollout) removeMaster(ctx context.Context, step plan.MasterStep) error {
 			last.Joining = workdir.With(last.Joining, step.Name)
 		}
 	})
+}
+
+// checkSpare fails while a master that works is needed.
+func checkSpare(masters []plan.Master, step plan.MasterStep) error {
+	if step.Dead && !slices.ContainsFunc(masters, func(m plan.Master) bool { return m.Name == step.Name && m.Healthy }) {
+		return nil
+	}
+	others := slices.DeleteFunc(slices.Clone(masters), func(m plan.Master) bool { return m.Name == step.Name || !m.Votes() })
+	var err error
+	if len(others) == 0 {
+		err = errors.New("there is no other master")
+	} else if i := slices.IndexFunc(others, func(m plan.Master) bool { return m.Faults != nil }); i >= 0 {
+		err = fmt.Errorf("%s: %s", others[i].Name, strings.Join(others[i].Faults, ", "))
+	}
+	if err != nil && step.Dead {
+		return live.Final(fmt.Errorf("%s works again, and the cluster cannot do without it now (%w)", step.Name, err))
+	}
+	return err
 }
 
 // takeOut moves a master's work to the others, and removes its member.

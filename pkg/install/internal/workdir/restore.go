@@ -28,6 +28,8 @@ type Restore struct {
 	Nodes []revision.Peer `json:"nodes,omitempty"`
 	// Rebuilding is set from when every master is made again until they all answer.
 	Rebuilding bool `json:"rebuilding,omitempty"`
+	// Token is the one that they boot with.
+	Token string `json:"token,omitempty"`
 	// Loaded is set once the cluster has the data, and knows this directory as the current one. The rest is the work of `create cluster`.
 	Loaded bool `json:"loaded,omitempty"`
 }
