@@ -24,6 +24,7 @@ func TestDirectoriesOfEarlierReleasesOpen(t *testing.T) {
 		r := newRig(t)
 		r.write("manifests/mine.yaml", configMap("mine"))
 		r.mustCreate(Cluster)
+		require.NoError(t, r.rotate("encryption-key"))
 		r.remove(graph.BootstrapFile)
 		var archive txtar.Archive
 		for _, name := range r.names() {
