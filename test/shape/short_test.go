@@ -39,6 +39,7 @@ func TestShortShape(t *testing.T) {
 		})
 	}
 	servedFrom(added)
+	t.Run("a worker passes TLS on, and has no way to a Secret", func(t *testing.T) { workerHasNoSecret(t, d.In(t), added) })
 	d.Kubectl("uncordon", d.Machine("worker-0").Name()).OK(t)
 
 	// A budget that allows no eviction shows that the pod is evicted, and does not just go with its machine.
