@@ -28,6 +28,8 @@ func TestStatusTellsTheTruth(t *testing.T) {
 		{"a healthy cluster", healthyStatus},
 		{"a node cannot change the record of its pool", poolRecordIsGuarded},
 		{"a worker's agent stops, and its disk fills", workerFaults},
+		{"only its own expired certificate gives a silent worker its name", silentWorkerKeepsItsName},
+		{"a worker that is made again gets its name", lostWorkerIsMadeAgain},
 		{"etcd nears its quota, and reaches it", etcdFills},
 		{"gather needs no API and no kubelet", gatherWithoutAPI},
 		{"the master's agent stops and a worker dies", nobodyReports},

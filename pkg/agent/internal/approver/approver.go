@@ -55,7 +55,11 @@ func (a Approver) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		policy := policy{config: a.Config, masters: a.Masters, nodes: a.Nodes.List(), balancers: balancers}
+		signers, err := pki.KubeletSigner.Pool(api.PKIDir)
+		if err != nil {
+			return err
+		}
+		policy := policy{config: a.Config, masters: a.Masters, nodes: a.Nodes.List(), balancers: balancers, signers: signers}
 		for _, csr := range pending {
 			errs = append(errs, a.answer(ctx, csr, policy.judge(csr)))
 		}

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +18,7 @@ import (
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/agent/internal/kubeletcert"
 	"github.com/installer/installer/pkg/agent/internal/members"
 	"github.com/installer/installer/pkg/api"
 )
@@ -37,6 +40,8 @@ type policy struct {
 	nodes   []*corev1.Node
 	// balancers are the addresses of api-int.
 	balancers []netip.Addr
+	// signers are the trusted CAs of kubelets' certificates.
+	signers *x509.CertPool
 }
 
 func (p policy) judge(csr *certificatesv1.CertificateSigningRequest) verdict {
@@ -63,7 +68,7 @@ func (p policy) judge(csr *certificatesv1.CertificateSigningRequest) verdict {
 	case p.namesAPI(name):
 		return deny(name + " is a name of the API")
 	case joiner && client:
-		return p.judgeFirst(name)
+		return p.judgeJoiner(name, csr.Spec.Request)
 	case csr.Spec.Username != request.Subject.CommonName:
 		return deny("only " + name + " itself may ask for this")
 	case client:
@@ -80,14 +85,35 @@ func parse(text []byte) (*x509.CertificateRequest, error) {
 	return x509.ParseCertificateRequest(block.Bytes)
 }
 
-func (p policy) judgeFirst(name string) verdict {
+// judgeJoiner gives a Node's name, and so its pods' Secrets, only to the machine that had it.
+func (p policy) judgeJoiner(name string, request []byte) verdict {
 	if p.masters.Has(name) {
 		return deny(name + " is a master")
 	}
-	if node := p.node(name); node != nil && live(node) {
+	node := p.node(name)
+	if node == nil && p.namedLikeMaster(name) {
+		return deny(name + " is a name for a master")
+	} else if node == nil {
+		return approve("a new node with a role token")
+	}
+	last, err := kubeletcert.Proof(request, p.signers)
+	switch {
+	case err != nil, last.Subject.CommonName != "system:node:"+name:
+		return deny("there is a Node " + name + ", and this machine has no certificate of it. If it replaces that machine, run `kubectl delete node " + name + "`")
+	case live(node) && time.Now().After(last.NotAfter):
 		return deny(name + " is a live node")
 	}
-	return approve("a new node with a role token")
+	return approve("the node has the key of its last certificate")
+}
+
+// masterName matches a name such as demo-master-0 or demo-master-spare, which may have a domain.
+var masterName = regexp.MustCompile(`^([^.]*master-?)(?:\d+|spare)(\..*)?$`)
+
+// namedLikeMaster is true of a master's name with another number. No certificate can be revoked, so
+// one that was taken before that master is added or replaced would later reach its pods' Secrets.
+func (p policy) namedLikeMaster(name string) bool {
+	unnumbered := func(name string) string { return masterName.ReplaceAllString(name, "$1#$2") }
+	return slices.ContainsFunc(p.masters, func(m host.Identity) bool { return unnumbered(m.Name) == unnumbered(name) })
 }
 
 func (p policy) judgeServing(name string, request *x509.CertificateRequest) verdict {
@@ -136,7 +162,7 @@ func (p policy) node(name string) *corev1.Node {
 	return nil
 }
 
-// live is false once a node's kubelet has gone quiet. Its name and its address may then pass to a successor.
+// live is false once a node's kubelet has gone quiet. Its address may then pass to a successor.
 func live(node *corev1.Node) bool { return kube.Readiness(node).Status != corev1.ConditionUnknown }
 
 func reports(node *corev1.Node, address netip.Addr) bool {

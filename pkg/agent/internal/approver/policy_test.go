@@ -1,10 +1,15 @@
 package approver
 
 import (
+	"crypto/x509"
 	"crypto/x509/pkix"
 	"net"
 	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,6 +19,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/installer/installer/pkg/agent/internal/configserver"
+	"github.com/installer/installer/pkg/agent/internal/kubeletcert"
 	"github.com/installer/installer/pkg/agent/internal/members"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/pki"
@@ -33,7 +39,9 @@ func TestPolicy(t *testing.T) {
 		config: api.AgentConfig{Domain: "demo.test", Network: api.Network{
 			Pods: netip.MustParsePrefix("10.128.0.0/14"), Services: netip.MustParsePrefix("172.30.0.0/16"),
 		}},
-		masters:   members.List{{Name: "master", Address: netip.MustParseAddr("10.0.0.9")}, {Name: "unborn", Address: netip.MustParseAddr("10.0.0.8")}},
+		masters: members.List{
+			{Name: "master", Address: netip.MustParseAddr("10.0.0.9")}, {Name: "demo-master-1", Address: netip.MustParseAddr("10.0.0.8")},
+		},
 		balancers: []netip.Addr{netip.MustParseAddr("10.0.0.2"), netip.MustParseAddr("10.0.0.9")},
 		nodes: []*corev1.Node{
 			node("master", "True", "10.0.0.9"),
@@ -58,10 +66,13 @@ func TestPolicy(t *testing.T) {
 		want                        certificatesv1.RequestConditionType
 	}{
 		{name: "a new node", from: joiner, signer: client, subject: "new", want: approved},
-		{name: "a dead node's successor", from: joiner, signer: client, subject: "dead", want: approved},
+		{name: "a silent node's name", from: joiner, signer: client, subject: "dead", want: denied},
+		{name: "the next master's name", from: joiner, signer: client, subject: "demo-master-3", want: denied},
+		{name: "the spare master's name", from: joiner, signer: client, subject: "demo-master-spare", want: denied},
+		{name: "a worker of a pool called ci-master", from: joiner, signer: client, subject: "demo-ci-master-0", want: approved},
 		{name: "a live node's name", from: joiner, signer: client, subject: "worker", want: denied},
 		{name: "a starting node's name", from: joiner, signer: client, subject: "starting", want: denied},
-		{name: "a master that has no Node", from: joiner, signer: client, subject: "unborn", want: denied},
+		{name: "a master that has no Node", from: joiner, signer: client, subject: "demo-master-1", want: denied},
 		{name: "the API's name", from: joiner, signer: client, subject: "api-int.demo.test", want: denied},
 		{name: "another group", from: joiner, signer: client, subject: "new", group: "system:masters", want: denied},
 		{name: "a client with a host name", from: joiner, signer: client, subject: "new", dns: "new", want: denied},
@@ -106,6 +117,53 @@ func TestPolicy(t *testing.T) {
 				spec.Username, spec.Groups = "system:node:"+c.from, []string{"system:nodes"}
 			}
 			got := p.judge(&certificatesv1.CertificateSigningRequest{Spec: spec})
+			assert.Equal(t, c.want, got.answer, got.reason)
+		})
+	}
+}
+
+func TestOnlyItsOwnMachineGetsANodesName(t *testing.T) {
+	yearsAgo := func(n int) time.Time { return time.Now().AddDate(-n, 0, -2) }
+	keys, err := pki.Generate(time.Now())
+	require.NoError(t, err)
+	p := policy{signers: x509.NewCertPool(), nodes: []*corev1.Node{node("off", "Unknown"), node("on", "True")}}
+	p.signers.AppendCertsFromPEM(keys.Authorities[pki.KubeletSigner].Cert)
+	newRequest := func(name string) []byte {
+		key, _, err := pki.NewKey()
+		require.NoError(t, err)
+		request, err := cert.MakeCSR(key, &pkix.Name{CommonName: "system:node:" + name, Organization: []string{"system:nodes"}}, nil, nil)
+		require.NoError(t, err)
+		return request
+	}
+
+	const approved, denied = certificatesv1.CertificateApproved, certificatesv1.CertificateDenied
+	for _, c := range []struct {
+		name, asks, had string
+		signer          pki.Authority
+		age             int
+		copied          bool
+		want            certificatesv1.RequestConditionType
+	}{
+		{name: "off for over a year", asks: "off", had: "off", signer: pki.KubeletSigner, age: 1, want: approved},
+		{name: "a valid certificate", asks: "on", had: "on", signer: pki.KubeletSigner, want: approved},
+		{name: "an expired one of a live node", asks: "on", had: "on", signer: pki.KubeletSigner, age: 1, want: denied},
+		{name: "another node's", asks: "off", had: "on", signer: pki.KubeletSigner, want: denied},
+		{name: "another CA's", asks: "off", had: "off", signer: pki.Journal, want: denied},
+		{name: "the proof of another request", asks: "off", had: "off", signer: pki.KubeletSigner, copied: true, want: denied},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			last, err := keys.Authorities[c.signer].Issue(pki.Leaf{Name: "system:node:" + c.had, Client: true, Lifetime: pki.OneYear}, yearsAgo(c.age))
+			require.NoError(t, err)
+			file := filepath.Join(t.TempDir(), "kubelet.pem")
+			require.NoError(t, os.WriteFile(file, last.PEM(), 0o600))
+			plain := newRequest(c.asks)
+			request := kubeletcert.WithProof(plain, file)
+			if c.copied {
+				request = slices.Concat(newRequest(c.asks), request[len(plain):])
+			}
+			got := p.judge(&certificatesv1.CertificateSigningRequest{Spec: certificatesv1.CertificateSigningRequestSpec{
+				Request: request, SignerName: certificatesv1.KubeAPIServerClientKubeletSignerName, Groups: []string{configserver.JoinerGroup},
+			}})
 			assert.Equal(t, c.want, got.answer, got.reason)
 		})
 	}

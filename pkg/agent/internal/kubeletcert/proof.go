@@ -9,6 +9,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"slices"
+	"time"
 )
 
 // A pool's token does not say which machine has it. So a machine proves that a Node is its own with kubelet's last
@@ -47,6 +48,8 @@ func Proof(request []byte, signers *x509.CertPool) (*x509.Certificate, error) {
 	if err := last.CheckSignature(x509.ECDSAWithSHA256, blocks[0].Bytes, blocks[2].Bytes); err != nil {
 		return nil, err
 	}
-	_, err = last.Verify(x509.VerifyOptions{Roots: signers, CurrentTime: last.NotBefore, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
+	unexpired := *last
+	unexpired.NotAfter = time.Now().Add(time.Hour)
+	_, err = unexpired.Verify(x509.VerifyOptions{Roots: signers, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
 	return last, err
 }
