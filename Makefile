@@ -108,7 +108,7 @@ e2e-shape: need-root build image ## Prove each example of docs/customization.md 
 	@hack/setup.sh e2e
 	$(ISOLATED) -v -run '$(RUN)' ./test/shape
 
-e2e-compat: ADDONS :=
+e2e-compat: ADDONS := ingress
 e2e-compat: need-root build image ## Start, scale, upgrade and change a cluster that the last release made, likewise (root)
 	@hack/setup.sh e2e
 	hack/last-release.sh build
