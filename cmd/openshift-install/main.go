@@ -26,6 +26,12 @@ import (
 	"github.com/installer/installer/pkg/wizard"
 )
 
+// With these exit codes and the one between them, the work was begun and can be resumed.
+const (
+	exitInfrastructure = 4
+	exitCluster        = 6
+)
+
 func main() { os.Exit(run()) }
 
 func run() int {
@@ -57,6 +63,8 @@ func run() int {
 	if ctx.Err() != nil || errors.Is(err, wizard.ErrInterrupted) {
 		err = install.ErrInterrupted
 		log.Errorf("Interrupted. To resume, run: %s", shellquote.Join(os.Args...))
+	} else if code := install.ExitCode(err); code >= exitInfrastructure && code <= exitCluster {
+		log.Errorf("To resume, run: %s", shellquote.Join(os.Args...))
 	}
 	return install.ExitCode(err)
 }

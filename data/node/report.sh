@@ -1,11 +1,19 @@
 #!/bin/sh
 # Prints a part of this machine's report: failed, status or journal.
+
+# restarting succeeds for a running unit that has often failed, and last did so within a minute.
+restarting() {
+	[ "$(systemctl show --value --property NRestarts "$1")" -ge 3 ] || return 1
+	since=$(TZ=UTC systemctl show --value --property ActiveEnterTimestamp "$1")
+	[ $(($(date +%s) - $(date -d "$since" +%s))) -lt 60 ]
+}
+
 case $1 in
 failed)
 	# A unit that systemd keeps restarting is never in the state failed, and one that waits for a fetch has not ended.
 	systemctl list-units --type service --all --plain --no-legend | while read -r unit _ active sub _; do
 		if [ "$active" = failed ] || [ "$sub" = auto-restart ] || [ "$unit $sub" = 'cluster-agent-fetch.service start' ] ||
-			{ [ "$sub" = running ] && [ "$(systemctl show --value --property NRestarts "$unit")" -ge 3 ]; }; then
+			{ [ "$sub" = running ] && restarting "$unit"; }; then
 			echo "$unit:"
 			journalctl --boot "_SYSTEMD_UNIT=$unit" --lines 200 --output cat | grep . | tac | awk '!seen[$0]++' | head -n 4 | tac | sed 's/^/  /'
 		fi

@@ -15,7 +15,7 @@ import (
 // denial matches the verdicts of admission, which have no status code of their own,
 // and the client's refusal of a name that cannot be part of a URL.
 var denial = regexp.MustCompile(`admission webhook ".*" denied the request|ValidatingAdmissionPolicy '.*' .*denied request|` +
-	`violates PodSecurity|exceeded quota|failed quota|usage per (Container|Pod|PersistentVolumeClaim) is|request is too large|^invalid (resource name|namespace) "`)
+	`violates PodSecurity|exceeded quota|failed quota|usage per (Container|Pod|PersistentVolumeClaim) is|request is too large|message larger than max|^invalid (resource name|namespace) "`)
 
 // isRejection tells a fault in the manifest from one that may pass.
 func isRejection(r ref, err error) bool {

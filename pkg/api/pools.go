@@ -8,7 +8,7 @@ import (
 
 // After bootstrap, the installer changes a cluster through these Secrets of kube-system.
 const (
-	// PoolsSecret holds a JSON list of Pool under PoolsKey.
+	// PoolsSecret holds a JSON list of Pool under PoolsKey, unless the list is so large that it must be compressed.
 	PoolsSecret = "machine-pools"
 	PoolsKey    = "pools.json"
 	// AccessSecret holds an Access under AccessKey. Nodes can read it.

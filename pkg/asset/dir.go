@@ -10,8 +10,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
+	"syscall"
 
 	"github.com/gofrs/flock"
+
+	"github.com/installer/installer/internal/input"
 )
 
 const (
@@ -38,7 +42,7 @@ func (d Dir) Join(name string) string { return filepath.Join(d.Path, filepath.Fr
 // Has reports whether a name exists.
 func (d Dir) Has(name string) bool {
 	_, err := os.Stat(d.Join(name))
-	return !errors.Is(err, fs.ErrNotExist)
+	return err == nil || ignoreMissing(err) != nil
 }
 
 // Lock keeps other processes from changing the directory until unlock is called or this process dies.
@@ -94,7 +98,50 @@ func (d Dir) Move(from, to string) error {
 	if err := d.MkdirAll(path.Dir(to)); err != nil {
 		return err
 	}
-	return os.Rename(d.Join(from), d.Join(to))
+	err := os.Rename(d.Join(from), d.Join(to))
+	if errors.Is(err, syscall.EXDEV) {
+		return d.moveAcross(from, to)
+	}
+	return err
+}
+
+// moveAcross is Move between file systems. The copy has a fixed name, so the next try replaces one that a kill left.
+func (d Dir) moveAcross(from, to string) error {
+	source, err := os.Open(d.Join(from))
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	beside := path.Join(path.Dir(to), stagingFolder+"_file")
+	file, err := os.OpenFile(d.Join(beside), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, privateFile)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, source)
+	if err := errors.Join(err, file.Chmod(info.Mode()), d.Give(beside), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	if err := errors.Join(os.Rename(file.Name(), d.Join(to)), d.sync(path.Dir(to))); err != nil {
+		return err
+	}
+	return os.Remove(source.Name())
+}
+
+// checkFolders finds, before a commit, what would keep a file from being moved into place.
+func (d Dir) checkFolders(name string) error {
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		if _, err := os.Lstat(d.Join(folder)); err != nil {
+			continue
+		}
+		if info, err := os.Stat(d.Join(folder)); err != nil || !info.IsDir() {
+			return fmt.Errorf("%s must be a folder, but is a file or a broken link; move it away", folder)
+		}
+	}
+	return nil
 }
 
 // stage writes a synced file into the staging folder, and returns its name and digest.
@@ -133,9 +180,14 @@ func (d Dir) sync(folder string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
+// refused stands for the digest of what is not read: a pipe, a device, a folder, or a small file past its limit.
+const refused digest = "refused"
+
 func (d Dir) digest(name string) (digest, error) {
-	file, err := os.Open(d.Join(name))
-	if err != nil {
+	file, err := input.Open(d.Join(name))
+	if input.Refused(err) {
+		return refused, nil
+	} else if err != nil {
 		return absent, ignoreMissing(err)
 	}
 	defer file.Close()
@@ -148,14 +200,17 @@ func (d Dir) digest(name string) (digest, error) {
 func (d Dir) List(folders ...string) ([]string, error) {
 	var names []string
 	for _, folder := range folders {
-		err := fs.WalkDir(os.DirFS(d.Path), folder, func(name string, entry fs.DirEntry, err error) error {
+		// With the slash, a link to the folder is followed.
+		root := d.Join(folder) + string(filepath.Separator)
+		err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil:
 				return ignoreMissing(err)
+			case name == root:
 			case entry.Name()[0] == '.' && entry.IsDir():
 				return fs.SkipDir
 			case entry.Name()[0] != '.' && !entry.IsDir():
-				names = append(names, name)
+				names = append(names, path.Join(folder, filepath.ToSlash(strings.TrimPrefix(name, root))))
 			}
 			return nil
 		})
@@ -167,7 +222,7 @@ func (d Dir) List(folders ...string) ([]string, error) {
 }
 
 func ignoreMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	}
 	return err

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/installer/installer/internal/input"
 )
 
 type verdict int
@@ -60,6 +62,8 @@ type Entry struct {
 	Status Status `json:"status"`
 	// Changed means that the user changed the file after the last run that took it.
 	Changed bool `json:"-"`
+	// Rendered means that the installer has a version of its own.
+	Rendered bool `json:"-"`
 }
 
 // Survey compares the directory with the state, and resolves nothing. The entries are sorted by path.
@@ -72,21 +76,37 @@ func (g *Graph) Survey() ([]Entry, error) {
 		}
 		comesBack := n.comesBack()
 		for _, name := range names {
-			now, err := g.store.digest(name)
+			file, err := n.look(name)
 			if err != nil {
 				return nil, err
 			}
-			last := n.last().Files[name]
+			now, last := file.digest, n.last().Files[name]
 			// Someone is writing this file, or was cut short.
 			if slices.ContainsFunc(g.store.state.Pending, func(c change) bool { return c.Path == name && c.Old == now }) {
 				now = last.Used
 			}
 			status := statusOf(last, now, comesBack)
-			entries = append(entries, Entry{Path: name, Status: status, Changed: now != last.Used && status != Lost})
+			if status == Edited && now == file.digest && n.isEmptied(file) {
+				status = Removed
+			}
+			entries = append(entries, Entry{Path: name, Status: status, Changed: now != last.Used && status != Lost, Rendered: last.Rendered != absent})
 		}
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
 	return entries, nil
+}
+
+// look is read for a survey, which refuses no file, and keeps no large one in memory.
+func (n *node) look(name string) (content, error) {
+	if !n.layout.small {
+		sum, err := n.graph.store.digest(name)
+		return content{digest: sum}, err
+	}
+	file, err := n.read(name)
+	if input.Refused(err) {
+		return content{digest: refused}, nil
+	}
+	return file, err
 }
 
 func statusOf(last fileRecord, now digest, comesBack bool) Status {

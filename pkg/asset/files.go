@@ -1,13 +1,14 @@
 package asset
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -22,7 +23,8 @@ type Layout struct {
 	// OnRequest keeps the files off the disk until they are requested, or the user puts one there.
 	OnRequest bool
 
-	files bool
+	// files is set for an asset that writes any, and small unless it is a Stream.
+	files, small bool
 }
 
 // Files defines small files. Its value is the files as the user left them, sorted by path.
@@ -47,7 +49,7 @@ func Files(g *Graph, id string, layout Layout, define func(*Inputs) Generate[[]a
 		return n.merge(names, rendered)
 	})
 	a.layout = layout
-	a.layout.files = true
+	a.layout.files, a.layout.small = true, true
 	return a
 }
 
@@ -93,7 +95,9 @@ func (n *node) merge(names []string, rendered []api.File) ([]api.File, error) {
 		case takeRendered:
 			used = fresh[name]
 		case conflict:
-			conflicts = append(conflicts, name)
+			if !n.isEmptied(users) {
+				conflicts = append(conflicts, name)
+			}
 		case keepUsers:
 		}
 		if users.digest != last.Used {
@@ -159,11 +163,19 @@ func (n *node) comesBack() bool {
 }
 
 func (n *node) read(name string) (content, error) {
-	data, err := os.ReadFile(n.graph.store.dir.Join(name))
-	if err != nil {
+	data, err := input.ReadFile(n.graph.store.dir.Join(name), input.MaxFile)
+	if input.Refused(err) {
+		return content{}, fmt.Errorf("%s: %w", name, err)
+	} else if err != nil {
 		return content{}, ignoreMissing(err)
 	}
 	return content{digestOf(data), data}, nil
+}
+
+// isEmptied reports whether a file is as good as removed.
+func (n *node) isEmptied(file content) bool {
+	text, _ := input.Text(file.data) // its reader reports what is no text
+	return n.layout.Folders != nil && file.digest != absent && file.digest != refused && len(bytes.TrimSpace(text)) == 0
 }
 
 // replace arranges for Commit to turn one version of a file into another.
@@ -173,6 +185,9 @@ func (n *node) replace(name string, from, to content) (err error) {
 	}
 	c := change{Path: name, Old: from.digest}
 	if to.digest != absent {
+		if err := n.graph.store.dir.checkFolders(name); err != nil {
+			return err
+		}
 		c.Staged, _, err = n.graph.store.dir.stage(privateFile, writeBytes(to.data))
 	}
 	n.changes = append(n.changes, c)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +13,9 @@ import (
 
 // StateFile is the name of the state in a directory.
 const StateFile = ".openshift_install_state.json"
+
+// StateCopy is the last whole state once more, to go back to if StateFile is damaged.
+const StateCopy = StateFile + ".backup"
 
 // stateFormat is written whenever the state changes. Format 2 added assets that a reader
 // of format 1 would not keep up to date: the defaults, and the last change to the cluster.
@@ -22,6 +26,8 @@ const raisedFormat = 3
 
 // ErrState is in the chain of every error about a state file that cannot be used.
 var ErrState = errors.New(StateFile)
+
+var errDamaged = errors.New("is damaged")
 
 // Phase is how far a directory has come. It only ever advances.
 type Phase string
@@ -40,9 +46,11 @@ var phases = []Phase{"", Sealed, Bootstrapped, Finished}
 
 // state is the state file. Later releases read it, so a field never changes its meaning.
 type state struct {
-	Format int               `json:"format"`
-	Phase  Phase             `json:"phase,omitempty"`
-	Assets map[string]record `json:"assets"`
+	Format int `json:"format"`
+	// Checksum is that of all the other fields. Format 1 has none.
+	Checksum digest            `json:"checksum,omitempty"`
+	Phase    Phase             `json:"phase,omitempty"`
+	Assets   map[string]record `json:"assets"`
 	// Pending is a redo log: Assets describes the directory as it is once these are made.
 	Pending []change `json:"pending,omitempty"`
 }
@@ -94,8 +102,24 @@ func decodeState(data []byte) (state, error) {
 		return state{}, damaged("it does not have the fields of a state file")
 	case !slices.Contains(phases, s.Phase):
 		return state{}, damaged("its phase is unknown")
+	case s.Checksum != absent && s.Checksum != s.sum(), s.Checksum == absent && hasUnknown(keys):
+		return state{}, damaged("it does not match its checksum")
 	}
 	return s, s.checkFiles()
+}
+
+// sum is taken of the fields and not of the file, so that other line ends or indentation do not count.
+func (s state) sum() digest {
+	s.Checksum = absent
+	text, _ := json.Marshal(s) // its raw values were read or written as JSON
+	return digestOf(text)
+}
+
+// hasUnknown finds the checksum under a damaged name.
+func hasUnknown(keys map[string]json.RawMessage) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(keys)), func(key string) bool {
+		return !slices.Contains([]string{"format", "phase", "assets", "pending"}, key)
+	})
 }
 
 // checkFiles keeps a damaged state from writing wrong bytes, or from touching anything outside the directory.
@@ -121,7 +145,7 @@ func (s state) checkFiles() error {
 func inside(name string) bool { return fs.ValidPath(name) && name != "." }
 
 func damaged(how string) error {
-	return fmt.Errorf("%w is damaged: %s. Put back a copy of it, or start again: after `destroy cluster`, which does not need it, "+
+	return fmt.Errorf("%w %w: %s. Put back a copy of it, or start again: after `destroy cluster`, which does not need it, "+
 		"or in a new directory if this one has no metadata.json",
-		ErrState, how)
+		ErrState, errDamaged, how)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -12,6 +13,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kballard/go-shellquote"
+
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -34,18 +38,36 @@ func Empty(dir Dir) *Store {
 // Read returns a directory's store for looking at. It needs no lock.
 func Read(dir Dir) (*Store, error) {
 	s := Empty(dir)
-	data, err := os.ReadFile(dir.Join(StateFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	}
-	if err != nil {
+	var err error
+	switch s.state, s.saved, err = readState(dir, StateFile); {
+	case errors.Is(err, fs.ErrNotExist):
+		return Empty(dir), nil
+	case errors.Is(err, errDamaged):
+		if _, _, unusable := readState(dir, StateCopy); unusable == nil {
+			return nil, fmt.Errorf("%w.\nThe installer has kept an intact copy. To go back to it, run: %s", err, shellquote.Join("cp", dir.Join(StateCopy), dir.Join(StateFile)))
+		}
 		return nil, err
-	}
-	s.saved = data
-	if s.state, err = decodeState(data); err != nil {
+	case err != nil:
 		return nil, err
 	}
 	return s, nil
+}
+
+// readState has no limit on size, since the state holds a copy of every manifest.
+func readState(dir Dir, name string) (state, []byte, error) {
+	file, err := input.Open(dir.Join(name))
+	if input.Refused(err) {
+		return state{}, nil, damaged(input.ErrNotFile.Error())
+	} else if err != nil {
+		return state{}, nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(file)
+	if err != nil {
+		return state{}, nil, err
+	}
+	decoded, err := decodeState(data)
+	return decoded, data, err
 }
 
 // Open returns a directory's store for changing, and completes a commit that
@@ -155,29 +177,36 @@ func (s *Store) Amend(id, name string, data []byte) error {
 }
 
 func (s *Store) save(next state) error {
-	data, err := json.MarshalIndent(next, "", "  ")
-	// A state that does not change keeps its format, so the installer that wrote it still opens it.
-	if err == nil && next.Format < stateFormat && !bytes.Equal(data, s.saved) {
-		next.Format = stateFormat
-		data, err = json.MarshalIndent(next, "", "  ")
+	if next.Format >= stateFormat {
+		next.Checksum = next.sum()
 	}
+	data, err := json.MarshalIndent(next, "", "  ")
+	switch {
+	case err != nil:
+		return err
+	case bytes.Equal(data, s.saved):
+		s.state = next
+		return s.dir.sync(".")
+	case next.Format < stateFormat:
+		// Only now: a state that does not change keeps its format, so the installer that wrote it still opens it.
+		next.Format = stateFormat
+		return s.save(next)
+	}
+	staged, _, err := s.dir.stage(privateFile, writeBytes(data))
 	if err != nil {
 		return err
 	}
-	if !bytes.Equal(data, s.saved) {
-		staged, _, err := s.dir.stage(privateFile, writeBytes(data))
-		if err != nil {
-			return err
-		}
-		if err := s.dir.sync(stagingFolder); err != nil {
-			return err
-		}
-		if err := s.dir.Move(staged, StateFile); err != nil {
-			return err
-		}
+	if err := s.dir.sync(stagingFolder); err != nil {
+		return err
+	}
+	if err := s.dir.Move(staged, StateFile); err != nil {
+		return err
 	}
 	s.state, s.saved = next, data
-	return s.dir.sync(".")
+	if err := s.dir.sync("."); err != nil || len(next.Pending) > 0 {
+		return err
+	}
+	return s.dir.WriteFile(StateCopy, data)
 }
 
 // applyPending can be cut short and run again any number of times.

@@ -1,6 +1,7 @@
 package asset
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -164,4 +165,22 @@ func FuzzDecodeState(f *testing.F) {
 		_, err = decodeState(saved)
 		require.NoError(t, err)
 	})
+}
+
+func TestNoChangedCharacterPassesForAnotherState(t *testing.T) {
+	s := newSite(t)
+	store := Empty(s.dir)
+	require.NoError(t, store.Advance(Sealed))
+	require.NoError(t, Remember(store, "id", "demo-x7k2p"))
+	for i := range store.saved {
+		for _, replacement := range []byte(`1x" `) {
+			data := slices.Clone(store.saved)
+			data[i] = replacement
+			if read, err := decodeState(data); err == nil {
+				require.Equal(t, store.state, read, "%s", data)
+			}
+		}
+	}
+	_, err := decodeState(bytes.ReplaceAll(store.saved, []byte("\n"), []byte("\r\n")))
+	require.NoError(t, err)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+
+	"github.com/installer/installer/internal/input"
 )
 
 // Write renders a large file. The same inputs must give the same bytes.
@@ -24,8 +26,14 @@ func Stream(g *Graph, name string, mode fs.FileMode, define func(*Inputs) Write)
 func (n *node) stream(mode fs.FileMode, write func(io.Writer) error) (digest, error) {
 	store, last := n.graph.store, n.last().Files[n.id]
 	disk, err := store.digest(n.id)
+	if disk == refused {
+		return absent, fmt.Errorf("%s: %w; remove it", n.id, input.ErrNotFile)
+	}
 	if err != nil || n.frozen() && disk != absent {
 		return disk, err
+	}
+	if err := store.dir.checkFolders(n.id); err != nil {
+		return absent, err
 	}
 	staged, rendered := "", last.Rendered
 	if disk == absent || !n.sameInputs() {

@@ -12,6 +12,7 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 	"github.com/coreos/ignition/v2/config/validate"
 
+	"github.com/installer/installer/internal/poolsecret"
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
@@ -45,8 +46,8 @@ type Pool struct {
 	Snippets []Snippet
 }
 
-// largestPools leaves room for the rest of a Secret, which may have 1 MiB.
-const largestPools = 1_000_000
+// largestRole is well within what the node API takes.
+const largestRole = 4_000_000
 
 // Pools renders what a cluster must know of its roles.
 func Pools(c Cluster) ([]api.Pool, error) {
@@ -55,6 +56,10 @@ func Pools(c Cluster) ([]api.Pool, error) {
 		config, err := role(c, pool)
 		if err != nil {
 			return nil, err
+		}
+		if len(config) > largestRole {
+			return nil, fmt.Errorf("the config of the pool %s comes to %d kB, and the limit is %d kB; "+
+				"have snippets and MachineConfigs fetch large files by URL", pool.Name, len(config)/1000, largestRole/1000)
 		}
 		rendered := api.Pool{Name: pool.Name, Replicas: pool.Replicas, Labels: pool.Labels, TokenHash: api.HashToken(pool.Token), Config: config}
 		// Agents that have no node API would drop these fields, and get another hash of the pools.
@@ -66,12 +71,10 @@ func Pools(c Cluster) ([]api.Pool, error) {
 		}
 		pools = append(pools, rendered)
 	}
-	text, err := json.Marshal(pools)
-	if len(text) > largestPools {
-		return nil, fmt.Errorf("the pools' configs come to %d kB, and a cluster can hold %d kB; "+
-			"have snippets fetch large files by URL, or use fewer pools", len(text)/1000, largestPools/1000)
+	if _, err := poolsecret.Encode(pools); err != nil {
+		return nil, err
 	}
-	return pools, err
+	return pools, nil
 }
 
 // Pointer renders <pool>.ign, which sends a machine to the config server.

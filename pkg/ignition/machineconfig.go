@@ -1,6 +1,7 @@
 package ignition
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func MachineConfigs(manifests []api.Manifest, pools []string) (map[string][]Snip
 }
 
 // idleValues are what generators write for a field that asks for nothing.
-var idleValues = []string{`null`, `""`, `[]`, `false`, `"default"`}
+var idleValues = []string{`null`, `""`, `[]`, `{}`, `false`, `"default"`}
 
 func (m machineConfig) snippet(source string, pools []string) (Snippet, error) {
 	if m.Kind != "MachineConfig" {
@@ -81,7 +82,7 @@ func (m machineConfig) snippet(source string, pools []string) (Snippet, error) {
 	for _, field := range slices.Sorted(maps.Keys(m.Spec)) {
 		var err error
 		switch value := m.Spec[field]; {
-		case slices.Contains(idleValues, string(value)):
+		case slices.Contains(idleValues, string(bytes.Join(bytes.Fields(value), nil))):
 		case field == "config":
 			snippet, err = ParseSnippet(source, value)
 		case field == "kernelArguments":

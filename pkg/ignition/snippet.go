@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/coreos/ignition/v2/config/util"
 	"github.com/coreos/ignition/v2/config/v3_3"
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 
 	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/ignition/internal/spec"
 	"github.com/installer/installer/pkg/installconfig"
 )
 
@@ -21,35 +22,17 @@ type Snippet struct {
 	// Source names the file that it came from.
 	Source string       `json:"source"`
 	Config types.Config `json:"config"`
+	// Warnings name the parts that will have no effect.
+	Warnings []string `json:"-"`
 }
 
-// ParseSnippet checks an Ignition config in JSON. Its errors give places, never contents.
+// ParseSnippet checks an Ignition config in JSON, of version 2 or 3. Its errors give places, never contents.
 func ParseSnippet(source string, text json.RawMessage) (Snippet, error) {
-	var header struct {
-		Variant  string         `json:"variant"`
-		Ignition types.Ignition `json:"ignition"`
+	config, warnings, err := spec.Read(text)
+	if err != nil {
+		return Snippet{}, err
 	}
-	_ = json.Unmarshal(text, &header) // Ignition's own parser has the better words
-	if header.Variant != "" {
-		return Snippet{}, errors.New("this is a Butane file; run `butane` on it, and give what that writes")
-	}
-	config, report, err := v3_3.ParseCompatibleVersion(text)
-	var problems []string
-	for _, entry := range report.Entries {
-		// To Ignition a key that it ignores is only worth a warning.
-		if entry.Kind.IsFatal() || strings.HasPrefix(strings.ToLower(entry.Message), "unused key") {
-			problems = append(problems, strings.TrimPrefix(entry.Context.String(), "$.")+": "+entry.Message)
-		}
-	}
-	switch {
-	case problems != nil:
-		return Snippet{}, errors.New(strings.Join(problems, "; "))
-	case err != nil:
-		return Snippet{}, fmt.Errorf("not an Ignition config of version 3.0.0 to 3.3.0: %w", err)
-	case !reflect.ValueOf(config.Ignition.Config).IsZero():
-		return Snippet{}, errors.New("ignition.config cannot be honoured, as what it fetches cannot be checked; list that config as a snippet")
-	}
-	return Snippet{Source: source, Config: config}, nil
+	return Snippet{Source: source, Config: config, Warnings: append(warnings, forOtherSoftware(config)...)}, nil
 }
 
 // CheckSnippets finds the clashes of a pool's snippets with what is ours, before there are keys or a release.
@@ -60,13 +43,47 @@ func CheckSnippets(config *installconfig.Config, pool Pool) error {
 
 // merge adds snippets to a finished role. Of two that set the same thing, the later wins.
 func (b *builder) merge(snippets []Snippet, site api.Site) {
-	ours := b.config
+	configs, errs := []types.Config{b.config}, []error{b.err}
 	for _, snippet := range snippets {
-		for _, problem := range append(clashes(ours, snippet.Config), unhonoured(site, snippet.Config)...) {
-			b.err = errors.Join(b.err, fmt.Errorf("%s: %s", snippet.Source, problem))
+		theirs := withoutLeftovers(b.config, snippet.Config)
+		for _, problem := range append(clashes(b.config, theirs), unhonoured(site, theirs)...) {
+			errs = append(errs, fmt.Errorf("%s: %s", snippet.Source, problem))
 		}
-		b.config = v3_3.Merge(b.config, snippet.Config)
+		configs = append(configs, theirs)
 	}
+	b.config, b.err = mergeAll(configs), errors.Join(errs...)
+}
+
+// mergeAll merges by halves. Each merge copies both sides, so one after another would take quadratic time.
+func mergeAll(configs []types.Config) types.Config {
+	if len(configs) == 1 {
+		return configs[0]
+	}
+	half := (len(configs) + 1) / 2
+	return v3_3.Merge(mergeAll(configs[:half]), mergeAll(configs[half:]))
+}
+
+// withoutLeftovers drops what asks only that one of our units be as it is, such as `enabled: true` beside a drop-in for kubelet.
+func withoutLeftovers(ours, theirs types.Config) types.Config {
+	theirs.Systemd.Units = slices.Clone(theirs.Systemd.Units)
+	for i, unit := range theirs.Systemd.Units {
+		n := slices.IndexFunc(ours.Systemd.Units, func(own types.Unit) bool { return own.Name == unit.Name })
+		if n < 0 {
+			continue
+		}
+		masked := util.IsTrue(ours.Systemd.Units[n].Mask)
+		if util.IsTrue(unit.Mask) == masked {
+			unit.Mask = nil
+		}
+		if util.IsTrue(unit.Enabled) != masked {
+			unit.Enabled = nil
+		}
+		if util.NilOrEmpty(unit.Contents) {
+			unit.Contents = nil
+		}
+		theirs.Systemd.Units[i] = unit
+	}
+	return theirs
 }
 
 // ownFolders are filled by the agent as well as by Ignition.
@@ -92,7 +109,9 @@ func clashes(ours, theirs types.Config) (problems []string) {
 	}
 	for _, name := range wanted {
 		inOwnFolder := slices.ContainsFunc(ownFolders, func(folder string) bool { return strings.HasPrefix(name+"/", folder) })
-		if slices.Contains(taken, name) || name == api.PullSecretFile || inOwnFolder && path.Dir(name) != kubeletFolder {
+		if name == api.PullSecretFile {
+			problems = append(problems, fmt.Sprintf("%q is the installer's; put the logins in pullSecret", name))
+		} else if slices.Contains(taken, name) || inOwnFolder && path.Dir(name) != kubeletFolder {
 			problems = append(problems, fmt.Sprintf("%q is the installer's; choose another path", name))
 		}
 	}

@@ -31,12 +31,12 @@ func TestMachineConfigsMergeByName(t *testing.T) {
 	assert.ErrorContains(t, err, "early.yaml: kernelArguments cannot be honoured")
 }
 
-func TestPoolsMustFitTheirSecret(t *testing.T) {
+func TestARoleMustFitTheNodeAPI(t *testing.T) {
 	snippet, err := ParseSnippet("big.json", json.RawMessage(
-		`{"ignition": {"version": "3.3.0"}, "storage": {"files": [{"path": "/a", "contents": {"source": "data:,`+strings.Repeat("a", largestPools)+`"}}]}}`))
+		`{"ignition": {"version": "3.3.0"}, "storage": {"files": [{"path": "/a", "contents": {"source": "data:,`+strings.Repeat("a", largestRole)+`"}}]}}`))
 	require.NoError(t, err)
 	c := cluster(t, "")
 	c.Pools[1].Snippets = []Snippet{snippet}
 	_, err = Pools(c)
-	assert.ErrorContains(t, err, "a cluster can hold 1000 kB")
+	assert.ErrorContains(t, err, "the config of the pool worker comes to")
 }

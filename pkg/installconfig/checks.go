@@ -3,6 +3,7 @@ package installconfig
 import (
 	"crypto/x509"
 	"encoding/pem"
+	"fmt"
 	"net/netip"
 	"net/url"
 	"regexp"
@@ -59,22 +60,31 @@ func checkURL(r *report, path, text string, schemes ...string) {
 	}
 }
 
-// checkCertificates checks that text holds PEM certificates and no other block.
-func checkCertificates(r *report, path, text string) {
+// checkCertificates checks that text holds PEM certificates and no other block. In a bundle, it is enough that one can be read.
+func checkCertificates(r *report, path, text string, isBundle bool) {
 	if strings.Contains(text, "PRIVATE KEY-----") {
 		r.errorf(path, "holds a private key; give certificates only")
 		return
 	}
 	// pem.Decode skips what it cannot read, so count what it should find.
 	rest := []byte(text)
-	for n := range max(1, strings.Count(text, "-----BEGIN")) {
+	count := max(1, strings.Count(text, "-----BEGIN"))
+	var unreadable []string
+	for n := range count {
 		var block *pem.Block
 		if block, rest = pem.Decode(rest); block == nil {
 			r.errorf(path, "must be whole PEM certificates, line breaks included; put them in a block that starts with |")
 			return
 		}
 		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
-			r.errorf(path, "certificate %d cannot be read: %v", n+1, err)
+			unreadable = append(unreadable, fmt.Sprintf("certificate %d cannot be read: %v", n+1, err))
+		}
+	}
+	for _, problem := range unreadable {
+		if isBundle && len(unreadable) < count {
+			r.warnf(path, "%s; the cluster's components trust the others", problem)
+		} else {
+			r.errorf(path, "%s", problem)
 		}
 	}
 }

@@ -26,22 +26,49 @@ func (c *Config) completePullSecret(r *report) {
 	c.PullSecret = compact.String()
 
 	var secret struct {
-		Auths map[string]struct{ Auth, Username, IdentityToken string }
+		Auths map[string]json.RawMessage `json:"auths"`
 	}
 	if json.Unmarshal(compact.Bytes(), &secret) != nil || secret.Auths == nil {
 		r.errorf(path, `must have the form {"auths":{"<registry>":{"auth":"<base64 of user:password>"}}}`)
 		return
 	}
-	for _, registry := range slices.Sorted(maps.Keys(secret.Auths)) {
-		entry := secret.Auths[registry]
-		login, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(entry.Auth, "="))
-		switch {
+	registries := slices.Sorted(maps.Keys(secret.Auths))
+	var empty []string
+	for _, registry := range registries {
+		var entry pullSecretEntry
+		switch err := json.Unmarshal(secret.Auths[registry], &entry); {
+		case err != nil || !entry.decodes():
+			// kubelet would ignore the whole secret.
+			r.warnf(path, "the auth for %s is not the base64 of user:password, so that entry is left out", showKey(registry))
+			delete(secret.Auths, registry)
 		case entry.Auth == "" && entry.Username == "" && entry.IdentityToken == "":
-			r.errorf(path, "has no auth for %s; credential helpers do not run on machines, so give the base64 of user:password", showKey(registry))
-		case entry.Auth != "" && (err != nil || !bytes.Contains(login, []byte(":"))):
-			r.warnf(path, "the auth for %s is not the base64 of user:password, so kubelet cannot use it", showKey(registry))
+			empty = append(empty, registry)
+			delete(secret.Auths, registry)
 		}
 	}
+	report := r.warnf
+	if len(secret.Auths) == 0 {
+		report = r.errorf
+	}
+	for _, registry := range empty {
+		report(path, "has no auth for %s; credential helpers do not run on machines, so give the base64 of user:password", showKey(registry))
+	}
+	if len(secret.Auths) < len(registries) {
+		usable, _ := json.Marshal(secret) // it was JSON
+		c.PullSecret = string(usable)
+	}
+}
+
+type pullSecretEntry struct{ Auth, Username, Password, Email, IdentityToken string }
+
+// decodes follows kubelet, which takes base64 with all of its padding or with none.
+func (e pullSecretEntry) decodes() bool {
+	encoding := base64.RawStdEncoding
+	if strings.HasSuffix(strings.TrimSpace(e.Auth), "=") {
+		encoding = base64.StdEncoding
+	}
+	login, err := encoding.DecodeString(e.Auth)
+	return e.Auth == "" || err == nil && bytes.Contains(login, []byte(":"))
 }
 
 func (c *Config) checkSSHKeys(r *report) {

@@ -144,11 +144,15 @@ func (d decoder) withoutRepeats(path string, node *yamltree.Node, f *schema.Fiel
 // foreignKey accepts or refuses a key that only other installers act on.
 func (d decoder) foreignKey(path string, entry *yamltree.Node, extra *schema.Extra) {
 	d.lines[path] = entry.Line
-	harmless := slices.ContainsFunc(extra.Harmless, func(text string) bool { return strings.EqualFold(text, entry.Text) })
+	given := entry.Text
+	if entry.Kind == yamltree.Mapping && len(entry.Children) == 1 {
+		given = entry.Children[0].Key + ": " + entry.Children[0].Text
+	}
+	harmless := slices.ContainsFunc(extra.Harmless, func(text string) bool { return strings.EqualFold(text, given) })
 	switch {
-	case harmless || entry.Kind == yamltree.List && len(entry.Children) == 0:
+	case harmless || entry.Kind != yamltree.Scalar && len(entry.Children) == 0:
 	case len(extra.Harmless) > 0:
-		d.reject(path, entry.Line, "%s is not supported: %s; write %s, or remove the key", show(entry.Text), extra.Refusal, extra.Harmless[0])
+		d.reject(path, entry.Line, "%s is not supported: %s; write %s, or remove the key", show(given), extra.Refusal, extra.Harmless[0])
 	case extra.Refusal != "":
 		d.reject(path, entry.Line, "is not supported: %s", extra.Refusal)
 	case extra.Notice != "":
@@ -162,9 +166,12 @@ func (d decoder) renamedKey(parent string, entry *yamltree.Node, f *schema.Field
 	path := schema.Join(parent, extra.Current)
 	field, target := locate(f, v, extra.Current)
 	if extra.Convert != nil {
-		converted := *entry
-		converted.Text = extra.Convert(entry.Text)
-		entry = &converted
+		converted, err := extra.Convert(entry)
+		if err != nil {
+			d.reject(schema.Join(parent, extra.Name), entry.Line, "%v", err)
+			return
+		}
+		entry = converted
 	}
 	if target.IsZero() {
 		d.oldNames[path] = extra.Name
@@ -175,7 +182,7 @@ func (d decoder) renamedKey(parent string, entry *yamltree.Node, f *schema.Field
 	oldPath, old := schema.Join(parent, extra.Name), reflect.New(target.Type()).Elem()
 	d.value(oldPath, entry, field, old)
 	if !d.unread[oldPath] && !old.IsZero() && !reflect.DeepEqual(old.Interface(), target.Interface()) {
-		d.reject(oldPath, entry.Line, "is the old name of %s, and disagrees with it on line %d; remove one", extra.Current, d.lines[path])
+		d.reject(oldPath, entry.Line, "is another name of %s, and disagrees with it on line %d; remove one", extra.Current, d.lines[path])
 	}
 }
 

@@ -110,7 +110,7 @@ func (a *APIServer) complete(r *report, path string) {
 			r.errorf(path+".oidc.issuerURL", "must have no user name, password or query")
 		}
 		if a.OIDC.CA != "" {
-			checkCertificates(r, path+".oidc.ca", a.OIDC.CA)
+			checkCertificates(r, path+".oidc.ca", a.OIDC.CA, false)
 			a.OIDC.CA += "\n"
 		}
 	}

@@ -50,6 +50,10 @@ func (*None) traits() platformTraits {
 func (n *None) complete(r *report, c *Config, _ Defaults) {
 	checkURL(r, "platform.none.releaseURL", n.ReleaseURL, "http", "https")
 	checkIPv4(r, "platform.none.balancerAddress", n.BalancerAddress)
+	if c.Proxy != nil && *c.Proxy != (Proxy{}) && c.Proxy.NoProxy != "*" && !r.has("networking.machineNetwork") && !r.has("networking.machineNetwork[0].cidr") {
+		r.warnf("proxy", "networking.machineNetwork is not set, so only machines in its default, %s, are reached without the proxy; set it to your machines' range",
+			c.Networking.MachineNetwork[0].CIDR)
+	}
 
 	// The count of each role's hosts.
 	roles := map[string]int{"bootstrap": 0}

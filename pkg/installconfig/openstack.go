@@ -58,15 +58,37 @@ type OpenStackRootVolume struct {
 	Types []string `json:"types,omitempty"`
 }
 
+const (
+	serviceMachineAddress = "the API and ingress have the address of the service machine"
+	ownNetwork            = "a cluster gets a network of its own; give its range in networking.machineNetwork"
+)
+
 var (
 	openStackExtraKeys = []schema.Extra{
+		{Name: "apiVIP", Notice: serviceMachineAddress},
+		{Name: "apiVIPs", Notice: serviceMachineAddress},
+		{Name: "bootstrapFlavor", Notice: "the installer chooses the bootstrap machine's flavor"},
+		{Name: "clusterOSImageProperties", Refusal: "upload the image with its properties yourself, and name it in clusterOSImage"},
 		{Name: "computeFlavor", Current: "defaultMachinePlatform.type"},
+		{Name: "controlPlanePort", Refusal: ownNetwork},
+		{Name: "dnsRecordsType", Harmless: []string{"Internal"}, Refusal: "the service machine answers for the cluster's names"},
+		{Name: "ingressFloatingIP", Refusal: "ingress shares the address of the API; point *.apps at apiFloatingIP"},
+		{Name: "ingressVIP", Notice: serviceMachineAddress},
+		{Name: "ingressVIPs", Notice: serviceMachineAddress},
 		{Name: "lbFloatingIP", Current: "apiFloatingIP"},
+		{Name: "loadBalancer", Harmless: []string{"type: OpenShiftManagedDefault"}, Refusal: "the cluster runs its own load balancer"},
+		{Name: "machinesSubnet", Refusal: ownNetwork},
 		{Name: "octaviaSupport", Notice: "the cluster runs its own load balancer"},
 		{Name: "trunkSupport", Notice: "trunks are used where the cloud has them"},
 	}
+	openStackPoolExtraKeys = []schema.Extra{
+		{Name: "additionalNetworkIDs", Refusal: "a server has one port, in the cluster's network"},
+		{Name: "failureDomains", Refusal: "give zones, and rootVolume.types"},
+		{Name: "serverGroupPolicy", Harmless: []string{"soft-anti-affinity"}, Refusal: "masters are kept apart where the cloud has room"},
+	}
 	openStackRootVolumeExtraKeys = []schema.Extra{
 		{Name: "type", Current: "types[0]"},
+		{Name: "zones", Refusal: "the cloud chooses a volume's zone"},
 	}
 )
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/installconfig/internal/schema"
 	"github.com/installer/installer/pkg/installconfig/internal/yamltree"
 )
@@ -33,7 +34,7 @@ func (d Defaults) Parse(data []byte, checkSnippet func(path string) error) (*Con
 		checkSnippet = func(string) error { return nil }
 	}
 	if len(data) > maxFileSize {
-		return nil, nil, fileError(tooLarge)
+		return nil, nil, fileError(input.TooLarge(maxFileSize).Error())
 	}
 	root, err := yamltree.Parse(data)
 	if err != nil {

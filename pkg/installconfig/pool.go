@@ -47,7 +47,7 @@ type Pool struct {
 	// Taints for the pool's Nodes.
 	Taints []Taint `json:"taints,omitempty"`
 
-	// Ignition configs of version 3.0 to 3.3, in JSON or YAML, to merge into the
+	// Ignition configs of version 2 or 3, in JSON or YAML, to merge into the
 	// pool's, as paths relative to the install directory.
 	Snippets []string `json:"snippets,omitempty"`
 

@@ -3,37 +3,29 @@ package installconfig
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/installer/installer/internal/input"
 )
 
 // FileName is the name of the config in an install directory.
 const FileName = "install-config.yaml"
 
-const (
-	maxFileSize = 1 << 20
-	tooLarge    = "the file is over the limit of 1 MiB"
-)
+const maxFileSize = 1 << 20
 
 // Read returns the bytes of the config in dir. The error wraps fs.ErrNotExist
 // only if there is no sign of a config, so that a caller may offer to write
 // one: a misnamed file and a broken link are errors of their own.
 func Read(dir string) ([]byte, error) {
 	path := filepath.Join(dir, FileName)
-	file, err := os.Open(path)
+	data, err := input.ReadFile(path, maxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, explainAbsence(path, err)
-	} else if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return nil, fileError(tooLarge)
+	} else if input.Refused(err) {
+		return nil, fileError(err.Error())
 	}
 	return data, err
 }

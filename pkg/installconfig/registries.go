@@ -52,7 +52,7 @@ func (c *Config) completeTrustBundle(r *report, defaultPolicy string) {
 	if c.AdditionalTrustBundle == "" {
 		return
 	}
-	checkCertificates(r, "additionalTrustBundle", c.AdditionalTrustBundle)
+	checkCertificates(r, "additionalTrustBundle", c.AdditionalTrustBundle, true)
 	c.AdditionalTrustBundle += "\n"
 	c.AdditionalTrustBundlePolicy = cmp.Or(c.AdditionalTrustBundlePolicy, defaultPolicy)
 }

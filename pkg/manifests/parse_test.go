@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/manifests"
@@ -84,4 +85,22 @@ func TestParseErrors(t *testing.T) {
 			require.NotContains(t, err.Error(), "s3cret")
 		})
 	}
+}
+
+// Any input is refused, or gives objects that the agent can decode.
+func FuzzParse(f *testing.F) {
+	for _, text := range []string{podYAML, podJSON, podWith(`"x":1e400`), `{"apiVersion":"v1","kind":"PodList","items":[{"metadata":{"name":"a"}},null]}`,
+		strings.Replace(podYAML, "v1", "a/v1/", 1), podWith(`"kind":null`), podWith(`"apiVersion":"a/b/c"`), podWith(`"metadata":{}`)} {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, name := range []string{"a.yaml", "a.json"} {
+			objects, _ := manifests.Parse(api.File{Path: name, Data: data})
+			for _, object := range objects {
+				var decoded unstructured.Unstructured
+				require.NoError(t, decoded.UnmarshalJSON(object.Object))
+				require.NotEmpty(t, decoded.GetName())
+			}
+		}
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/installer/installer/data"
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
 )
@@ -87,12 +89,18 @@ func Render(templates []api.File, v Values) ([]api.File, error) {
 	}
 	var files []api.File
 	for _, file := range templates {
-		parsed, err := template.New(file.Path).Funcs(functions).Parse(string(file.Data))
+		text, err := input.Text(file.Data)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Path, err)
+		}
+		parsed, err := template.New(file.Path).Funcs(functions).Parse(string(text))
 		if err != nil {
 			return nil, err
 		}
-		var out bytes.Buffer
-		if err := parsed.Execute(&out, view); err != nil {
+		var out rendering
+		if err := parsed.Execute(&out, view); errors.Is(err, input.ErrTooLarge) {
+			return nil, fmt.Errorf("%s: once it is rendered, %w", file.Path, err)
+		} else if err != nil {
 			return nil, err
 		}
 		if len(bytes.TrimSpace(out.Bytes())) > 0 {
@@ -100,6 +108,16 @@ func Render(templates []api.File, v Values) ([]api.File, error) {
 		}
 	}
 	return files, nil
+}
+
+// rendering stops a template that writes more than a manifest may hold.
+type rendering struct{ bytes.Buffer }
+
+func (r *rendering) Write(p []byte) (int, error) {
+	if r.Len()+len(p) > input.MaxFile {
+		return 0, input.TooLarge(input.MaxFile)
+	}
+	return r.Buffer.Write(p)
 }
 
 func renderedPath(template string) string {

@@ -4,16 +4,20 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"strings"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -22,6 +26,9 @@ import (
 func (r *Release) Export(ctx context.Context, dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("exporting the release: %w", err)
+	}
+	if err := r.removeTemporaries(dir); err != nil {
+		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -43,6 +50,22 @@ func (r *Release) Export(ctx context.Context, dir string) error {
 	return writeFile(filepath.Join(dir, ManifestFile), bytes.NewReader(append(manifest, '\n')), 0o644)
 }
 
+// removeTemporaries removes what an export that was killed had begun to write: a dot, a file's name and a number.
+func (r *Release) removeTemporaries(dir string) error {
+	names := []string{regexp.QuoteMeta(ManifestFile)}
+	for _, c := range r.manifest.Components {
+		names = append(names, regexp.QuoteMeta(c.File))
+	}
+	temporary := regexp.MustCompile(`^\.(` + strings.Join(names, "|") + `)\d+$`)
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if temporary.MatchString(entry.Name()) {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}
+
 func (r *Release) exportComponent(c api.Component, path string) error {
 	if holds(path, c) {
 		return nil
@@ -61,7 +84,7 @@ func (r *Release) exportComponent(c api.Component, path string) error {
 
 // holds reports whether the file at path is the component's stored file.
 func holds(path string, c api.Component) bool {
-	file, err := os.Open(path)
+	file, err := input.Open(path)
 	if err != nil {
 		return false
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -102,13 +101,15 @@ func (h *Handover) apply(ctx context.Context, manifests *kubeapply.Batch) (statu
 		// The installer applies its newer manifests after bootstrap. The inventory tells it which of these never went in.
 		return status, unapplied
 	}
+	var rejected []error
 	for _, failure := range failures {
-		if failure.Rejected {
-			// The summary shows only the first few.
-			status, unapplied = api.BootstrapRejected, slices.Insert(unapplied, 0, failure.Err)
-		} else {
-			unapplied = append(unapplied, failure.Err)
+		if unapplied = append(unapplied, failure.Err); failure.Rejected {
+			rejected = append(rejected, failure.Err)
 		}
+	}
+	if rejected != nil {
+		// The installer ends with these. The others may only be waiting for their turn.
+		return api.BootstrapRejected, rejected
 	}
 	return status, unapplied
 }

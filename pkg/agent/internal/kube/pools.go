@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +12,7 @@ import (
 	applycore "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/installer/installer/internal/poolsecret"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -21,11 +21,11 @@ var Owned = metav1.ApplyOptions{FieldManager: "cluster-agent", Force: true}
 
 // PublishPools hands the pools over to the masters.
 func (c Client) PublishPools(ctx context.Context, pools []api.Pool) error {
-	text, err := json.Marshal(pools)
+	data, err := poolsecret.Encode(pools)
 	if err != nil {
 		return err
 	}
-	secret := applycore.Secret(api.PoolsSecret, metav1.NamespaceSystem).WithData(map[string][]byte{api.PoolsKey: text})
+	secret := applycore.Secret(api.PoolsSecret, metav1.NamespaceSystem).WithData(data)
 	_, err = c.CoreV1().Secrets(metav1.NamespaceSystem).Apply(ctx, secret, Owned)
 	return err
 }
@@ -39,7 +39,7 @@ func (c Client) WatchPools(ctx context.Context, changed ...chan struct{}) (func(
 // PublishedPools is the content of api.PoolsSecret.
 type PublishedPools struct {
 	List []api.Pool
-	// Hash is of the Secret's own bytes, so fields that this agent does not know count too. api.PoolsField names it.
+	// Hash is of the published JSON, so fields that this agent does not know count too. api.PoolsField names it.
 	Hash string
 }
 
@@ -61,15 +61,15 @@ func (c Client) WatchPublishedPools(ctx context.Context, changed ...chan struct{
 			return PublishedPools{}
 		}
 		if found[0].ResourceVersion != version {
-			version, pools = found[0].ResourceVersion, parsePools(found[0].Data[api.PoolsKey])
+			version, pools = found[0].ResourceVersion, parsePools(found[0].Data)
 		}
 		return pools
 	}, err
 }
 
-func parsePools(text []byte) PublishedPools {
-	var pools []api.Pool
-	if json.Unmarshal(text, &pools) != nil {
+func parsePools(data map[string][]byte) PublishedPools {
+	pools, text := poolsecret.Decode(data)
+	if pools == nil {
 		return PublishedPools{}
 	}
 	sum := sha256.Sum256(text)

@@ -4,7 +4,6 @@ package mirror
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -72,15 +71,26 @@ func (p Proxy) places(repository string) (places []string) {
 
 func within(repository, prefix string) bool { return strings.HasPrefix(repository+"/", prefix+"/") }
 
+// fetch tries each login that matches, as kubelet does.
 func (p Proxy) fetch(r *http.Request, repository, object string) (*http.Response, error) {
 	repo, err := name.NewRepository(repository)
 	if err != nil {
 		return nil, err
 	}
-	login, err := p.login(repository)
-	if err != nil {
+	secret, err := os.ReadFile(p.PullSecretFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	var response *http.Response
+	for _, login := range logins(secret, repository) {
+		if response, err = p.fetchAs(r, repo, object, login); err == nil {
+			break
+		}
+	}
+	return response, err
+}
+
+func (p Proxy) fetchAs(r *http.Request, repo name.Repository, object string, login authn.Authenticator) (*http.Response, error) {
 	authorised, err := transport.NewWithContext(r.Context(), repo.Registry, login, tlsOnly{p.Transport}, []string{repo.Scope(transport.PullScope)})
 	if err != nil {
 		return nil, err
@@ -95,29 +105,6 @@ func (p Proxy) fetch(r *http.Request, repository, object string) (*http.Response
 		return nil, errors.Join(fmt.Errorf("%s: %s", object, response.Status), response.Body.Close())
 	}
 	return response, err
-}
-
-// login picks the pull secret's narrowest entry for a repository.
-func (p Proxy) login(repository string) (authn.Authenticator, error) {
-	text, err := os.ReadFile(p.PullSecretFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return authn.Anonymous, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var secret struct {
-		Auths map[string]authn.AuthConfig `json:"auths"`
-	}
-	if json.Unmarshal(text, &secret) != nil {
-		return nil, errors.New("the pull secret cannot be read")
-	}
-	login, longest := authn.Anonymous, 0
-	for key, config := range secret.Auths {
-		if key = strings.TrimSuffix(strings.TrimPrefix(key, "https://"), "/"); within(repository, key) && len(key) > longest {
-			login, longest = authn.FromConfig(config), len(key)
-		}
-	}
-	return login, nil
 }
 
 // tlsOnly keeps the library from falling back to HTTP, password and all, for a private address.

@@ -16,6 +16,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/installer/installer/internal/etcdsnapshot"
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/internal/nodeapi"
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
@@ -140,6 +141,9 @@ func openSnapshot(ctx context.Context, env *command.Env, nodes *nodeapi.Client) 
 	return nil, fmt.Errorf("no master's etcd answers; `create cluster` starts machines that are off: %w", err)
 }
 
+// largestFile allows for the state, which holds a copy of every manifest.
+const largestFile = 1 << 30
+
 // readFiles reads the files of the stages, the user's own and the records. It leaves out the two large files, which can be made again.
 func readFiles(env *command.Env, store *asset.Store) (files []api.File, err error) {
 	names, err := workdir.Files(env, store)
@@ -150,8 +154,13 @@ func readFiles(env *command.Env, store *asset.Store) (files []api.File, err erro
 		if !filepath.IsLocal(name) {
 			env.Log.Warnf("The snippet %s lies outside the directory, and is not in the backup", name)
 		} else if name != graph.BootstrapFile && name != graph.KubectlFile {
-			data, err := os.ReadFile(env.Dir.Join(name))
-			if err != nil {
+			data, err := input.ReadFile(env.Dir.Join(name), largestFile)
+			if errors.Is(err, input.ErrNotFile) {
+				env.Log.Warnf("%s is not a regular file, and is not in the backup", name)
+				continue
+			} else if input.Refused(err) {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			} else if err != nil {
 				return nil, err
 			}
 			files = append(files, api.File{Path: name, Data: data})

@@ -96,6 +96,7 @@ func (c *clusterRun) steps() []step {
 		{always, c.lockOnHost},
 		{always, c.findMachines},
 
+		{installing, c.checkAuthorities},
 		{installing, c.preflight},
 		{installing, c.loadRelease},
 		{installing, c.writeFiles},

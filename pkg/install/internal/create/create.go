@@ -58,7 +58,8 @@ type creation struct {
 	*graph.Assets
 	store *asset.Store
 	// pending is what was edited since the last run. It is set once machines exist.
-	pending workdir.Pending
+	pending  workdir.Pending
+	reviewed bool
 }
 
 // NewRunner returns a Runner for real clusters.
@@ -173,6 +174,9 @@ func (c *creation) writeStage(ctx context.Context, stage Stage) error {
 	case Manifests:
 		return c.write(ctx, "Manifests", []string{graph.ManifestsFolder, graph.OpenshiftFolder}, c.MachineFiles, c.Manifests, c.Objects, c.Roles)
 	case IgnitionConfigs:
+		if err := c.checkAuthorities(ctx); err != nil {
+			return err
+		}
 		if err := c.write(ctx, "Ignition-Configs", []string{".", "auth"}, c.Bootstrap, c.Pointers, c.Auth, c.MetadataFile, c.Network); err != nil {
 			return err
 		}
@@ -206,6 +210,12 @@ func (c *creation) resolve(ctx context.Context, stage ...asset.Node) error {
 		stage = append(stage, c.Defaults)
 		if slices.Contains(stage, c.Bootstrap) {
 			stage = append(stage, c.IgnitionSources)
+		}
+	}
+	if slices.Contains(stage, c.Bootstrap) || slices.Contains(stage, asset.Node(c.Objects)) {
+		// First, since the other assets can take much longer.
+		if err := c.review(ctx); err != nil {
+			return err
 		}
 	}
 	return c.Resolve(ctx, stage...)

@@ -1,11 +1,17 @@
 package create
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"strings"
 
+	"github.com/installer/installer/internal/input"
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/release"
@@ -21,12 +27,8 @@ func (c *creation) exportRelease(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Dir.Has(graph.ReleaseFolder + "/" + release.ManifestFile) {
-		earlier, err := release.Open(ctx, release.Options{Log: c.Log, Override: c.Dir.Join(graph.ReleaseFolder)})
-		if err != nil {
-			return fmt.Errorf("%s/ is needed for the release, but holds something else; move it away: %w", graph.ReleaseFolder, err)
-		}
-		_ = earlier.Close() // it was only read
+	if err := checkExported(c.Dir.Join(graph.ReleaseFolder + "/" + release.ManifestFile)); err != nil {
+		return fmt.Errorf("%s/ is needed for the release, but holds something else; move it away: %w", graph.ReleaseFolder, err)
 	}
 	if err := c.Dir.MkdirAll(graph.ReleaseFolder); err != nil {
 		return err
@@ -42,6 +44,22 @@ func (c *creation) exportRelease(ctx context.Context) error {
 		c.Log.Infof("Before you boot the machines, serve the files of %s at platform.%s.releaseURL", c.Dir.Join(graph.ReleaseFolder), site.Platform)
 	}
 	return err
+}
+
+// checkExported fails for a manifest that no export wrote. It passes one that was cut, which is written again.
+func checkExported(path string) error {
+	text, err := input.ReadFile(path, input.MaxFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var earlier api.Release
+	err = json.NewDecoder(bytes.NewReader(text)).Decode(&earlier)
+	if _, ours := earlier.Component(api.AgentComponent); ours || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil
+	}
+	return fmt.Errorf("its %s lists no %s", release.ManifestFile, api.AgentComponent)
 }
 
 func (c *creation) announceNetwork() {

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/installer/installer/internal/etcdsnapshot"
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/internal/versions"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/ignition"
@@ -125,7 +125,7 @@ func (c *clusterRun) refuseEdits() error {
 	edits := c.pending
 	edits.Fields = slices.DeleteFunc(slices.Clone(edits.Fields), func(field string) bool { return field == versionField })
 	edits.Files = slices.DeleteFunc(slices.Clone(edits.Files), func(name string) bool {
-		now, _ := os.ReadFile(c.Dir.Join(name)) // it may have been removed
+		now, _ := input.ReadFile(c.Dir.Join(name), input.MaxFile) // it may have been removed
 		objects, _ := graph.ParseAll([]api.File{{Path: name, Data: now}, {Path: name, Data: c.store.LastUsed(graph.ManifestsID, name)}})
 		return !machines.IsFile(name) && !slices.ContainsFunc(objects, ignition.Configures)
 	})

@@ -11,13 +11,13 @@ import (
 	"maps"
 	"net/netip"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
 
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/internal/nodeapi"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
@@ -204,7 +204,7 @@ func writeBundle(env *command.Env, collect func(*Bundle) error) (string, error) 
 
 // secrets lists all that the directory knows of, as far as it can be read: a bundle also masks secrets by their shapes.
 func secrets(env *command.Env) []string {
-	password, _ := os.ReadFile(env.Dir.Join(graph.PasswordFile))
+	password, _ := input.ReadFile(env.Dir.Join(graph.PasswordFile), input.MaxFile)
 	_, secret, _ := strings.Cut(string(password), ".")
 	all := []string{secret}
 	store, err := asset.Read(env.Dir)

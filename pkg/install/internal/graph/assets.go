@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/installer/installer/internal/manifestfile"
 	"github.com/installer/installer/internal/versions"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
@@ -97,6 +98,9 @@ type Assets struct {
 	MetadataFile    *files
 	Kubectl         asset.Node
 	Network         *files
+
+	// ManifestFiles reads Manifests, which must have been resolved, once for all who ask.
+	ManifestFiles func() ([]manifestfile.File, error)
 
 	manifestValues func() manifests.Values
 }

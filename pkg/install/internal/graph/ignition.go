@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/installer/installer/internal/manifestfile"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/ignition"
@@ -14,8 +15,15 @@ import (
 
 func (a *Assets) defineIgnition() {
 	a.Roles = asset.Derive(a.Graph, "roles", func(in *asset.Inputs) asset.Generate[[]ignition.Pool] {
-		snippets, tokens, fleet, manifests := a.Snippets.In(in), a.Tokens.In(in), a.Fleet.In(in), a.Manifests.In(in)
-		return func() ([]ignition.Pool, error) { return roles(fleet.Pools, *tokens, *snippets, *manifests) }
+		snippets, tokens, fleet := a.Snippets.In(in), a.Tokens.In(in), a.Fleet.In(in)
+		a.Manifests.In(in)
+		return func() ([]ignition.Pool, error) {
+			files, err := a.ManifestFiles()
+			if err != nil {
+				return nil, err
+			}
+			return roles(fleet.Pools, *tokens, *snippets, manifestfile.Manifests(files...))
+		}
 	})
 	a.Pointers = asset.Files(a.Graph, PointersID, asset.Layout{}, func(in *asset.Inputs) asset.Generate[[]api.File] {
 		config, keys, tokens := a.Config.In(in), a.Keys.In(in), a.Tokens.In(in)
@@ -64,11 +72,7 @@ func (a *Assets) IgnitionCluster() ignition.Cluster {
 }
 
 // roles gives each pool its snippets, and after those its MachineConfigs.
-func roles(pools []installconfig.Pool, tokens Tokens, snippets Snippets, manifests []api.File) ([]ignition.Pool, error) {
-	objects, err := ParseAll(manifests)
-	if err != nil {
-		return nil, err
-	}
+func roles(pools []installconfig.Pool, tokens Tokens, snippets Snippets, objects []api.Manifest) ([]ignition.Pool, error) {
 	var names []string
 	for _, pool := range pools {
 		names = append(names, pool.Name)

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
+	"github.com/installer/installer/internal/manifestfile"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/ignition"
@@ -127,9 +129,14 @@ func (a *Assets) defineManifests() {
 		}
 		return func() ([]api.File, error) { return manifests.Render(*templates, a.manifestValues()) }
 	})
+	a.ManifestFiles = sync.OnceValues(func() ([]manifestfile.File, error) { return manifestfile.ReadAll(a.Manifests.Value()) })
 	a.Objects = asset.Derive(a.Graph, "cluster-objects", func(in *asset.Inputs) asset.Generate[[]api.Manifest] {
-		manifests, machineFiles := a.Manifests.In(in), a.MachineFiles.In(in)
-		return func() ([]api.Manifest, error) { return a.ClusterObjects(slices.Concat(*manifests, *machineFiles)) }
+		a.Manifests.In(in)
+		a.MachineFiles.In(in)
+		return func() ([]api.Manifest, error) {
+			files, err := a.ClusterFiles()
+			return manifestfile.Manifests(files...), err
+		}
 	})
 }
 
@@ -142,39 +149,53 @@ func (a *Assets) ScaledManifests() ([]api.File, error) {
 	}
 	files, err := manifests.Render(a.Templates.Value(), a.manifestValues())
 	return slices.DeleteFunc(files, func(file api.File) bool {
-		return file.Path != configRecordFile && file.Path != schedulerFile || slices.ContainsFunc(entries, func(e asset.Entry) bool {
+		return file.Path != configRecordFile && file.Path != SchedulerFile || slices.ContainsFunc(entries, func(e asset.Entry) bool {
 			return e.Path == file.Path && e.Status != asset.Generated && e.Status != asset.Lost
 		})
 	}), err
 }
 
+// ClusterFiles is ClusterObjects for the resolved manifests, with the objects' places.
+func (a *Assets) ClusterFiles() ([]manifestfile.File, error) {
+	files, err := a.ManifestFiles()
+	machineFiles, machinesErr := manifestfile.ReadAll(a.MachineFiles.Value())
+	if err := errors.Join(err, machinesErr); err != nil {
+		return nil, err
+	}
+	return a.forCluster(slices.Concat(files, machineFiles))
+}
+
 // ClusterObjects returns what goes into the cluster: all but the machines and MachineConfigs, none of which may go unread.
 func (a *Assets) ClusterObjects(files []api.File) ([]api.Manifest, error) {
-	objects, err := ParseAll(files)
+	read, err := manifestfile.ReadAll(files)
+	if err == nil {
+		read, err = a.forCluster(read)
+	}
+	return manifestfile.Manifests(read...), err
+}
+
+func (a *Assets) forCluster(files []manifestfile.File) ([]manifestfile.File, error) {
 	_, provisions := a.Provisioner()
-	var kept []api.Manifest
-	for _, object := range objects {
-		switch {
-		case ignition.Configures(object) && !machines.IsFile(object.Source):
-		case !machines.Describes(object):
-			kept = append(kept, object)
-		case !provisions:
-			return nil, fmt.Errorf("%s describes machines, but platform %s makes none; remove it, and set replicas in %s",
-				object.Source, a.Outside.Platform.Name(), installconfig.FileName)
-		case !machines.IsFile(object.Source):
-			return nil, fmt.Errorf("%s describes machines, which are read only from files named %s*; rename it",
-				object.Source, machines.FilePrefix)
+	kept := make([]manifestfile.File, len(files))
+	for i, file := range files {
+		kept[i] = manifestfile.File{Path: file.Path, Warnings: file.Warnings}
+		for _, object := range file.Objects {
+			switch {
+			case ignition.Configures(object.Manifest) && !machines.IsFile(file.Path):
+			case !machines.Describes(object.Manifest):
+				kept[i].Objects = append(kept[i].Objects, object)
+			case !provisions:
+				return nil, fmt.Errorf("%s describes machines, but platform %s makes none; remove it, and set replicas in %s",
+					file.Path, a.Outside.Platform.Name(), installconfig.FileName)
+			case !machines.IsFile(file.Path):
+				return nil, fmt.Errorf("%s describes machines, which are read only from files named %s*; rename it", file.Path, machines.FilePrefix)
+			}
 		}
 	}
-	return kept, err
+	return kept, nil
 }
 
 func ParseAll(files []api.File) ([]api.Manifest, error) {
-	var objects []api.Manifest
-	var errs []error
-	for _, file := range files {
-		parsed, err := manifests.Parse(file)
-		objects, errs = append(objects, parsed...), append(errs, err)
-	}
-	return objects, errors.Join(errs...)
+	read, err := manifestfile.ReadAll(files)
+	return manifestfile.Manifests(read...), err
 }

@@ -19,7 +19,7 @@ const (
 // AgentRightsFile gives the agents their rights in the API.
 const AgentRightsFile = ManifestsFolder + "/cluster-agent-rbac.yaml"
 
-const (
-	configRecordFile = ManifestsFolder + "/cluster-config.yaml"
-	schedulerFile    = ManifestsFolder + "/cluster-scheduler-02-config.yml"
-)
+// SchedulerFile says whether the masters run pods.
+const SchedulerFile = ManifestsFolder + "/cluster-scheduler-02-config.yml"
+
+const configRecordFile = ManifestsFolder + "/cluster-config.yaml"

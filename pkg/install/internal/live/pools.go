@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	applycore "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/installer/installer/internal/poolsecret"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -17,8 +17,8 @@ import (
 func (c *Cluster) Pools(ctx context.Context) (pools []api.Pool, err error) {
 	err = c.Retry(ctx, "reading the pools", func(ctx context.Context) error {
 		secret, err := c.Kube.CoreV1().Secrets(metav1.NamespaceSystem).Get(ctx, api.PoolsSecret, metav1.GetOptions{})
-		if err == nil && json.Unmarshal(secret.Data[api.PoolsKey], &pools) != nil {
-			pools = nil
+		if err == nil {
+			pools, _ = poolsecret.Decode(secret.Data)
 		}
 		return ignoreNotFound(err)
 	})
@@ -27,7 +27,7 @@ func (c *Cluster) Pools(ctx context.Context) (pools []api.Pool, err error) {
 
 // PublishPools gives the masters the pools' sizes, labels and taints, and the revisions for workers that come later.
 func (c *Cluster) PublishPools(ctx context.Context, pools []api.Pool) error {
-	text, err := json.Marshal(pools)
+	data, err := poolsecret.Encode(pools)
 	if err != nil {
 		return err
 	}
@@ -35,11 +35,11 @@ func (c *Cluster) PublishPools(ctx context.Context, pools []api.Pool) error {
 	if err := c.setVersionField(ctx, api.PoolsField, api.Revision(pools)); err != nil {
 		return err
 	}
-	return c.putSecret(ctx, api.PoolsSecret, api.PoolsKey, text)
+	return c.putSecret(ctx, api.PoolsSecret, data)
 }
 
-func (c *Cluster) putSecret(ctx context.Context, name, key string, value []byte) error {
-	secret := applycore.Secret(name, metav1.NamespaceSystem).WithData(map[string][]byte{key: value})
+func (c *Cluster) putSecret(ctx context.Context, name string, data map[string][]byte) error {
+	secret := applycore.Secret(name, metav1.NamespaceSystem).WithData(data)
 	return c.Retry(ctx, "writing the Secret "+name, func(ctx context.Context) error {
 		_, err := c.Kube.CoreV1().Secrets(metav1.NamespaceSystem).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
 		return err
@@ -60,7 +60,7 @@ func (c *Cluster) Access(ctx context.Context) (access []byte, err error) {
 
 // PutAccess writes that Secret again.
 func (c *Cluster) PutAccess(ctx context.Context, access []byte) error {
-	return c.putSecret(ctx, api.AccessSecret, api.AccessKey, access)
+	return c.putSecret(ctx, api.AccessSecret, map[string][]byte{api.AccessKey: access})
 }
 
 // DeleteAccess removes it.

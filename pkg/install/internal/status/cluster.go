@@ -2,7 +2,6 @@ package status
 
 import (
 	"context"
-	"encoding/json"
 	"net/netip"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/installer/installer/internal/poolsecret"
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/install/internal/agents"
@@ -58,7 +58,7 @@ func listNodes(ctx context.Context, client kubernetes.Interface) (nodes []node) 
 	}
 	var pools []api.Pool
 	if secret, err := client.CoreV1().Secrets(metav1.NamespaceSystem).Get(ctx, api.PoolsSecret, metav1.GetOptions{}); err == nil {
-		_ = json.Unmarshal(secret.Data[api.PoolsKey], &pools) // without them, no node is said to be behind
+		pools, _ = poolsecret.Decode(secret.Data) // without them, no node is said to be behind
 	}
 	for _, item := range list.Items {
 		n := node{Name: item.Name, Pool: item.Labels[api.PoolLabel], Address: agents.Address(item), Ready: new(false), Revision: item.Annotations[api.RevisionAnnotation]}

@@ -17,6 +17,12 @@ import (
 // reminderEvery is how long the log stays silent about what is awaited.
 const reminderEvery = 30 * time.Second
 
+// manifestsApplied is the bootstrap machine's condition. When it is unmet for stuckAfter, the cause is logged without more delay.
+const (
+	manifestsApplied = "manifests are applied"
+	stuckAfter       = 5 * time.Second
+)
+
 // display logs each condition as it turns true. On a terminal, a last line shows what is awaited.
 type display struct {
 	log      logrus.FieldLogger
@@ -29,6 +35,9 @@ type display struct {
 	awaited []api.Condition
 	began   time.Time
 	logged  time.Time
+	// stuck is why the manifests are not in, and stuckSince is zero once that has been logged.
+	stuck      string
+	stuckSince time.Time
 }
 
 func newDisplay(log logrus.FieldLogger, terminal *os.File) *display {
@@ -68,6 +77,9 @@ func (d *display) update(conditions []api.Condition) {
 				d.log.Infof("Done: %s", c.Name)
 			}
 		}
+		if c.Name == manifestsApplied && c.Detail != d.stuck {
+			d.stuck, d.stuckSince = c.Detail, time.Now()
+		}
 		if !c.Met && !slices.Contains(d.awaited, c) {
 			d.log.Debugf("Waiting until %s", describe(c))
 		}
@@ -80,6 +92,11 @@ func (d *display) tick() {
 	defer d.mu.Unlock()
 	if len(d.awaited) == 0 {
 		return
+	}
+	if d.stuck != "" && !d.stuckSince.IsZero() && time.Since(d.stuckSince) > stuckAfter {
+		d.draw("")
+		d.logged, d.stuckSince = time.Now(), time.Time{}
+		d.log.Warnf("Bootstrap is waiting for a manifest to go in: %s", d.stuck)
 	}
 	if time.Since(d.logged) > reminderEvery {
 		d.draw("")

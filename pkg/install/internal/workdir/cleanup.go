@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
@@ -57,6 +58,9 @@ func CleanUp(env *command.Env, destroyed api.Metadata) error {
 	if destroyed.InfraID != "" && (store.Sealed() || !store.Exists()) {
 		Tidy(env)
 		generated = append(generated, ProvisioningFiles(env)...)
+	}
+	if env.Dir.Has(asset.StateCopy) && (own.InfraID != "" || store.Exists()) {
+		generated = append(generated, asset.StateCopy)
 	}
 	if unreadable {
 		stale = slices.Insert(stale, 0, asset.StateFile)
@@ -109,7 +113,7 @@ func sortFiles(env *command.Env, store *asset.Store, id graph.Identity, stateLos
 	}
 	password, _ := asset.Recall[string](store, graph.PasswordID)
 	if password == "" {
-		text, _ := os.ReadFile(env.Dir.Join(graph.PasswordFile))
+		text, _ := input.ReadFile(env.Dir.Join(graph.PasswordFile), input.MaxFile)
 		password = string(text)
 	}
 	_, secret, _ := strings.Cut(password, ".")
@@ -130,7 +134,12 @@ func sortFiles(env *command.Env, store *asset.Store, id graph.Identity, stateLos
 				stale = append(stale, entry.Path)
 			}
 		case asset.Removed:
-			env.Log.Warnf("You had removed %s; it will be generated again for the next cluster", entry.Path)
+			if entry.Rendered {
+				env.Log.Warnf("You had removed %s; it will be generated again for the next cluster", entry.Path)
+			}
+			if env.Dir.Has(entry.Path) { // it was emptied
+				generated = append(generated, entry.Path)
+			}
 		case asset.Lost:
 		}
 	}
@@ -145,7 +154,10 @@ func carries(env *command.Env, name string, marks ...string) (bool, error) {
 	if slices.Contains(IdentityFiles, name) || strings.HasSuffix(name, graph.IgnitionSuffix) {
 		return true, nil
 	}
-	data, err := os.ReadFile(env.Dir.Join(name))
+	data, err := input.ReadFile(env.Dir.Join(name), input.MaxFile)
+	if input.Refused(err) {
+		return false, nil
+	}
 	return slices.ContainsFunc(marks, func(mark string) bool { return mark != "" && bytes.Contains(data, []byte(mark)) }), err
 }
 

@@ -3,31 +3,38 @@ package workdir
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
+	"maps"
+	"path"
+	"slices"
 
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/installconfig"
-	"github.com/installer/installer/pkg/manifests"
 )
 
 // ParseConfig also reads the snippets that the config names.
 func ParseConfig(env *command.Env, defaults installconfig.Defaults, text []byte) (*installconfig.Config, graph.Snippets, error) {
 	config, found, notices, err := parse(env, defaults, text)
 	for _, notice := range notices {
-		if notice.Level == installconfig.Warning {
-			env.Log.Warn(notice.Finding)
-		} else {
+		switch {
+		case notice.Level == installconfig.Info:
 			env.Log.Info(notice.Finding)
+		case notice.Path != "compute" || !HasScheduler(env):
+			env.Log.Warn(notice.Finding)
 		}
 	}
 	if err != nil {
 		return nil, nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		for _, warning := range found[name].Warnings {
+			env.Log.Warnf("%s: %s", name, warning)
+		}
 	}
 	for _, pool := range graph.Pools(config) {
 		if pool.Snippets != nil {
@@ -37,29 +44,32 @@ func ParseConfig(env *command.Env, defaults installconfig.Defaults, text []byte)
 	return config, found, err
 }
 
+// HasScheduler reports whether the user may have edited the manifests that say where pods run. If so, only those can tell.
+func HasScheduler(env *command.Env) bool {
+	return env.Dir.Has(graph.SchedulerFile) || env.Dir.Has(path.Join(graph.TemplatesFolder, path.Base(graph.SchedulerFile)))
+}
+
 const largestSnippet = 1 << 20
 
 func readSnippet(env *command.Env, name string) (ignition.Snippet, error) {
-	file, err := os.Open(env.Dir.Join(name))
+	text, err := input.ReadFile(env.Dir.Join(name), largestSnippet)
 	if errors.Is(err, fs.ErrNotExist) {
 		return ignition.Snippet{}, fmt.Errorf("%s has no such file", env.Dir.Path)
-	} else if err != nil {
-		return ignition.Snippet{}, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, largestSnippet+1))
-	if err != nil {
-		return ignition.Snippet{}, err
-	} else if len(text) > largestSnippet {
+	} else if errors.Is(err, input.ErrTooLarge) {
 		return ignition.Snippet{}, fmt.Errorf("%s is over the limit of 1 MiB; have it fetch large files by URL", name)
 	}
+	var document input.Document
+	if err == nil {
+		document, err = input.One(text)
+	}
 	var snippet ignition.Snippet
-	if text, err = manifests.Document(text); err == nil {
-		snippet, err = ignition.ParseSnippet(name, text)
+	if err == nil {
+		snippet, err = ignition.ParseSnippet(name, document.JSON)
 	}
 	if err != nil {
 		return snippet, fmt.Errorf("%s: %w", name, err)
 	}
+	snippet.Warnings = append(document.Warnings, snippet.Warnings...)
 	return snippet, nil
 }
 

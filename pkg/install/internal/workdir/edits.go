@@ -5,7 +5,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/ignition"
@@ -37,8 +39,12 @@ func CheckForeignFiles(env *command.Env, store *asset.Store) error {
 	case store.Has(graph.MetadataID) || len(found) == 0:
 		return nil
 	case slices.Contains(found, graph.MetadataFile):
+		var source string
+		if env.Dir.Has(asset.StateCopy) {
+			source = " from " + asset.StateCopy
+		}
 		return fmt.Errorf("%s names a cluster for which there is no state in %s, and a new identity would orphan that cluster. "+
-			"Put the state file back, run `destroy cluster`, or use another directory", graph.MetadataFile, asset.StateFile)
+			"Put the state file back%s, run `destroy cluster`, or use another directory", graph.MetadataFile, asset.StateFile, source)
 	}
 	return fmt.Errorf("%s came from an install for which there is no state in %s; move that elsewhere, or use another directory",
 		strings.Join(found, ", "), asset.StateFile)
@@ -67,12 +73,19 @@ func WarnOfEdits(env *command.Env, entries []asset.Entry) {
 		switch purpose, ours := builtIn[entry.Path]; {
 		case entry.Status == asset.Added && ours:
 			env.Log.Warnf("%s takes the place of a generated file, and may not agree with %s; remove it to have it generated", entry.Path, installconfig.FileName)
+		case purpose.Needed && (entry.Status == asset.Removed || entry.Status == asset.Edited && holdsNothing(env, entry.Path)):
+			env.Log.Warnf("The install cannot complete without %s, unless your own manifests bring the same objects", entry.Path)
 		case entry.Status == asset.Edited && purpose.Record:
 			env.Log.Warnf("%s is a record: it goes into the cluster as edited, but the cluster is built from %s", entry.Path, installconfig.FileName)
-		case entry.Status == asset.Removed && purpose.Needed:
-			env.Log.Warnf("The install cannot complete without %s, unless your own manifests bring the same objects", entry.Path)
 		}
 	}
+}
+
+// holdsNothing reports whether all of a manifest is commented out. A file that cannot be read is reported later.
+func holdsNothing(env *command.Env, name string) bool {
+	data, readErr := input.ReadFile(env.Dir.Join(name), input.MaxFile)
+	objects, err := manifests.Parse(api.File{Path: name, Data: data})
+	return readErr == nil && err == nil && len(objects) == 0
 }
 
 // CheckStrays keeps a file that was meant as a manifest from being left out in silence.
@@ -80,9 +93,14 @@ func CheckStrays(env *command.Env) error {
 	names, err := env.Dir.List(graph.TemplatesFolder, graph.ManifestsFolder, graph.OpenshiftFolder)
 	var ignored []string
 	for _, name := range names {
-		if !manifests.IsManifest(name) {
+		switch info, err := os.Stat(env.Dir.Join(name)); {
+		case err == nil && info.IsDir() && !manifests.IsManifest(name):
+			env.Log.Warnf("Ignoring %s: it is a link to a folder, which kubectl does not follow either; link to the files in it, or copy it", name)
+		case !manifests.IsManifest(name):
 			ignored = append(ignored, name)
-		} else if !env.Dir.Has(name) {
+		case !utf8.ValidString(name):
+			return fmt.Errorf("the name %q is not UTF-8; rename it", name)
+		case !env.Dir.Has(name):
 			return fmt.Errorf("%s is a link to a file that does not exist; correct the link or remove it", name)
 		}
 	}
@@ -93,9 +111,9 @@ func CheckStrays(env *command.Env) error {
 }
 
 func CheckIgnition(env *command.Env, name string) error {
-	file, err := os.Open(env.Dir.Join(name))
+	file, err := input.Open(env.Dir.Join(name))
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err != nil || info.Size() >= largestChecked {

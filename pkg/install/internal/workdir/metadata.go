@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
@@ -30,7 +30,7 @@ type Target struct {
 }
 
 func ReadTarget(env *command.Env) (Target, error) {
-	data, err := os.ReadFile(env.Dir.Join(graph.MetadataFile))
+	data, err := input.ReadFile(env.Dir.Join(graph.MetadataFile), input.MaxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		data, err = lostMetadata(env)
 	}

@@ -16,6 +16,7 @@ import (
 	clientcmd "k8s.io/client-go/tools/clientcmd/api/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
@@ -68,7 +69,7 @@ type Addresses struct {
 }
 
 func ReadAddresses(env *command.Env) (found Addresses, err error) {
-	data, err := os.ReadFile(env.Dir.Join(OutputsFile))
+	data, err := input.ReadFile(env.Dir.Join(OutputsFile), input.MaxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return found, nil
 	} else if err != nil {
@@ -126,7 +127,7 @@ func Tidy(env *command.Env) {
 }
 
 func Kubeconfig(env *command.Env) ([]byte, error) {
-	data, err := os.ReadFile(env.Dir.Join(graph.KubeconfigFile))
+	data, err := input.ReadFile(env.Dir.Join(graph.KubeconfigFile), input.MaxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s has no %s, which `create ignition-configs` and `create cluster` write; check --dir", env.Dir.Path, graph.KubeconfigFile)
 	} else if err != nil {

@@ -2,14 +2,15 @@ package workdir
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/installconfig"
@@ -47,7 +48,7 @@ func ComparePending(store *asset.Store, entries []asset.Entry, config *installco
 		return p, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(snippets)) {
-		if old, ok := used[name]; ok && !reflect.DeepEqual(old, snippets[name]) {
+		if old, ok := used[name]; ok && !sameConfig(old, snippets[name]) {
 			p.Snippets = append(p.Snippets, name)
 		}
 	}
@@ -58,6 +59,13 @@ func ComparePending(store *asset.Store, entries []asset.Entry, config *installco
 		}
 	}
 	return p, err
+}
+
+// sameConfig compares what the state keeps of a snippet.
+func sameConfig(a, b ignition.Snippet) bool {
+	first, _ := json.Marshal(a) // both were read from JSON
+	second, _ := json.Marshal(b)
+	return bytes.Equal(first, second)
 }
 
 // Unapplied names the edits that no run has taken, and the Ignition files that are older than their sources.

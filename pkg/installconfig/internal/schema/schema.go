@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/installer/installer/pkg/installconfig/internal/yamltree"
 )
 
 // Kind is the kind of value that a field takes, in the words of the reference.
@@ -59,11 +61,12 @@ type Extra struct {
 	// Current is the path, from the same object, of the field that replaced it.
 	Current string
 	// Convert turns the old value into the current one, if they differ.
-	Convert func(string) string
+	Convert func(*yamltree.Node) (*yamltree.Node, error)
 
 	// Notice says why the key has no effect.
 	Notice string
 	// Refusal says why the key is refused, unless its value is one of Harmless.
+	// A mapping with one key is written there as "key: value".
 	Refusal  string
 	Harmless []string
 }
