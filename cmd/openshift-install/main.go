@@ -26,11 +26,11 @@ import (
 	"github.com/installer/installer/pkg/wizard"
 )
 
-// With these exit codes and the one between them, the work was begun and can be resumed.
-const (
-	exitInfrastructure = 4
-	exitCluster        = 6
-)
+// resumable is the error of a wait, after which the same command goes on.
+type resumable interface {
+	error
+	Resumable()
+}
 
 func main() { os.Exit(run()) }
 
@@ -63,7 +63,7 @@ func run() int {
 	if ctx.Err() != nil || errors.Is(err, wizard.ErrInterrupted) {
 		err = install.ErrInterrupted
 		log.Errorf("Interrupted. To resume, run: %s", shellquote.Join(os.Args...))
-	} else if code := install.ExitCode(err); code >= exitInfrastructure && code <= exitCluster {
+	} else if _, ok := errors.AsType[resumable](err); ok {
 		log.Errorf("To resume, run: %s", shellquote.Join(os.Args...))
 	}
 	return install.ExitCode(err)

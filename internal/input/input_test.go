@@ -23,7 +23,7 @@ func TestOnlyRegularFilesAreRead(t *testing.T) {
 	require.NoError(t, os.Symlink("/dev/zero", at("endless")))
 	require.NoError(t, os.Symlink(os.DevNull, at("off")))
 	require.NoError(t, os.WriteFile(at("large"), nil, 0o600))
-	require.NoError(t, os.Truncate(at("large"), 1<<36))
+	require.NoError(t, os.Truncate(at("large"), 17<<20))
 	for name, want := range map[string]string{"pipe": "a named pipe", "endless": "a device", ".": "a folder", "large": "over the limit of 16 MiB"} {
 		_, err := ReadFile(at(name), MaxFile)
 		assert.True(t, Refused(err), name)

@@ -94,7 +94,7 @@ func TestWhatIsNoFileIsNamedAndKept(t *testing.T) {
 		"manifests/a.yaml: it is not a regular file, but a device":     func(path string) error { return os.Symlink("/dev/zero", path) },
 		"manifests/a.yaml: the file is over the limit of 16 MiB": func(path string) error {
 			require.NoError(t, os.WriteFile(path, nil, 0o600))
-			return os.Truncate(path, 1<<36)
+			return os.Truncate(path, 17<<20)
 		},
 	} {
 		r := newRig(t)

@@ -28,7 +28,13 @@ func TestEgressEdits(t *testing.T) {
 
 	add(fmt.Sprintf("proxy: {httpsProxy: %q}\n", o.proxy) + o.pullSecret())
 	pullFails(t, d, privateImage, "certificate signed by unknown authority")
-	add(fmt.Sprintf("additionalTrustBundle: %q\n", o.registryCA))
+	// With this many pools, the Secret that holds their configs has to be compressed.
+	system, err := os.ReadFile("/etc/ssl/certs/ca-certificates.crt")
+	require.NoError(t, err)
+	d.Edit(configFile, "compute:\n", "compute:\n- {name: a, replicas: 0}\n- {name: b, replicas: 0}\n- {name: c, replicas: 0}\n")
+	add(fmt.Sprintf("additionalTrustBundle: %q\n", append(system, o.registryCA...)))
+	assert.Empty(t, d.Kubectl("get", "secret/machine-pools", "-n", "kube-system", "-o", `jsonpath={.data.pools\.json}`).OK(t))
+	d.Install("status", "--check").OK(t)
 	pull(t, d, "worker-0", privateImage)
 	pullFails(t, d, mirroredImage, "not found")
 	add("imageDigestSources: [{source: registry.example.com/team, mirrors: [mirror.example.com/copies]}]\n")

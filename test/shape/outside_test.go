@@ -106,11 +106,11 @@ func (o *outside) registry(t *testing.T, host, image string) http.Handler {
 	})
 }
 
-// pullSecret is the line of the config that has the registries' current passwords.
+// pullSecret is the line of the config that has the registries' current passwords, as `docker login` may write their keys, and an entry that is of no use.
 func (o *outside) pullSecret() string {
 	source, _ := o.passwords.Load("registry.example.com")
 	mirror, _ := o.passwords.Load("mirror.example.com")
-	return fmt.Sprintf(`pullSecret: '{"auths": {"registry.example.com": {"auth": %q}, "mirror.example.com": {"auth": %q}}}'`+"\n",
+	return fmt.Sprintf(`pullSecret: '{"auths": {"registry.example.com": {"auth": %q}, "https://mirror.example.com/v1/": {"auth": %q}, "old.example.com": {"auth": "?"}}}'`+"\n",
 		basic(source.(string)), basic(mirror.(string)))
 }
 

@@ -63,9 +63,24 @@ func TestBrokenInstallsNameTheirCause(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			d := harness.NewDir(t, harness.LocalConfig("broken", c.masters, 0))
 			c.spoil(t, d)
-			fails(t, d, c.code, c.cause)
+			if message := fails(t, d, c.code, c.cause); c.code != 4 {
+				assert.Regexp(t, `To resume, run: \S+ .*create cluster`, message)
+			}
 		})
 	}
+}
+
+func TestAUnitThatRecoveredIsNotBlamed(t *testing.T) {
+	d := harness.NewDir(t, harness.LocalConfig("recovered", 1, 0)+"kubernetes: {apiServer: {extraArgs: {audit-policy-file: /etc/audit.yaml}}}")
+	// The Deployment might make the namespace, so only the wait can tell that it does not.
+	d.Write("manifests/mine.yaml", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: mine, namespace: absent}}`)
+	fails(t, d, 5, "Failing on .*kube-apiserver.service")
+
+	d.Machine("master-0").Exec("sh", "-c", "echo '{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}' >/etc/audit.yaml").OK(t)
+	result := d.Install("create", "cluster", "--timeout", "80s")
+	assert.Equal(t, 5, result.Code)
+	assert.Regexp(t, `level=warning.*waiting for a manifest to go in: manifests/mine.yaml.*absent`, result.Output)
+	assert.NotContains(t, result.Output, "Failing on")
 }
 
 // unpack returns the newest bundle's files by name, and removes the bundles.

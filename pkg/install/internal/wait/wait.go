@@ -105,6 +105,14 @@ func (w *Waiter) Install(ctx context.Context, o Options) error {
 	return exit.Cluster.Wrap(w.await(ctx, what, installTimeout, w.WatchInstall, o))
 }
 
+// unfinished is the error of a wait that ended before its goal.
+type unfinished struct{ error }
+
+func (u unfinished) Unwrap() error { return u.error }
+
+// Resumable has the command line print the command that goes on.
+func (unfinished) Resumable() {}
+
 func (w *Waiter) await(ctx context.Context, what string, timeout time.Duration, watch Watcher, o Options) error {
 	kubeconfig, err := workdir.Kubeconfig(w.Env)
 	if err != nil {
@@ -118,13 +126,17 @@ func (w *Waiter) await(ctx context.Context, what string, timeout time.Duration, 
 	if w.Timeout == 0 {
 		cluster.Patience = timeout
 		w.Log.Infof("Waiting up to %s for %s, and longer while there is progress...", timeout, what)
-		return watch(ctx, w.Log, w.Terminal(), cluster)
+	} else {
+		var cancel context.CancelFunc
+		ctx, cancel = w.Limit(ctx, 0)
+		defer cancel()
+		deadline, _ := ctx.Deadline()
+		w.Log.Infof("Waiting up to %s for %s...", time.Until(deadline).Round(time.Second), what)
 	}
-	ctx, cancel := w.Limit(ctx, 0)
-	defer cancel()
-	deadline, _ := ctx.Deadline()
-	w.Log.Infof("Waiting up to %s for %s...", time.Until(deadline).Round(time.Second), what)
-	return watch(ctx, w.Log, w.Terminal(), cluster)
+	if err := watch(ctx, w.Log, w.Terminal(), cluster); err != nil {
+		return unfinished{err}
+	}
+	return nil
 }
 
 // LogInstalled says how to reach the cluster.
