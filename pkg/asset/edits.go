@@ -62,8 +62,6 @@ type Entry struct {
 	Status Status `json:"status"`
 	// Changed means that the user changed the file after the last run that took it.
 	Changed bool `json:"-"`
-	// Rendered means that the installer has a version of its own.
-	Rendered bool `json:"-"`
 }
 
 // Survey compares the directory with the state, and resolves nothing. The entries are sorted by path.
@@ -89,11 +87,21 @@ func (g *Graph) Survey() ([]Entry, error) {
 			if status == Edited && now == file.digest && n.isEmptied(file) {
 				status = Removed
 			}
-			entries = append(entries, Entry{Path: name, Status: status, Changed: now != last.Used && status != Lost, Rendered: last.Rendered != absent})
+			entries = append(entries, Entry{Path: name, Status: status, Changed: now != last.Used && status != Lost})
 		}
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
 	return entries, nil
+}
+
+// Renders reports whether the installer has a version of its own of this file.
+func (s *Store) Renders(name string) bool {
+	for _, record := range s.state.Assets {
+		if record.Files[name].Rendered != absent {
+			return true
+		}
+	}
+	return false
 }
 
 // look is read for a survey, which refuses no file, and keeps no large one in memory.

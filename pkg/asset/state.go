@@ -47,7 +47,7 @@ var phases = []Phase{"", Sealed, Bootstrapped, Finished}
 // state is the state file. Later releases read it, so a field never changes its meaning.
 type state struct {
 	Format int `json:"format"`
-	// Checksum is that of all the other fields. Format 1 has none.
+	// Checksum is that of all the other fields. A state that has not changed since format 1 has none.
 	Checksum digest            `json:"checksum,omitempty"`
 	Phase    Phase             `json:"phase,omitempty"`
 	Assets   map[string]record `json:"assets"`

@@ -177,7 +177,7 @@ func (s *Store) Amend(id, name string, data []byte) error {
 }
 
 func (s *Store) save(next state) error {
-	if next.Format >= stateFormat {
+	if next.Checksum != absent {
 		next.Checksum = next.sum()
 	}
 	data, err := json.MarshalIndent(next, "", "  ")
@@ -187,9 +187,10 @@ func (s *Store) save(next state) error {
 	case bytes.Equal(data, s.saved):
 		s.state = next
 		return s.dir.sync(".")
-	case next.Format < stateFormat:
+	case next.Checksum == absent:
 		// Only now: a state that does not change keeps its format, so the installer that wrote it still opens it.
-		next.Format = stateFormat
+		next.Format = max(next.Format, stateFormat)
+		next.Checksum = next.sum()
 		return s.save(next)
 	}
 	staged, _, err := s.dir.stage(privateFile, writeBytes(data))

@@ -35,7 +35,7 @@ func TestAuthoritiesOutsideTheirTimeMakeNoMachine(t *testing.T) {
 	for want, made := range map[string]time.Time{"has expired": time.Now().AddDate(-11, 0, 0), "is not valid yet": time.Now().AddDate(0, 0, 3)} {
 		r := newRig(t)
 		r.mustCreate(Manifests)
-		keys, err := pki.NewKeys(made)
+		keys, err := pki.Generate(made)
 		require.NoError(t, err)
 		var state struct {
 			Format int                                   `json:"format"`

@@ -70,7 +70,7 @@ func TestManifestsThatMayWorkGetAWarningAtMost(t *testing.T) {
 		r.write("manifests/"+test.name, test.text)
 		r.mustCreate(IgnitionConfigs)
 		assert.Contains(t, r.stderr.String(), test.warning)
-		assert.Equal(t, test.warning != "", strings.Contains(strings.ToLower(r.stderr.String()), "warning"), r.stderr.String())
+		assert.Equal(t, test.warning != "", strings.Contains(r.stderr.String(), "level=warning"), r.stderr.String())
 	}
 }
 

@@ -289,7 +289,8 @@ func (r *rig) remove(names ...string) {
 // snapshot returns every regular file but the log.
 func (r *rig) snapshot() map[string]string {
 	files := map[string]string{}
-	require.NoError(r.t, fs.WalkDir(os.DirFS(r.dir.Path), ".", func(name string, entry fs.DirEntry, err error) error {
+	require.NoError(r.t, filepath.WalkDir(r.dir.Path, func(path string, entry fs.DirEntry, err error) error {
+		name := strings.TrimPrefix(path, r.dir.Path+"/")
 		if err == nil && entry.Type().IsRegular() && name != command.LogFile {
 			files[name] = r.read(name)
 		}

@@ -23,7 +23,7 @@ func TestAnUnusableLoginCostsOnlyItself(t *testing.T) {
 }
 
 func TestAnUnreadableCertificateCostsOnlyItself(t *testing.T) {
-	keys, err := pki.NewKeys(time.Now())
+	keys, err := pki.Generate(time.Now())
 	require.NoError(t, err)
 	good := string(keys.Authorities[pki.Root].Cert)
 	bundle, err := json.Marshal("-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n" + good)

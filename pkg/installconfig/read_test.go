@@ -33,8 +33,8 @@ func TestReadRefuses(t *testing.T) {
 	}{
 		"the ending .yml": {func(dir string) error { return os.WriteFile(filepath.Join(dir, "install-config.yml"), nil, 0o600) }, "rename it"},
 		"a broken link":   {func(dir string) error { return os.Symlink("gone", filepath.Join(dir, FileName)) }, "link to gone"},
-		"an endless file": {func(dir string) error { return os.Symlink("/dev/zero", filepath.Join(dir, FileName)) }, "limit of 1 MiB"},
-		"a folder":        {func(dir string) error { return os.Mkdir(filepath.Join(dir, FileName), 0o700) }, "is a directory"},
+		"an endless file": {func(dir string) error { return os.Symlink("/dev/zero", filepath.Join(dir, FileName)) }, "but a device"},
+		"a folder":        {func(dir string) error { return os.Mkdir(filepath.Join(dir, FileName), 0o700) }, "but a folder"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

@@ -37,7 +37,7 @@ func TestRefusedKeys(t *testing.T) {
 		"repeated":          {onLocal + "BaseDomain: example.com", "line 5: BaseDomain: repeats the key on line 2"},
 		"repeated label":    {onLocal + "controlPlane: {labels: {a: b, a: c}}", "controlPlane.labels[a]: repeats"},
 		"repeated fragment": {onLocal + "controlPlane: {kubelet: {maxPods: 1, maxPods: 2}}", "controlPlane.kubelet.maxPods: repeats"},
-		"old and new":       {onLocal + "networking:\n  serviceCIDR: 10.1.0.0/16\n  serviceNetwork: [10.2.0.0/16]", "line 6: networking.serviceCIDR: is the old name of serviceNetwork[0], and disagrees with it on line 7"},
+		"old and new":       {onLocal + "networking:\n  serviceCIDR: 10.1.0.0/16\n  serviceNetwork: [10.2.0.0/16]", "line 6: networking.serviceCIDR: is another name of serviceNetwork[0], and disagrees with it on line 7"},
 		"two host sizes":    {onLocal + "networking: {clusterNetwork: [{cidr: 10.4.0.0/16, hostPrefix: 23, hostSubnetLength: 8}]}", "disagrees"},
 		"fips":              {onLocal + "fips: true", `fips: "true" is not supported`},
 		"machines":          {onLocal + "machines: [{name: master}]", "machines: is not supported: move"},

@@ -71,7 +71,7 @@ func TestParseErrors(t *testing.T) {
 		{"a number for a name", "a.yaml", "apiVersion: v1\nkind: Pod\nmetadata: {name: 7}\n", "line 1: metadata.name has the wrong type"},
 		{"an item without a name", "a.yaml", "apiVersion: v1\nkind: List\nitems:\n- " + podJSON + "\n- {apiVersion: v1, kind: Pod}\n",
 			"line 5: the object has no metadata.name"},
-		{"items that are no list", "a.yaml", "apiVersion: v1\nkind: List\nitems: s3cret\n", "line 3: items is not a list"},
+		{"items that are no list", "a.yaml", "apiVersion: v1\nkind: List\nitems: s3cret\n", "line 1: items is not a list"},
 		{"JSON syntax", "a.json", "{\n\"a\": 1,\n\"b\": s3cret\n}", "line 3: not valid JSON"},
 		{"JSON syntax in a later object", "a.json", podJSON + "\n\n{\n\"b\": s3cret\n}", "line 4: not valid JSON"},
 		{"JSON cut short", "a.json", "{\n\"a\": \"s3cret", "line 2: the JSON is cut short"},

@@ -4,9 +4,11 @@ package shape
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/installer/installer/test/internal/harness"
 )
@@ -31,7 +33,7 @@ func TestEgressEdits(t *testing.T) {
 	// With this many pools, the Secret that holds their configs has to be compressed.
 	system, err := os.ReadFile("/etc/ssl/certs/ca-certificates.crt")
 	require.NoError(t, err)
-	d.Edit(configFile, "compute:\n", "compute:\n- {name: a, replicas: 0}\n- {name: b, replicas: 0}\n- {name: c, replicas: 0}\n")
+	d.Edit(configFile, "compute: [", "compute: [{name: a, replicas: 0}, {name: b, replicas: 0}, {name: c, replicas: 0}, ")
 	add(fmt.Sprintf("additionalTrustBundle: %q\n", append(system, o.registryCA...)))
 	assert.Empty(t, d.Kubectl("get", "secret/machine-pools", "-n", "kube-system", "-o", `jsonpath={.data.pools\.json}`).OK(t))
 	d.Install("status", "--check").OK(t)

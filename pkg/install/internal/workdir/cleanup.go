@@ -134,7 +134,7 @@ func sortFiles(env *command.Env, store *asset.Store, id graph.Identity, stateLos
 				stale = append(stale, entry.Path)
 			}
 		case asset.Removed:
-			if entry.Rendered {
+			if store.Renders(entry.Path) {
 				env.Log.Warnf("You had removed %s; it will be generated again for the next cluster", entry.Path)
 			}
 			if env.Dir.Has(entry.Path) { // it was emptied
