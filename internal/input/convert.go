@@ -23,7 +23,7 @@ type converter struct {
 
 type converted struct {
 	value any
-	// size is about that of the value's JSON, and height is how deep it nests.
+	// size is what the value counts for in an alias, and height is how deep it nests.
 	size, height int
 }
 
@@ -38,7 +38,7 @@ func (c *converter) convert(node *yaml.Node, depth int) (result converted, err e
 	if node.Anchor != "" {
 		c.anchors[node] = nil
 	}
-	result.size = len(node.Value) + len(`"",`)
+	result.size = len(node.Value) + valueCost
 	switch node.Kind {
 	case yaml.AliasNode:
 		return c.alias(node, depth)

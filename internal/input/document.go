@@ -9,10 +9,11 @@ import (
 const (
 	// maxDepth is several times that of the deepest resource definitions.
 	maxDepth = 200
-	// maxPunctuation bounds the memory for one document before it is parsed: no value starts without punctuation.
-	maxPunctuation = 300_000
-	// maxExpansion is what aliases may add to one file.
-	maxExpansion = 8 << 20
+	// maxValues bounds the memory that the parser takes for one document.
+	maxValues = 200_000
+	// maxExpansion is what aliases may add to one file. Each value counts as its text and valueCost.
+	maxExpansion = 4 << 20
+	valueCost    = 64
 )
 
 // Document is one document of a YAML or JSON file. No error or warning about it quotes a value.
@@ -49,24 +50,4 @@ func One(data []byte) (Document, error) {
 
 func tooDeep(line int) error {
 	return fmt.Errorf("line %d: the values are nested more than %d deep, which is the limit", line, maxDepth)
-}
-
-func tooManyValues(line int) error {
-	return fmt.Errorf("line %d: this document is over the limit of %d keys and list entries, counted by their punctuation; split it", line, maxPunctuation)
-}
-
-// meter counts the characters that can start a key or a list entry.
-type meter struct {
-	count int
-	last  byte
-}
-
-func (m *meter) add(text []byte) (withinLimit bool) {
-	for _, b := range text {
-		if b == ',' || b == ':' || b == '?' || b == '[' || b == '{' || m.last == '-' && (b <= ' ' || b > '~') {
-			m.count++
-		}
-		m.last = b
-	}
-	return m.count <= maxPunctuation
 }

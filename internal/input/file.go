@@ -3,6 +3,7 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -58,11 +59,15 @@ func ReadFile(path string, limit int) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
-	if len(data) > limit {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), int64(limit))+2*bytes.MinRead))
+	if _, err = data.ReadFrom(io.LimitReader(file, int64(limit)+1)); data.Len() > limit {
 		return nil, TooLarge(limit)
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 // TooLarge is the refusal of what has more than limit bytes.

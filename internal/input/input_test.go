@@ -46,16 +46,16 @@ func aliases(levels int, entry string) string {
 }
 
 var pastLimits = map[string]struct{ text, err string }{
-	"aliases":               {aliases(30, "[%[2]s]"), "the aliases expand to more than 8 MiB"},
-	"merges":                {aliases(30, "{<<: [%[2]s]}"), "the aliases expand to more than 8 MiB"},
+	"aliases":               {aliases(30, "[%[2]s]"), "the aliases expand to more than 4 MiB"},
+	"merges":                {aliases(30, "{<<: [%[2]s]}"), "the aliases expand to more than 4 MiB"},
 	"one long text, often":  {"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 1000) + "]", "line 2: the aliases expand"},
 	"depth in YAML":         {"a: " + nested(maxDepth+1), "line 1: the values are nested more than 200 deep"},
 	"depth in JSON":         {"\n" + nested(maxDepth+2), "line 2: the values are nested more than 200 deep"},
 	"depth past the parser": {"a:\n  " + nested(20_000), "line 2: the values are nested more than 200 deep"},
 	"depth through aliases": {"a: &a " + nested(150) + "\nb: " + strings.Repeat("[", 100) + "*a" + strings.Repeat("]", 100), "line 2: the values are nested"},
-	"short keys":            {"a: {" + strings.Repeat("k,", 8<<20-4) + "}", "over the limit of 300000 keys"},
-	"short entries":         {strings.Repeat("- - - -\n", 2<<20), "over the limit of 300000 keys"},
-	"short entries in JSON": {"[" + strings.Repeat("0,", 8<<20-2) + "0]", "over the limit of 300000 keys"},
+	"short keys":            {"a: {" + strings.Repeat("k,", 8<<20-4) + "}", "over the limit of 200000 keys"},
+	"short entries":         {strings.Repeat("- - - -\n", 2<<20), "over the limit of 200000 keys"},
+	"short entries in JSON": {"[" + strings.Repeat("0,", 8<<20-2) + "0]", "over the limit of 200000 keys"},
 }
 
 func TestLimitsAreMetBeforeMemoryIsTaken(t *testing.T) {
@@ -73,9 +73,19 @@ func TestLimitsAreMetBeforeMemoryIsTaken(t *testing.T) {
 }
 
 func TestLimitsCountForEachDocument(t *testing.T) {
-	documents, err := YAML([]byte(strings.Repeat("---\n["+strings.Repeat("a,", maxPunctuation*2/3)+"]\n", 2)))
+	documents, err := YAML([]byte(strings.Repeat("---\n["+strings.Repeat("a,", maxValues*2/3)+"]\n", 2)))
 	require.NoError(t, err)
 	assert.Len(t, documents, 2)
+}
+
+func TestTextIsNotCountedAsValues(t *testing.T) {
+	commas := strings.Repeat("1,", maxValues+1)
+	for _, text := range []string{"a: |-\n\n  " + commas, "- a: > # text\n    b\n    " + commas, `a: "\"` + commas + `"`, "a: 'it''s\n  " + commas + "'", "a: b # " + commas, `{"a":"` + commas + `"}`} {
+		_, err := One([]byte(text))
+		assert.NoError(t, err, text[:20])
+	}
+	_, err := One([]byte("- a: |\n    it's\n  b: [" + commas + "]"))
+	assert.ErrorContains(t, err, "line 3: this document is over the limit")
 }
 
 func TestALostKeyIsNamed(t *testing.T) {

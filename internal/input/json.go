@@ -29,8 +29,9 @@ func JSON(text []byte) ([]Document, error) {
 			return nil, fmt.Errorf("line %d: the JSON is cut short", lines.at(int64(len(text))-1))
 		}
 		start := decoder.InputOffset() - int64(len(document.JSON))
-		if document.Line = lines.at(start); !new(meter).add(document.JSON) {
-			return nil, tooManyValues(document.Line)
+		document.Line = lines.at(start)
+		if err := checkCount(document.JSON, document.Line); err != nil {
+			return nil, err
 		}
 		w := walker{tokens: json.NewDecoder(bytes.NewReader(document.JSON)), start: start, lines: lines, document: &document}
 		if err := w.value(0, false); err != nil {

@@ -16,18 +16,19 @@ import (
 
 // YAML reads YAML documents as kubectl does, and leaves out the empty ones.
 func YAML(text []byte) ([]Document, error) {
+	if err := checkCount(text, 1); err != nil {
+		return nil, err
+	}
 	var documents []Document
-	source := &meteredReader{rest: bytes.NewReader(text)}
+	source := bytes.NewReader(text)
 	c := converter{anchors: map[*yaml.Node]*converted{}}
-	for decoder, lastLine := yaml.NewDecoder(source), 1; ; source.count = 0 {
+	for decoder, lastLine := yaml.NewDecoder(source), 1; ; {
 		var node yaml.Node
 		switch err := decoder.Decode(&node); {
 		case errors.Is(err, io.EOF):
 			return documents, nil
-		case source.count > maxPunctuation:
-			return nil, tooManyValues(1 + bytes.Count(text[:len(text)-source.rest.Len()], []byte("\n")))
 		case err != nil:
-			return nil, syntaxError(text, lastLine, err)
+			return nil, syntaxError(text[:len(text)-source.Len()], lastLine, err)
 		}
 		root := node.Content[0]
 		lastLine, c.warnings = node.Line, nil
@@ -48,20 +49,6 @@ func YAML(text []byte) ([]Document, error) {
 	}
 }
 
-// meteredReader stops the parser in a document that would take too much memory.
-type meteredReader struct {
-	rest *bytes.Reader
-	meter
-}
-
-func (m *meteredReader) Read(p []byte) (int, error) {
-	n, err := m.rest.Read(p)
-	if !m.add(p[:n]) {
-		return 0, ErrTooLarge
-	}
-	return n, err
-}
-
 func itemLines(root *yaml.Node) (lines []int) {
 	for i := 0; i+1 < len(root.Content); i += 2 {
 		if root.Content[i].Value == "items" {
@@ -76,6 +63,9 @@ func itemLines(root *yaml.Node) (lines []int) {
 // isDepthError recognises the limit that both libraries have of their own, far past ours.
 func isDepthError(err error) bool { return strings.Contains(err.Error(), "exceeded max depth") }
 
+// largestSearched is the most that is parsed again to find a line. Past it, the line is that at which the parser stopped reading.
+const largestSearched = 1 << 20
+
 // syntaxError gives an error its line, which the library's own message lacks or has only roughly: the last line of the
 // shortest beginning of the text that fails in the same way. The lines before the last good document are not parsed again.
 func syntaxError(text []byte, lastGood int, err error) error {
@@ -88,6 +78,9 @@ func syntaxError(text []byte, lastGood int, err error) error {
 	skipped := min(lastGood, len(ends)) - 1
 	start := slices.Concat([]int{0}, ends)[skipped]
 	line := skipped + 1 + sort.Search(len(ends)-skipped-1, func(n int) bool {
+		if len(text)-start > largestSearched {
+			return false
+		}
 		decoder := yaml.NewDecoder(io.MultiReader(strings.NewReader(strings.Repeat("\n", skipped)), bytes.NewReader(text[start:ends[skipped+n]])))
 		for {
 			if first := decoder.Decode(new(yaml.Node)); first != nil {

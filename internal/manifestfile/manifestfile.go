@@ -2,7 +2,6 @@
 package manifestfile
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -72,7 +71,7 @@ func Read(file api.File) (File, error) {
 		err = f.read(text)
 	}
 	if err != nil {
-		return File{Path: file.Path}, fmt.Errorf("%s: %w", file.Path, cmp.Or(otherTool(file.Path, text), err))
+		return File{Path: file.Path}, fmt.Errorf("%s: %w", file.Path, explain(file.Path, text, err))
 	}
 	return f, nil
 }
@@ -122,10 +121,12 @@ func (f *File) add(document input.Document, list Header, depth int) error {
 		return fmt.Errorf("line %d: %w", document.Line, errKustomize)
 	case strings.HasSuffix(o.Kind, "List") && o.Items != nil:
 		return f.addItems(document, o.Header, o.Items, depth+1)
-	case len(parts) > 2 || slices.Contains(parts[1:], "") || strings.ContainsAny(o.APIVersion, " \t\n"):
+	case len(parts) > 2 || len(parts) == 1 && o.APIVersion != "v1" || slices.Contains(parts[1:], "") || strings.ContainsAny(o.APIVersion, " \t\n"):
 		problem = "apiVersion must be a group and a version, as in apps/v1, or just v1"
 	case o.Metadata.Name == "":
 		problem = "the object has no metadata.name"
+	case helmAction.MatchString(o.Metadata.Name + "\n" + o.Metadata.Namespace):
+		return fmt.Errorf("line %d: %w", document.Line, errHelm)
 	default:
 		f.Objects = append(f.Objects, Object{api.Manifest{Source: f.Path, Object: document.JSON}, o.Header, document.Line})
 		return nil

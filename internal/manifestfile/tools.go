@@ -18,11 +18,11 @@ var (
 		"move the chart elsewhere, and put the output of `helm template --include-crds NAME CHART` here")
 
 	helmAction = regexp.MustCompile(`\{\{[^}\n]*(\.(Values|Release|Chart|Capabilities)\b|include ")`)
-	hasKind    = regexp.MustCompile(`(?m)^kind:`)
+	hasKind    = regexp.MustCompile(`(?m)^kind:|"kind"\s*:`)
 )
 
-// otherTool explains a file that is no manifest, if it is the input of a tool that makes manifests.
-func otherTool(name string, text []byte) error {
+// explain improves on the error of a file that is the input of a tool that makes manifests.
+func explain(name string, text []byte, err error) error {
 	base := strings.TrimSuffix(path.Base(name), path.Ext(name))
 	switch isObject := hasKind.Match(text); {
 	case !isObject && base == "kustomization":
@@ -30,8 +30,8 @@ func otherTool(name string, text []byte) error {
 	case !isObject && (base == "Chart" || base == "requirements" || strings.HasPrefix(base, "values")):
 		return fmt.Errorf("line 1: %w", errHelm)
 	}
-	if at := helmAction.FindIndex(text); at != nil {
-		return fmt.Errorf("line %d: %w", 1+bytes.Count(text[:at[0]], []byte("\n")), errHelm)
+	if at := helmAction.FindIndex(text); at != nil && !errors.Is(err, errHelm) {
+		return fmt.Errorf("%w. By line %d, it may be that %w", err, 1+bytes.Count(text[:at[0]], []byte("\n")), errHelm)
 	}
-	return nil
+	return err
 }

@@ -13,6 +13,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/installer/installer/pkg/api"
 )
 
 // Node is an asset of any type.
@@ -174,6 +176,9 @@ func digestOf(data []byte) digest {
 }
 
 func digestValue[T any](value T) digest {
+	if files, ok := any(value).([]api.File); ok && len(files) > 0 {
+		return digestFiles(files)
+	}
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		panic(err) // an asset of a type that JSON cannot hold

@@ -3,10 +3,15 @@ package asset
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/api"
@@ -35,6 +40,10 @@ func Files(g *Graph, id string, layout Layout, define func(*Inputs) Generate[[]a
 		names, err := n.names()
 		if err != nil {
 			return nil, err
+		}
+		// The state is JSON, which cannot hold such a name.
+		if i := slices.IndexFunc(names, func(name string) bool { return !utf8.ValidString(name) }); i >= 0 {
+			return nil, fmt.Errorf("the name %q is not UTF-8; rename it", names[i])
 		}
 		if n.frozen() {
 			return n.restore(names)
@@ -192,4 +201,24 @@ func (n *node) replace(name string, from, to content) (err error) {
 	}
 	n.changes = append(n.changes, c)
 	return err
+}
+
+// digestFiles is the digest of the files' JSON, which it does not hold in memory.
+func digestFiles(files []api.File) digest {
+	sum, separator := sha256.New(), "["
+	for _, file := range files {
+		path, _ := json.Marshal(file.Path) // text can always be encoded
+		fmt.Fprintf(sum, `%s{"path":%s,"data":`, separator, path)
+		if separator = ","; file.Data == nil {
+			fmt.Fprint(sum, "null}")
+			continue
+		}
+		fmt.Fprint(sum, `"`)
+		data := base64.NewEncoder(base64.StdEncoding, sum)
+		_, _ = data.Write(file.Data) // a hash takes everything
+		data.Close()
+		fmt.Fprint(sum, `"}`)
+	}
+	fmt.Fprint(sum, "]")
+	return digest(hex.EncodeToString(sum.Sum(nil)))
 }

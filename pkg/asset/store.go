@@ -186,7 +186,7 @@ func (s *Store) save(next state) error {
 		return err
 	case bytes.Equal(data, s.saved):
 		s.state = next
-		return s.dir.sync(".")
+		return s.keepCopy()
 	case next.Checksum == absent:
 		// Only now: a state that does not change keeps its format, so the installer that wrote it still opens it.
 		next.Format = max(next.Format, stateFormat)
@@ -204,10 +204,18 @@ func (s *Store) save(next state) error {
 		return err
 	}
 	s.state, s.saved = next, data
-	if err := s.dir.sync("."); err != nil || len(next.Pending) > 0 {
+	return s.keepCopy()
+}
+
+// keepCopy syncs the state, and then brings StateCopy up to date, which a kill may have left behind.
+func (s *Store) keepCopy() error {
+	if err := s.dir.sync("."); err != nil || len(s.state.Pending) > 0 || s.state.Checksum == absent {
 		return err
 	}
-	return s.dir.WriteFile(StateCopy, data)
+	if copied, _ := input.ReadFile(s.dir.Join(StateCopy), len(s.saved)); bytes.Equal(copied, s.saved) {
+		return nil
+	}
+	return s.dir.WriteFile(StateCopy, s.saved)
 }
 
 // applyPending can be cut short and run again any number of times.

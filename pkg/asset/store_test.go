@@ -184,3 +184,12 @@ func TestNoChangedCharacterPassesForAnotherState(t *testing.T) {
 	_, err := decodeState(bytes.ReplaceAll(store.saved, []byte("\n"), []byte("\r\n")))
 	require.NoError(t, err)
 }
+
+// States of earlier releases hold digests of the JSON.
+func TestTheDigestOfFilesIsThatOfTheirJSON(t *testing.T) {
+	for _, files := range [][]api.File{nil, {}, {{Path: "<é>"}}, {{Path: "a", Data: []byte{}}, {Path: "b", Data: []byte("four")}}} {
+		text, err := json.Marshal(files)
+		require.NoError(t, err)
+		require.Equal(t, digestOf(text), digestValue(files))
+	}
+}

@@ -51,7 +51,24 @@ func (b *builder) merge(snippets []Snippet, site api.Site) {
 		}
 		configs = append(configs, theirs)
 	}
+	dropReplacedContents(configs)
 	b.config, b.err = mergeAll(configs), errors.Join(errs...)
+}
+
+// dropReplacedContents keeps a merge from pairing a file's later source with its earlier compression or digest.
+func dropReplacedContents(configs []types.Config) {
+	replaced := map[string]bool{}
+	for n := range slices.Backward(configs) {
+		files := slices.Clone(configs[n].Storage.Files)
+		for i, file := range files {
+			if replaced[file.Path] {
+				files[i].Contents = types.Resource{}
+			} else if file.Contents.Source != nil {
+				replaced[file.Path] = true
+			}
+		}
+		configs[n].Storage.Files = files
+	}
 }
 
 // mergeAll merges by halves. Each merge copies both sides, so one after another would take quadratic time.

@@ -42,7 +42,9 @@ func TestManifestsThatCannotWorkAreRefusedOffline(t *testing.T) {
 		{"app/kustomization.yaml", "resources: [a.yaml]\n", "kubectl kustomize"},
 		{"app/base.yaml", "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, metadata: {name: a}}", "kubectl kustomize"},
 		{"app/Chart.yaml", "apiVersion: v2\nname: app\n", "helm template"},
-		{"app/templates/a.yaml", "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n", "line 4: this is a file of a Helm chart"},
+		{"app/templates/a.yaml", "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n", "By line 4, it may be that this is a file of a Helm chart"},
+		{"app/templates/a.yaml", configMap("'{{ .Release.Name }}'"), "line 1: this is a file of a Helm chart"},
+		{"a.yaml", "{apiVersion: apps, kind: Deployment, metadata: {name: a}}", "line 1: apiVersion must be"},
 		{"caf\xe9/a.yaml", configMap("a"), `the name "manifests/caf\xe9/a.yaml" is not UTF-8`},
 	} {
 		r := newRig(t)
@@ -61,6 +63,8 @@ func TestManifestsThatMayWorkGetAWarningAtMost(t *testing.T) {
 		{"a.yaml", "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: a, namespace: shop}}", ""},
 		{"a.yaml", homeless + "---\n" + controller, `line 1: no manifest creates the namespace "shop", so the install waits`},
 		{"a.yaml", widget + "---\n" + controller, "line 1: no manifest defines the kind Widget"},
+		{"a.yaml", widget + "---\n" + strings.Replace(machineConfig("a", "{ignition: {version: 3.2.0}, systemd: {units: [{name: a.service, enabled: true, contents: '[Install]'}]}}"), "worker", "master", 1), "so the install waits"},
+		{"a.yaml", "{apiVersion: policy/v1beta1, kind: PodSecurityPolicy, metadata: {name: a}}", "line 1: the kind PodSecurityPolicy of policy/v1beta1 is not known"},
 		{"z.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns, namespace: kube-system}}", "manifests/z.yaml: line 1: this ConfigMap is also in manifests/coredns.yaml, line "},
 		{"a.yaml", configMap("a") + "data:\n  y: a\n  on: b\n", "line 6: YAML reads this key as the one on line 5"},
 		{"a.yaml", machineConfig("a", "{ignition: {version: 2.2.0}, systemd: {units: [{name: kubelet.service, enabled: true, dropins: [{name: a.conf, contents: ''}]}]}}"), ""},
@@ -72,6 +76,15 @@ func TestManifestsThatMayWorkGetAWarningAtMost(t *testing.T) {
 		assert.Contains(t, r.stderr.String(), test.warning)
 		assert.Equal(t, test.warning != "", strings.Contains(r.stderr.String(), "level=warning"), r.stderr.String())
 	}
+}
+
+func TestALaterFileDoesNotInheritACompression(t *testing.T) {
+	r := newRig(t)
+	for name, contents := range map[string]string{"a": "{compression: gzip, source: 'https://files.example.test/a'}", "b": "{source: 'data:,new'}"} {
+		r.write("openshift/"+name+".yaml", machineConfig(name, "{ignition: {version: 2.2.0}, storage: {files: [{path: /etc/mine, contents: "+contents+"}]}}"))
+	}
+	r.mustCreate(IgnitionConfigs)
+	assert.Regexp(t, `"path":"/etc/mine","user":\{\},"contents":\{"source":"data:,new"`, string(r.work().Pools[1].Config))
 }
 
 func TestMissingNamespacesCanBeLeftToTheCluster(t *testing.T) {

@@ -15,6 +15,9 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 )
 
+// maxLinks bounds Ignition's own check, which compares every path with every link.
+const maxLinks = 1000
+
 var version = regexp.MustCompile(`^([23])\.(\d{1,3})\.\d+(-experimental)?$`)
 
 // Read returns a config, and a warning for each key that it leaves out. Neither those nor the errors quote contents.
@@ -32,6 +35,9 @@ func Read(text []byte) (types.Config, []string, error) {
 	given := version.FindStringSubmatch(fmt.Sprint(ignition["version"]))
 	if given == nil {
 		return types.Config{}, nil, errors.New("ignition.version must be that of an Ignition config of version 2 or 3, such as 3.3.0")
+	}
+	if len(children(child(root, "storage"), "links")) > maxLinks {
+		return types.Config{}, nil, fmt.Errorf("storage.links is over the limit of %d entries; make them in a unit", maxLinks)
 	}
 	minor, _ := strconv.Atoi(given[2]) // it matched
 	later := given[1] == "3" && minor > int(types.MaxVersion.Minor)

@@ -9,7 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coreos/ignition/v2/config/v3_3/types"
+
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/ignition"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/review"
 	"github.com/installer/installer/pkg/install/internal/workdir"
@@ -31,7 +34,7 @@ func (c *creation) review(ctx context.Context) error {
 	findings := review.Files(files)
 	// A running cluster may have kinds and namespaces from anywhere.
 	if !c.store.Sealed() {
-		findings = append(findings, review.Missing(files)...)
+		findings = append(findings, review.Missing(files, c.mastersHaveUnits())...)
 	}
 	for _, role := range c.Roles.Value() {
 		for _, snippet := range role.Snippets {
@@ -48,6 +51,12 @@ func (c *creation) review(ctx context.Context) error {
 		c.Log.Warn(review.NoWorkers(files))
 	}
 	return c.report(findings)
+}
+
+func (c *creation) mastersHaveUnits() bool {
+	return slices.ContainsFunc(c.Roles.Value()[0].Snippets, func(s ignition.Snippet) bool {
+		return slices.ContainsFunc(s.Config.Systemd.Units, func(unit types.Unit) bool { return unit.Contents != nil })
+	})
 }
 
 func (c *creation) report(findings []review.Finding) error {

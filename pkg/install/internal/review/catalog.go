@@ -1,6 +1,7 @@
 package review
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ func catalogOf(files []manifestfile.File) catalog {
 			case group == serviceGroup:
 				_ = json.Unmarshal(o.Object, &object)
 				c.aggregated[object.Spec.Group] = true
-			case !generated && isBuiltIn(group) && slices.Contains(workloadKinds, o.Kind):
+			case !(generated && isSystemPod(o)) && isBuiltIn(group) && slices.Contains(workloadKinds, o.Kind):
 				c.hasWorkload = true
 			}
 		}
@@ -74,9 +75,18 @@ func catalogOf(files []manifestfile.File) catalog {
 	return c
 }
 
+// isSystemPod tells our pods from those that the user has added to our files.
+func isSystemPod(o manifestfile.Object) bool {
+	return bytes.Contains(o.Object, []byte(`"priorityClassName":"system-`))
+}
+
 // isBuiltIn reports whether no definition can add kinds to a group. A definition's group has a dot.
 func isBuiltIn(group string) bool {
-	return !strings.Contains(group, ".") || group == definitionGroup || group == serviceGroup || scheme.Scheme.IsGroupRegistered(group)
+	return group == definitionGroup || group == serviceGroup || isInClient(group)
+}
+
+func isInClient(group string) bool {
+	return !strings.Contains(group, ".") || scheme.Scheme.IsGroupRegistered(group)
 }
 
 // namespaceOf is empty for a kind that has none, since the cluster then ignores the field.

@@ -11,18 +11,24 @@ import (
 )
 
 // Missing finds the kinds and the namespaces that a new cluster would wait for. It names each once for a file.
-func Missing(files []manifestfile.File) (findings []Finding) {
+// hasUnits is set if the user has programs run on the masters, which can add anything, as pods can.
+func Missing(files []manifestfile.File, hasUnits bool) (findings []Finding) {
 	known := catalogOf(files)
+	known.hasWorkload = known.hasWorkload || hasUnits
 	for _, file := range files {
 		said := map[string]bool{}
 		for _, o := range file.Objects {
 			problem, remedy := known.lacks(o)
+			// A later minor may have kinds that this client lacks.
+			if kind := typeOf(o); problem == "" && isInClient(kind.Group) && !known.aggregated[kind.Group] && !scheme.Scheme.Recognizes(kind) {
+				findings = append(findings, findingAt(o, false, "the kind %s of %s is not known to the installer; unless it is new, the cluster will reject it", o.Kind, o.APIVersion))
+			}
 			if problem == "" || said[problem] {
 				continue
 			}
 			said[problem] = true
 			if known.hasWorkload {
-				problem += ", so the install waits until one of your pods does"
+				problem += ", so the install waits until one of your pods or units does"
 			}
 			findings = append(findings, findingAt(o, !known.hasWorkload, "%s; %s", problem, remedy))
 		}

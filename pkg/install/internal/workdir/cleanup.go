@@ -59,7 +59,10 @@ func CleanUp(env *command.Env, destroyed api.Metadata) error {
 		Tidy(env)
 		generated = append(generated, ProvisioningFiles(env)...)
 	}
-	if env.Dir.Has(asset.StateCopy) && (own.InfraID != "" || store.Exists()) {
+	if env.Dir.Has(asset.StateCopy) && (unreadable || !store.Exists() && own.InfraID != "") {
+		// It was not read, and may hold a file that the user has nowhere else.
+		stale = append(stale, asset.StateCopy)
+	} else if env.Dir.Has(asset.StateCopy) && store.Exists() {
 		generated = append(generated, asset.StateCopy)
 	}
 	if unreadable {

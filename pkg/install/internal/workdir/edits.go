@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/api"
@@ -98,8 +97,6 @@ func CheckStrays(env *command.Env) error {
 			env.Log.Warnf("Ignoring %s: it is a link to a folder, which kubectl does not follow either; link to the files in it, or copy it", name)
 		case !manifests.IsManifest(name):
 			ignored = append(ignored, name)
-		case !utf8.ValidString(name):
-			return fmt.Errorf("the name %q is not UTF-8; rename it", name)
 		case !env.Dir.Has(name):
 			return fmt.Errorf("%s is a link to a file that does not exist; correct the link or remove it", name)
 		}
