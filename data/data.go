@@ -3,7 +3,7 @@ package data
 
 import "embed"
 
-// FS holds the manifest templates, the systemd units and the nodes' other files.
+// FS holds the add-ons, the manifest templates, the systemd units and the nodes' other files.
 //
-//go:embed manifests systemd node
+//go:embed addons manifests systemd node
 var FS embed.FS

@@ -26,7 +26,7 @@ field() { sed -n "s/^    \"$1\": \"\(.*\)\".*/\1/p" "$2"; }
 	done
 	# shellcheck disable=SC2046 # a list of packages
 	micromamba create --yes --quiet --no-deps --prefix "$scratch/conda" --override-channels --channel conda-forge \
-		$(awk '$1 == "version:" { version = $2 } $1 == "conda:" { getline; print $2 "==" version }' data/release/lock.yaml | sort -u -t = -k 1,1) >&2
+		$(awk '$1 == "version:" { version = $2 } $1 == "conda:" { getline; print $2 "==" version }' data/release/lock.yaml data/addons/*/components.yaml | sort -u -t = -k 1,1) >&2
 	for record in "$scratch"/conda/conda-meta/*.json; do
 		echo "$(basename "$record" .json),$(field license "$record" | tr ' ' _) $(field extracted_package_dir "$record")/info/licenses"
 	done

@@ -61,9 +61,10 @@ func rebootCommand(options *install.Options) *cobra.Command {
 
 // clusterCommand is a command that changes a cluster by a plan.
 func clusterCommand(options *install.Options, o *install.ClusterOptions, short string, run func(*install.Installer, context.Context, install.ClusterOptions) error) *cobra.Command {
-	o.Output = os.Stdout
+	o.Output, o.Ask = os.Stdout, askOnTerminal()
 	cmd := useCase(options, string(install.Cluster), short, func(i *install.Installer, ctx context.Context) error { return run(i, ctx, *o) })
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "print the plan, and change nothing in the cluster or its cloud")
+	cmd.Flags().BoolVar(&o.Yes, "yes", false, "discard the data of volumes on machines that go without asking")
 	cmd.Flags().BoolVar(&o.TakeOver, "take-over", false, "make the cluster match this directory, although a copy of it changed the cluster last")
 	return withOutput(cmd, &o.Format, "print the plan for a program", "json")
 }

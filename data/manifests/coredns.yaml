@@ -35,9 +35,12 @@ metadata:
   name: coredns
   namespace: kube-system
 data:
-  # Port 5353 lets CoreDNS run without privileges.
+  # The first release's pods are reached on 5353, and may read this file before an upgrade has replaced them.
   Corefile: |
     .:5353 {
+        forward . 127.0.0.1:53
+    }
+    .:53 {
         errors
         health :8080 {
             lameduck 5s
@@ -66,6 +69,8 @@ metadata:
 spec:
   selector:
     matchLabels: {k8s-app: kube-dns}
+  updateStrategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   template:
     metadata:
       labels: {k8s-app: kube-dns}
@@ -73,6 +78,9 @@ spec:
       serviceAccountName: coredns
       priorityClassName: system-cluster-critical
       dnsPolicy: Default
+      # NetworkPolicies see the pod's port, and people allow 53.
+      securityContext:
+        sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: "53"}]
       nodeSelector: {node-role.kubernetes.io/master: ""}
       tolerations:
         - operator: Exists
@@ -82,8 +90,8 @@ spec:
           imagePullPolicy: IfNotPresent
           args: [-conf, /etc/coredns/Corefile]
           ports:
-            - {name: dns, containerPort: 5353, protocol: UDP}
-            - {name: dns-tcp, containerPort: 5353, protocol: TCP}
+            - {name: dns, containerPort: 53, protocol: UDP}
+            - {name: dns-tcp, containerPort: 53, protocol: TCP}
             - {name: metrics, containerPort: 9153, protocol: TCP}
           resources:
             requests: {cpu: 50m, memory: 70Mi}

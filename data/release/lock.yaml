@@ -1,5 +1,6 @@
 # The inputs of the release. docs/release.md explains the fields and how to
 # change a version. cluster-agent is built with the installer and is not listed.
+# The components of add-ons are in data/addons/*/components.yaml.
 
 # The minor of a new directory, unless the installer carries another.
 default: "1.34"
@@ -185,32 +186,6 @@ components:
     go:
       module: coredns
       package: coredns
-
-  - name: traefik
-    version: 3.7.1
-    kind: image
-    for: nodes
-    addon: ingress
-    strip: true
-    user: "65532:65532"
-    conda:
-      package: traefik
-      build: h1266ff2_0
-      sha256: d7c2a9516e14603c86653449dbca21a8cdad7169c6a434d2178be9d36f81f158
-    downloads:
-      linux/amd64:
-        url: https://github.com/traefik/traefik/releases/download/v3.7.1/traefik_v3.7.1_linux_amd64.tar.gz
-        sums: https://github.com/traefik/traefik/releases/download/v3.7.1/traefik_v3.7.1_checksums.txt
-
-  - name: metrics-server
-    version: 0.8.1
-    kind: image
-    for: masters
-    addon: metrics
-    user: "65532:65532"
-    go:
-      module: metrics-server
-      package: sigs.k8s.io/metrics-server/cmd/metrics-server
 
   - name: kubectl
     group: kubernetes

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	data "github.com/installer/installer/data/release"
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -104,6 +105,16 @@ var Embedded = sync.OnceValue(func() File {
 	var f File
 	if err := yaml.UnmarshalStrict(data.Lock, &f); err != nil {
 		panic(fmt.Sprintf("the embedded lock file is invalid: %v", err))
+	}
+	for _, a := range addon.All() {
+		var pins []Pin
+		if err := yaml.UnmarshalStrict(a.Components(), &pins); err != nil {
+			panic(fmt.Sprintf("the components of the add-on %s are invalid: %v", a.Name, err))
+		}
+		for _, pin := range pins {
+			pin.Addon = a.Name
+			f.Components = append(f.Components, pin)
+		}
 	}
 	return f
 })

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"net/http"
 	"os"
 	"time"
 
@@ -23,6 +24,7 @@ import (
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/podnet"
 	"github.com/installer/installer/pkg/agent/internal/policy"
+	"github.com/installer/installer/pkg/agent/internal/vip"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/pki"
 )
@@ -36,6 +38,7 @@ type node struct {
 	components []api.Component
 	// certificate gets kubelet's.
 	certificate kubeletcert.Source
+	announcer   *vip.Announcer
 }
 
 // Node brings a master or a worker into its cluster and keeps it there. Every boot takes
@@ -79,7 +82,9 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return health.Serve(ctx) })
+	checks := http.NewServeMux()
+	checks.Handle("GET "+vip.Path, n.announcer)
+	group.Go(func() error { return health.Serve(ctx, checks) })
 	apiReady := make(chan struct{})
 	if m.config.Pool == api.MasterPool {
 		group.Go(func() error { return m.runControlPlane(ctx, apiReady) })
@@ -96,7 +101,7 @@ func newNode(m machine) (node, error) {
 	if err != nil {
 		return node{}, err
 	}
-	n := node{machine: m, revisions: converge.Node{Log: m.log}, masters: masters, components: revision.Components(m.config)}
+	n := node{machine: m, revisions: converge.Node{Log: m.log}, masters: masters, components: revision.Components(m.config), announcer: &vip.Announcer{}}
 	n.store = n.revisions.Store()
 	n.store.Download = masters.Component
 	if m.config.Pool == api.MasterPool {
@@ -176,6 +181,9 @@ func (n node) followCluster(ctx context.Context) error {
 	group.Go(func() error { return n.renewCredentials(ctx, client) })
 	if n.config.Pool != api.MasterPool {
 		group.Go(func() error { return balancer.FollowMasters(ctx, n.log, client) })
+	}
+	if n.config.ServiceAddresses.First.IsValid() {
+		group.Go(func() error { return n.announcer.Run(ctx, n.log, client, n.self) })
 	}
 	if n.config.Network.BuiltIn {
 		group.Go(func() error { return podnet.Run(ctx, n.log, client, n.self, n.config.Network) })

@@ -41,6 +41,10 @@ type AgentConfig struct {
 	ExtraSANs []string `json:"extraSANs,omitempty"`
 	Addons    []string `json:"addons,omitempty"`
 	Mirrors   []Mirror `json:"mirrors,omitempty"`
+	// MasterTaint is the key of the masters' taint. Only they have it.
+	MasterTaint string `json:"masterTaint,omitempty"`
+	// ServiceAddresses are for Services of type LoadBalancer.
+	ServiceAddresses AddressRange `json:"serviceAddresses,omitzero"`
 }
 
 // Mirror says where else the images of a registry or repository can be had.

@@ -27,7 +27,7 @@ const (
 	BalancedEtcdPort = 22627
 )
 
-// The add-ons.
+// The first add-ons. data/addons has all.
 const (
 	IngressAddon = "ingress"
 	MetricsAddon = "metrics"

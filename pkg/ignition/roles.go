@@ -10,6 +10,7 @@ import (
 	"github.com/coreos/ignition/v2/config/util"
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/pki"
 )
@@ -65,19 +66,20 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 	}
 
 	settings := api.AgentConfig{
-		Pool:       pool.Name,
-		Token:      pool.Token,
-		Domain:     b.view.Domain,
-		Network:    b.view.Network,
-		Release:    c.Release,
-		ReleaseURL: strings.TrimSuffix(releaseURL, "/"),
-		Instance:   c.Site.Instance,
-		Addons:     c.Config.Addons,
-		Mirrors:    mirrors(c.Config),
+		Pool:             pool.Name,
+		Token:            pool.Token,
+		Domain:           b.view.Domain,
+		Network:          b.view.Network,
+		Release:          c.Release,
+		ReleaseURL:       strings.TrimSuffix(releaseURL, "/"),
+		Instance:         c.Site.Instance,
+		Addons:           c.Config.Addons,
+		Mirrors:          mirrors(c.Config),
+		ServiceAddresses: c.Config.ServiceAddresses(c.Site),
 	}
 	if pool.Name == api.MasterPool {
 		// Workers have no use for them, and would restart their agents whenever they changed.
-		settings.ExtraSANs = c.Config.Kubernetes.APIServer.ExtraSANs
+		settings.ExtraSANs, settings.MasterTaint = c.Config.Kubernetes.APIServer.ExtraSANs, c.Config.Kubernetes.MasterTaint()
 	} else if !b.view.Bootstrap {
 		// Nor does a new control plane concern them.
 		settings.Release.Components = c.Release.For(api.ForNodes)
@@ -177,9 +179,7 @@ func controlPlane(b *builder, c Cluster, masters int) {
 	}
 	b.file(api.ConfigServerPairFile, secret, c.ConfigServer.PEM())
 
-	if slices.Contains(c.Config.Addons, api.IngressAddon) {
-		authorities(b, c, pki.Ingress)
-	}
+	authorities(b, c, addon.Signers[pki.Authority](c.Config.Addons)...)
 	apiServerSettings(b, c.Config.Kubernetes.APIServer)
 
 	b.view.EncryptionKeys = c.Keys.EncryptionKeys()

@@ -20,7 +20,7 @@ func kubeletSettings(b *builder, c Cluster, pool Pool) {
 	b.view.FeatureGates = switches(c.Config.Kubernetes.FeatureGates)
 	b.view.Taints = slices.Clone(pool.Taints)
 	if pool.Name == api.MasterPool {
-		b.view.Taints = append(b.view.Taints, installconfig.Taint{Key: "node-role.kubernetes.io/master", Effect: "NoSchedule"})
+		b.view.Taints = append(b.view.Taints, installconfig.Taint{Key: c.Config.Kubernetes.MasterTaint(), Effect: "NoSchedule"})
 	}
 	fields := map[string]json.RawMessage{}
 	if pool.Kubelet != nil {

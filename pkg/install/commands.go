@@ -50,10 +50,15 @@ type ClusterOptions struct {
 	// Output gets the plan in a dry run, and whenever there is a Format.
 	Output io.Writer
 	Format Format
+	// Yes agrees to the loss of the volumes on machines that go. Without it Ask is called, if it is set.
+	Yes bool
+	Ask func(ctx context.Context, question string) (bool, error)
 }
 
 func (o ClusterOptions) internal() create.ClusterOptions {
-	return create.ClusterOptions{DryRun: o.DryRun, TakeOver: o.TakeOver, Output: o.Output, Format: output.Format(o.Format)}
+	return create.ClusterOptions{
+		DryRun: o.DryRun, TakeOver: o.TakeOver, Output: o.Output, Format: output.Format(o.Format), Confirm: confirmation(o.Yes, o.Ask, "nothing was changed"),
+	}
 }
 
 // CreateCluster runs the stage Cluster: it installs the cluster, or makes a running one match the directory.

@@ -63,7 +63,12 @@ type Config struct {
 
 	// Optional components to install. An empty list installs none. The default
 	// is `[ingress]`, but none on local and libvirt.
-	Addons []string `json:"addons,omitzero" enum:"ingress,metrics"`
+	Addons []string `json:"addons,omitzero"`
+
+	// The addresses that the add-on `loadbalancer` gives to Services, such as
+	// `10.0.255.1-10.0.255.50`, or a CIDR. They lie in the machine network, and
+	// nothing else may use them. On local and libvirt, leave this out.
+	LoadBalancerAddresses string `json:"loadBalancerAddresses,omitempty"`
 }
 
 // Metadata names the cluster.

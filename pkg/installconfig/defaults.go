@@ -3,8 +3,6 @@ package installconfig
 import (
 	"cmp"
 	"net/netip"
-
-	"github.com/installer/installer/pkg/api"
 )
 
 // Defaults are the values that Parse gives to the fields that a file leaves out. An install
@@ -53,11 +51,11 @@ func firstDefaults() Defaults {
 	machines := netip.MustParsePrefix("10.0.0.0/16")
 	return Defaults{
 		Platforms: map[string]PlatformDefaults{
-			"local":     {Replicas: 1, Addons: []string{}},
-			"libvirt":   {Replicas: 1, MachineNetwork: netip.MustParsePrefix("192.168.126.0/24"), Addons: []string{}},
-			"none":      {Replicas: 3, MachineNetwork: machines, Addons: []string{api.IngressAddon}},
-			"aws":       {Replicas: 3, MachineNetwork: machines, Addons: []string{api.IngressAddon}},
-			"openstack": {Replicas: 3, MachineNetwork: machines, Addons: []string{api.IngressAddon}},
+			"local":     {Replicas: 1, Addons: defaultAddons("local")},
+			"libvirt":   {Replicas: 1, MachineNetwork: netip.MustParsePrefix("192.168.126.0/24"), Addons: defaultAddons("libvirt")},
+			"none":      {Replicas: 3, MachineNetwork: machines, Addons: defaultAddons("none")},
+			"aws":       {Replicas: 3, MachineNetwork: machines, Addons: defaultAddons("aws")},
+			"openstack": {Replicas: 3, MachineNetwork: machines, Addons: defaultAddons("openstack")},
 		},
 		ComputeName:       "worker",
 		MaxUnavailable:    1,

@@ -1,6 +1,7 @@
 package installconfig
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -17,6 +18,11 @@ type Kubernetes struct {
 	// there are. A new cluster gets the installer's default, and a running one
 	// keeps its own. `upgrade cluster` applies a change.
 	Version string `json:"version,omitempty"`
+
+	// Whether the masters' taint is `node-role.kubernetes.io/control-plane`,
+	// which most charts tolerate, or `node-role.kubernetes.io/master`. The
+	// default is master.
+	ControlPlaneTaint string `json:"controlPlaneTaint,omitempty" enum:"control-plane,master"`
 
 	// Settings of the API servers.
 	APIServer APIServer `json:"apiServer,omitzero"`
@@ -101,6 +107,19 @@ func (k *Kubernetes) complete(r *report) {
 		}
 	}
 	k.APIServer.complete(r, "kubernetes.apiServer")
+}
+
+// MasterTaint returns the key of the taint that keeps pods off the masters.
+func (k Kubernetes) MasterTaint() string {
+	return "node-role.kubernetes.io/" + cmp.Or(k.ControlPlaneTaint, "master")
+}
+
+func (c *Config) checkMasterTaint(r *report) {
+	for i, taint := range c.ControlPlane.Taints {
+		if c.Kubernetes.ControlPlaneTaint == "control-plane" && taint.Key == c.Kubernetes.MasterTaint() {
+			r.errorf(schema.Index("controlPlane.taints", i)+".key", "kubernetes.controlPlaneTaint sets this taint; remove it here")
+		}
+	}
 }
 
 func (a *APIServer) complete(r *report, path string) {

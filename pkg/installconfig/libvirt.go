@@ -51,7 +51,7 @@ var (
 
 func (*Libvirt) traits() platformTraits {
 	// The network and broadcast addresses, the host and the bootstrap machine.
-	return platformTraits{reservedAddresses: 4}
+	return platformTraits{reservedAddresses: 4, ownsNetwork: true}
 }
 
 func (l *Libvirt) complete(r *report, c *Config, defaults Defaults) {

@@ -5,7 +5,7 @@ type Local struct{}
 
 func (*Local) traits() platformTraits {
 	// The first nine addresses and the broadcast address are the platform's own.
-	return platformTraits{reservedAddresses: 10}
+	return platformTraits{reservedAddresses: 10, ownsNetwork: true}
 }
 
 func (*Local) complete(*report, *Config, Defaults) {}

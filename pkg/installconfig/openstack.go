@@ -95,7 +95,7 @@ var (
 func (*OpenStack) traits() platformTraits {
 	// The network and broadcast addresses, the router, DHCP, and the bootstrap
 	// and service machines.
-	return platformTraits{reservedAddresses: 6}
+	return platformTraits{reservedAddresses: 6, allocatesBelow: true}
 }
 
 func (o *OpenStack) complete(r *report, c *Config, _ Defaults) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/installconfig/internal/schema"
 	"github.com/installer/installer/pkg/installconfig/internal/yamltree"
@@ -14,7 +15,11 @@ import (
 var configSchema = sync.OnceValue(newSchema)
 
 func newSchema() *schema.Field {
-	return schema.Of(reflect.TypeFor[Config](), extraKeys)
+	root := schema.Of(reflect.TypeFor[Config](), extraKeys)
+	addons := root.Field("addons")
+	addons.Enum = addon.Names(func(addon.Addon) bool { return true })
+	addons.Elem.Enum = addons.Enum
+	return root
 }
 
 // Parse reads a config from YAML or JSON, applies its defaults and checks it.
@@ -71,10 +76,8 @@ func (c *Config) complete(r *report, defaults Defaults) {
 	c.checkImageSources(r)
 	c.Kubernetes.complete(r)
 	c.checkKubeletFields(r)
-	if c.Addons == nil {
-		c.Addons = append(c.Addons, defaults.on(c.Platform).Addons...)
-	}
-	checkUnique(r, "addons", c.Addons)
+	c.checkMasterTaint(r)
+	c.completeAddons(r, traits, defaults)
 }
 
 func (c *Config) completeVersion(r *report) {

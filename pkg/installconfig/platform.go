@@ -55,6 +55,10 @@ type platformTraits struct {
 	// reservedAddresses counts those of a network that no master or worker gets.
 	reservedAddresses int
 	publishInternal   bool
+	// ownsNetwork is set where the platform hands out every address, from the bottom up.
+	ownsNetwork bool
+	// allocatesBelow is set where the cloud hands out the addresses below those of Services.
+	allocatesBelow bool
 }
 
 // Name returns the platform's key, such as "local".

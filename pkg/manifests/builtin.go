@@ -1,5 +1,7 @@
 package manifests
 
+import "strings"
+
 // Purpose is what a built-in manifest means to an install.
 type Purpose struct {
 	// Needed is set where the install cannot complete without the file's objects.
@@ -14,8 +16,6 @@ var purposes = map[string]Purpose{
 	"manifests/config-crds.yaml":                     {Needed: true},
 	"manifests/cluster-agent-rbac.yaml":              {Needed: true},
 	"manifests/coredns.yaml":                         {Needed: true},
-	"manifests/addon-ingress.yaml":                   {Needed: true},
-	"manifests/addon-metrics.yaml":                   {Needed: true},
 	"manifests/cluster-config.yaml":                  {Record: true},
 	"manifests/cluster-ssh-keys.yaml":                {Record: true},
 	"manifests/cluster-dns-02-config.yml":            {Record: true},
@@ -31,7 +31,9 @@ func BuiltIn() map[string]Purpose {
 	all := map[string]Purpose{}
 	for _, template := range Templates() {
 		path := renderedPath(template.Path)
-		all[path] = purposes[path]
+		if all[path] = purposes[path]; strings.HasPrefix(template.Path, addonPrefix) {
+			all[path] = Purpose{Needed: true}
+		}
 	}
 	return all
 }

@@ -9,12 +9,14 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"text/template"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/installer/installer/data"
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/internal/input"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
@@ -45,7 +47,7 @@ type view struct {
 	HostPrefix                        int
 	CoreDNSImage                      string
 	KubeadminID, KubeadminSecret      string
-	// IngressImage and MetricsImage are empty while their add-ons are off.
+	// IngressImage and MetricsImage are older than Image, and are empty while their add-ons are off.
 	IngressImage, MetricsImage string
 	// APIServingCA and KubeletCA are in base64.
 	APIServingCA, KubeletCA string
@@ -53,7 +55,26 @@ type view struct {
 	SSHKeys string
 	// InstallConfig is the config as YAML, without secrets.
 	InstallConfig string
+	// MasterTaints has the keys of the taints that the masters can have.
+	MasterTaints []string
+
+	addons  []string
+	release api.Release
 }
+
+// Has reports whether an add-on is on.
+func (v view) Has(name string) bool { return slices.Contains(v.addons, name) }
+
+// Image returns that of a component of the release.
+func (v view) Image(name string) (string, error) {
+	component, ok := v.release.Component(name)
+	if !ok {
+		return "", fmt.Errorf("release %s has no %s", v.release.Version, name)
+	}
+	return component.Image, nil
+}
+
+const addonPrefix = "templates/addon-"
 
 var functions = template.FuncMap{
 	"fields": strings.Fields,
@@ -77,6 +98,12 @@ func Templates() []api.File {
 		text, _ := data.FS.ReadFile("manifests/" + entry.Name())
 		templates[i] = api.File{Path: "templates/" + entry.Name(), Data: text}
 	}
+	for _, a := range addon.All() {
+		if text := a.Template(); text != nil {
+			templates = append(templates, api.File{Path: addonPrefix + a.Name + ".yaml", Data: text})
+		}
+	}
+	slices.SortFunc(templates, func(a, b api.File) int { return strings.Compare(a.Path, b.Path) })
 	return templates
 }
 
@@ -141,7 +168,14 @@ func newView(v Values) (view, error) {
 	ingress, _ := v.Release.Component("traefik")
 	metrics, _ := v.Release.Component("metrics-server")
 	id, secret, _ := strings.Cut(v.KubeadminPassword, ".")
+	taints := []string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"}
+	for _, taint := range v.Config.ControlPlane.Taints {
+		taints = append(taints, taint.Key)
+	}
 	return view{
+		addons:          v.Config.Addons,
+		release:         v.Release,
+		MasterTaints:    slices.Compact(slices.Sorted(slices.Values(taints))),
 		ClusterID:       v.ClusterID,
 		InfraID:         v.InfraID,
 		ClusterDomain:   v.Config.ClusterDomain(),

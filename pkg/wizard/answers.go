@@ -3,9 +3,11 @@ package wizard
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/pkg/installconfig"
 )
 
@@ -50,5 +52,8 @@ func (a answers) yaml() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	// These are no defaults, which would change what older configs mean.
+	config.Kubernetes.ControlPlaneTaint = "control-plane"
+	config.Addons = addon.Names(func(a addon.Addon) bool { return slices.Contains(a.SuggestedOn, config.Platform.Name()) })
 	return yaml.Marshal(config)
 }

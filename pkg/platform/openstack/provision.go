@@ -41,6 +41,9 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 	if err != nil {
 		return platform.Provisioned{}, err
 	}
+	if err := l.allowServiceAddresses(ctx, outputs.NetworkID); err != nil {
+		return platform.Provisioned{}, err
+	}
 	if l.BootstrapGone {
 		if err := p.finishService(ctx, l, outputs.APIFloatingIP); err != nil {
 			return platform.Provisioned{}, err

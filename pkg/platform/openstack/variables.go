@@ -18,6 +18,7 @@ type (
 		ExternalDNS     []netip.Addr               `json:"external_dns,omitempty"`
 		APIFloatingIP   netip.Addr                 `json:"api_floating_ip,omitzero"`
 		SSH             bool                       `json:"ssh"`
+		ServicePorts    bool                       `json:"service_ports"`
 		Trunks          bool                       `json:"trunks"`
 		ServerGroup     string                     `json:"server_group"`
 		ImageID         string                     `json:"image_id"`
@@ -96,12 +97,13 @@ func (l *layout) clusterVariables(userData map[string]string) clusterVariables {
 		Mark:    markVariable{l.mark(), l.mark().Label()},
 		Network: networkVariable{
 			CIDR: l.network(), Router: api.Host(l.network(), routerIndex), Service: l.service.address,
-			FirstFree: l.firstFree, LastFree: broadcast(l.network()).Prev(),
+			FirstFree: l.firstFree, LastFree: l.lastFree(),
 		},
 		ExternalNetwork: externalVariable{l.external.ID, l.external.Name},
 		ExternalDNS:     l.settings.ExternalDNS,
 		APIFloatingIP:   l.settings.APIFloatingIP,
 		SSH:             len(l.Config.SSHKeys()) > 0,
+		ServicePorts:    l.serviceAddresses().First.IsValid(),
 		Trunks:          l.trunks,
 		ServerGroup:     l.name(api.MasterPool) + " " + l.mark().Label(),
 		ImageID:         l.image.ID,

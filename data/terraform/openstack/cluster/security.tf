@@ -16,11 +16,18 @@ locals {
     node-ports-udp = { protocol = "udp", from = 30000, to = 32767, source = local.inside }
   }
 
+  # A rule cannot name the address that is called, so these open the nodes' own ports too, but for etcd's.
+  service_rules = { for name, rule in {
+    services-tcp-low  = { protocol = "tcp", from = 1, to = 2378, source = local.inside }
+    services-tcp-high = { protocol = "tcp", from = 2381, to = 65535, source = local.inside }
+    services-udp      = { protocol = "udp", from = 1, to = 65534, source = local.inside }
+  } : name => rule if var.service_ports }
+
   rules = {
-    worker = merge(local.node_rules, {
+    worker = merge(local.node_rules, local.service_rules, {
       node-api = { protocol = "tcp", from = 19531 }
     })
-    master = merge(local.node_rules, {
+    master = merge(local.node_rules, local.service_rules, {
       api                = { protocol = "tcp", from = 6443, source = local.inside }
       config             = { protocol = "tcp", from = 22623, source = local.inside }
       journal            = { protocol = "tcp", from = 19531, source = local.inside }

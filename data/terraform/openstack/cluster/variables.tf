@@ -22,6 +22,11 @@ variable "network" {
   })
 }
 
+variable "service_ports" {
+  description = "Whether nodes take traffic for Services of type LoadBalancer, which may have any port."
+  type        = bool
+}
+
 variable "external_network" {
   description = "The network that provides floating IPs."
   type = object({

@@ -65,9 +65,8 @@ func Ask(ctx context.Context, address netip.Addr) (report Report, err error) {
 	return report, err
 }
 
-// Serve answers on api.AgentHealthPort until ctx ends.
-func Serve(ctx context.Context) error {
-	mux := http.NewServeMux()
+// Serve answers on api.AgentHealthPort until ctx ends. mux has the node's other checks.
+func Serve(ctx context.Context, mux *http.ServeMux) error {
 	mux.HandleFunc("GET "+Path, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(Report{Disks: disks("/var/lib/kubelet", "/var/lib/containerd", EtcdFolder)})

@@ -15,38 +15,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/probe"
 	"github.com/installer/installer/pkg/api"
-	"github.com/installer/installer/pkg/pki"
 )
-
-const ingressNamespace, ingressSecret = "openshift-ingress", "default-certificate"
-
-// addon is what the masters do for an add-on, beyond its manifest.
-type addon struct {
-	check
-	certificate certificate
-}
-
-func (o Operator) allAddons() []addon {
-	return []addon{
-		{check{api.IngressAddon, o.checkIngress}, certificate{ingressNamespace, ingressSecret, pki.Ingress, "*.apps." + o.Config.Domain}},
-		{check{api.MetricsAddon, o.checkMetrics}, certificate{metav1.NamespaceSystem, "metrics-server", pki.APIServing, "metrics-server.kube-system.svc"}},
-	}
-}
-
-func (o Operator) addons() []addon {
-	return slices.DeleteFunc(o.allAddons(), func(a addon) bool { return !slices.Contains(o.Config.Addons, a.name) })
-}
 
 // forgetAddons deletes the ClusterOperators of the add-ons that were turned off, whose last reports would otherwise stand.
 func (o Operator) forgetAddons(ctx context.Context) error {
-	for _, a := range o.allAddons() {
-		if slices.Contains(o.Config.Addons, a.name) {
-			continue
-		}
-		err := o.Client.Dynamic.Resource(api.ConfigResource("clusteroperators")).Delete(ctx, a.name, metav1.DeleteOptions{})
+	for _, name := range addon.Names(func(a addon.Addon) bool { return !slices.Contains(o.Config.Addons, a.Name) }) {
+		err := o.Client.Dynamic.Resource(api.ConfigResource("clusteroperators")).Delete(ctx, name, metav1.DeleteOptions{})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
@@ -54,73 +32,136 @@ func (o Operator) forgetAddons(ctx context.Context) error {
 	return nil
 }
 
+type prober func(context.Context, []*corev1.Node) finding
+
 func (o Operator) addonChecks() (checks []check) {
-	for _, a := range o.addons() {
-		checks = append(checks, a.check)
+	for _, a := range addon.Among(o.Config.Addons) {
+		parts := o.probers(a)
+		checks = append(checks, check{a.Name, func(ctx context.Context, nodes []*corev1.Node) finding {
+			whole := finding{available: true}
+			for _, part := range parts {
+				found := part(ctx, nodes)
+				whole.available, whole.failures = whole.available && found.available, append(whole.failures, found.failures...)
+			}
+			return whole
+		}})
 	}
 	return checks
 }
 
-// checkIngress wants the default certificate from port 443 of every Ready node that has one of Traefik's pods.
-func (o Operator) checkIngress(ctx context.Context, nodes []*corev1.Node) finding {
-	secret, err := o.Client.CoreV1().Secrets(ingressNamespace).Get(ctx, ingressSecret, metav1.GetOptions{})
-	if err != nil {
-		return finding{failures: []error{err}}
+func (o Operator) probers(a addon.Addon) (parts []prober) {
+	if resource := a.Probe.List; resource != nil {
+		parts = append(parts, o.lists(schema.GroupVersionResource(*resource)))
 	}
-	pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
-	if err != nil {
-		return finding{failures: []error{fmt.Errorf("the Secret %s: %w", ingressSecret, err)}}
+	if target := a.Probe.Pods; target != nil {
+		parts = append(parts, o.podsAnswer(*target))
 	}
-	pods, err := o.Client.CoreV1().Pods(ingressNamespace).List(ctx, metav1.ListOptions{LabelSelector: "k8s-app=traefik", ResourceVersion: "0"})
-	if err != nil {
-		return finding{failures: []error{err}}
+	if target := a.Probe.Nodes; target != nil {
+		endpoint := probe.NewEndpoint(target.Port, target.Path, nil)
+		parts = append(parts, func(ctx context.Context, nodes []*corev1.Node) finding {
+			return onNodes(readyNodes(nodes), "no node is Ready", func(address netip.Addr) error { return endpoint.Check(ctx, address) })
+		})
 	}
-	hosts := slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool {
-		return !isReady(node) || !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node.Name })
-	})
-	if len(hosts) == 0 {
-		return finding{failures: []error{errors.New("no Ready node has a pod of the DaemonSet traefik")}}
+	if target := a.Probe.HostPort; target != nil {
+		parts = append(parts, o.hostsPresent(*target, *a.Certificate))
 	}
-	failures := probe.Each(hosts, func(node *corev1.Node) error {
-		if err := presents(ctx, kube.Address(node), pair); err != nil {
+	return parts
+}
+
+func failed(err error) finding { return finding{failures: []error{err}} }
+
+// onNodes is available while one of the nodes passes.
+func onNodes(nodes []*corev1.Node, none string, check func(netip.Addr) error) finding {
+	if len(nodes) == 0 {
+		return failed(errors.New(none))
+	}
+	failures := probe.Each(nodes, func(node *corev1.Node) error {
+		if err := check(kube.Address(node)); err != nil {
 			return fmt.Errorf("%s: %w", node.Name, err)
 		}
 		return nil
 	})
-	if waiting := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" }); waiting >= 0 {
-		failures = append(failures, fmt.Errorf("the pod %s has no node: are ports 80 and 443 free?", pods.Items[waiting].Name))
+	return finding{available: len(failures) < len(nodes), failures: failures}
+}
+
+func (o Operator) lists(resource schema.GroupVersionResource) prober {
+	return func(ctx context.Context, _ []*corev1.Node) finding {
+		ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
+		defer cancel()
+		list, err := o.Client.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
+		switch {
+		case err != nil:
+			return failed(fmt.Errorf("the API %s: %w", resource.Group, err))
+		case len(list.Items) == 0:
+			return failed(fmt.Errorf("the API %s lists no %s", resource.Group, resource.Resource))
+		}
+		return finding{available: true}
 	}
-	return finding{available: len(failures) < len(hosts), failures: failures}
+}
+
+func (o Operator) pods(ctx context.Context, target addon.Target) ([]corev1.Pod, error) {
+	pods, err := o.Client.CoreV1().Pods(target.Namespace).List(ctx, metav1.ListOptions{LabelSelector: target.Selector, ResourceVersion: "0"})
+	return pods.Items, err
+}
+
+func (o Operator) podsAnswer(target addon.Target) prober {
+	endpoint := probe.NewEndpoint(target.Port, target.Path, nil)
+	return func(ctx context.Context, _ []*corev1.Node) finding {
+		pods, err := o.pods(ctx, target)
+		pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
+			return pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning
+		})
+		if err != nil {
+			return failed(err)
+		} else if len(pods) == 0 {
+			return failed(fmt.Errorf("no pod with %s runs in %s", target.Selector, target.Namespace))
+		}
+		failures := probe.Each(pods, func(pod corev1.Pod) error { return endpoint.CheckHost(ctx, pod.Status.PodIP) })
+		return finding{available: len(failures) < len(pods), failures: failures}
+	}
+}
+
+func (o Operator) hostsPresent(target addon.Target, c addon.Certificate) prober {
+	return func(ctx context.Context, nodes []*corev1.Node) finding {
+		secret, err := o.Client.CoreV1().Secrets(c.Namespace).Get(ctx, c.Secret, metav1.GetOptions{})
+		if err != nil {
+			return failed(err)
+		}
+		pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
+		if err != nil {
+			return failed(fmt.Errorf("the Secret %s: %w", c.Secret, err))
+		}
+		pods, err := o.pods(ctx, target)
+		if err != nil {
+			return failed(err)
+		}
+		hosts := slices.DeleteFunc(readyNodes(nodes), func(node *corev1.Node) bool {
+			return !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node.Name })
+		})
+		found := onNodes(hosts, "no Ready node has a pod with "+target.Selector, func(address netip.Addr) error {
+			return presents(ctx, netip.AddrPortFrom(address, target.Port), pair)
+		})
+		if waiting := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" }); waiting >= 0 {
+			found.failures = append(found.failures, fmt.Errorf("the pod %s has no node: are its host ports free?", pods[waiting].Name))
+		}
+		return found
+	}
 }
 
 // presents compares certificates, since the user's own may have any signer.
-func presents(ctx context.Context, address netip.Addr, pair tls.Certificate) error {
+func presents(ctx context.Context, address netip.AddrPort, pair tls.Certificate) error {
 	dialer := tls.Dialer{
 		NetDialer: &net.Dialer{Timeout: probe.Timeout},
 		Config: &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(state tls.ConnectionState) error {
 			if !bytes.Equal(state.PeerCertificates[0].Raw, pair.Certificate[0]) {
-				return errors.New("port 443 does not show the default certificate")
+				return fmt.Errorf("port %d does not show the default certificate", address.Port())
 			}
 			return nil
 		}},
 	}
-	conn, err := dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(address, 443).String())
+	conn, err := dialer.DialContext(ctx, "tcp", address.String())
 	if err == nil {
 		_ = conn.Close()
 	}
 	return err
-}
-
-// checkMetrics asks what `kubectl top nodes` asks.
-func (o Operator) checkMetrics(ctx context.Context, _ []*corev1.Node) finding {
-	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
-	defer cancel()
-	usage, err := o.Client.Dynamic.Resource(schema.GroupVersionResource{Group: "metrics.k8s.io", Version: "v1beta1", Resource: "nodes"}).List(ctx, metav1.ListOptions{})
-	switch {
-	case err != nil:
-		return finding{failures: []error{fmt.Errorf("the metrics API: %w", err)}}
-	case len(usage.Items) == 0:
-		return finding{failures: []error{errors.New("the metrics API has no node's usage")}}
-	}
-	return finding{available: true}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/members"
 	"github.com/installer/installer/pkg/agent/internal/probe"
+	"github.com/installer/installer/pkg/agent/internal/vip"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/pki"
 )
@@ -95,6 +96,7 @@ func (o Operator) lead(ctx context.Context) error {
 	group.Go(func() error {
 		return loop.Until(ctx, o.Log, "Removing the reports of add-ons that are off", o.forgetAddons)
 	})
+	group.Go(func() error { return vip.Assign(ctx, o.Log, o.Client, o.Config.ServiceAddresses, nodes.List) })
 	group.Go(func() error { return o.watchGeneration(ctx, forReports) })
 	group.Go(func() error { return o.keepReporting(ctx, nodes, forReports) })
 	return group.Wait()

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -19,6 +20,8 @@ const (
 	masterRole       = rolePrefix + "master"
 	controlPlaneRole = rolePrefix + "control-plane"
 	workerRole       = rolePrefix + "worker"
+	// ownTaint marks a Node whose control-plane taint is ours to remove. Users may have set one before we did.
+	ownTaint = "machine.openshift.io/control-plane-taint"
 )
 
 // poolOf takes a Node's word for its pool, except that only the member list makes a master.
@@ -41,7 +44,7 @@ func (o Operator) setRoles(ctx context.Context, nodes []*corev1.Node) error {
 	pools := o.pools().List
 	var errs []error
 	for _, node := range nodes {
-		wanted := withRoles(node, o.Masters.Has(node.Name), schedulable)
+		wanted := withRoles(node, o.Masters.Has(node.Name), schedulable, cmp.Or(o.Config.MasterTaint, masterRole))
 		if i := slices.IndexFunc(pools, func(p api.Pool) bool { return p.Name == o.poolOf(node) }); i >= 0 {
 			applyPool(wanted, pools[i])
 		}
@@ -70,7 +73,7 @@ func (o Operator) mastersSchedulable(ctx context.Context) (bool, error) {
 }
 
 // withRoles returns a copy of node with the labels and the taint that its role calls for.
-func withRoles(node *corev1.Node, master, mastersSchedulable bool) *corev1.Node {
+func withRoles(node *corev1.Node, master, mastersSchedulable bool, taintKey string) *corev1.Node {
 	node = node.DeepCopy()
 	for role, due := range map[string]bool{masterRole: master, controlPlaneRole: master, workerRole: !master || mastersSchedulable} {
 		if due {
@@ -79,13 +82,26 @@ func withRoles(node *corev1.Node, master, mastersSchedulable bool) *corev1.Node 
 			delete(node.Labels, role)
 		}
 	}
-	taint := corev1.Taint{Key: masterRole, Effect: corev1.TaintEffectNoSchedule}
-	isTaint := func(t corev1.Taint) bool { return t.MatchTaint(&taint) }
-	switch {
-	case master && mastersSchedulable:
-		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isTaint)
-	case master && !slices.ContainsFunc(node.Spec.Taints, isTaint):
-		node.Spec.Taints = append(node.Spec.Taints, taint)
+	if !master {
+		return node
+	}
+	setTaint(node, masterRole, taintKey == masterRole && !mastersSchedulable)
+	if taintKey == controlPlaneRole {
+		metav1.SetMetaDataAnnotation(&node.ObjectMeta, ownTaint, "")
+		setTaint(node, controlPlaneRole, !mastersSchedulable)
+	} else if metav1.HasAnnotation(node.ObjectMeta, ownTaint) {
+		delete(node.Annotations, ownTaint)
+		setTaint(node, controlPlaneRole, false)
 	}
 	return node
+}
+
+func setTaint(node *corev1.Node, key string, due bool) {
+	taint := corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule}
+	isTaint := func(t corev1.Taint) bool { return t.MatchTaint(&taint) }
+	if !due {
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isTaint)
+	} else if !slices.ContainsFunc(node.Spec.Taints, isTaint) {
+		node.Spec.Taints = append(node.Spec.Taints, taint)
+	}
 }

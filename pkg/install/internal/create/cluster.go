@@ -31,7 +31,7 @@ type ClusterOptions struct {
 	ReleasePath string
 	// Rollback moves it to the release that it had before.
 	Rollback bool
-	// Replace names machines to make anew. Confirm fails unless the user agrees to a loss of data.
+	// Replace names machines to make anew. Confirm fails unless the user agrees to a loss of data; nil never agrees.
 	Replace []string
 	Confirm func(ctx context.Context, question string) error
 	// Output gets the plan in a dry run, and whenever there is a Format.
@@ -109,7 +109,7 @@ func (c *clusterRun) steps() []step {
 		{changing, c.makePlan},
 		{moving, c.checkStep},
 		{changing, c.printPlan},
-		{c.isReplacing, c.confirmVolumes},
+		{changing, c.confirmVolumes},
 		{changing, c.takeLease},
 		{moving, c.beginStep},
 		{changing, c.takeEdits},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/ignition"
@@ -75,7 +76,7 @@ func (c *clusterRun) amendFiles() error {
 		return nil
 	}
 	if c.otherRelease == nil {
-		return c.trustIngress()
+		return c.trustAddons()
 	}
 	files, err := c.ScaledManifests()
 	for _, file := range files {
@@ -84,14 +85,16 @@ func (c *clusterRun) amendFiles() error {
 	return err
 }
 
-// trustIngress adds the CA of *.apps to auth/kubeconfig, where an install with the add-on has it.
-func (c *clusterRun) trustIngress() error {
-	if !slices.Contains(c.Outside.Config.Addons, api.IngressAddon) {
-		return nil
+// trustAddons adds the add-ons' CAs to auth/kubeconfig, where an install with them has them.
+func (c *clusterRun) trustAddons() error {
+	for _, signer := range addon.Signers[pki.Authority](c.Outside.Config.Addons) {
+		kubeconfig, err := workdir.Trusting(c.store.LastUsed(graph.AuthID, graph.KubeconfigFile), c.Keys.Value().Authorities[signer].Cert)
+		if err == nil {
+			err = c.store.Amend(graph.AuthID, graph.KubeconfigFile, kubeconfig)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	kubeconfig, err := workdir.Trusting(c.store.LastUsed(graph.AuthID, graph.KubeconfigFile), c.Keys.Value().Authorities[pki.Ingress].Cert)
-	if err != nil {
-		return err
-	}
-	return c.store.Amend(graph.AuthID, graph.KubeconfigFile, kubeconfig)
+	return nil
 }

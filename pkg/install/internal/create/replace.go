@@ -71,6 +71,9 @@ func (c *clusterRun) confirmVolumes(ctx context.Context) error {
 			continue
 		}
 		c.Log.Warnf("%s holds the data of these volumes: %s", node.Name, output.Summarize(volumes))
+		if c.Confirm == nil {
+			return errors.New("nothing was changed, as that discards data; run `create cluster --yes` to agree")
+		}
 		if err := c.Confirm(ctx, "Discard the data of the volumes on "+node.Name+"?"); err != nil {
 			return err
 		}

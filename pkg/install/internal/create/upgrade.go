@@ -146,6 +146,9 @@ func (c *clusterRun) checkStep(ctx context.Context) error {
 // checkUpgrade finds, before a new minor is begun, what would stop it halfway.
 func (c *clusterRun) checkUpgrade(ctx context.Context) error {
 	s := c.step
+	if c.plan.Adopt != nil {
+		c.warnOfDNSPolicies(ctx)
+	}
 	commits := s.record.MastersHad == "" && upgrade.ServedMinor(s.from) != upgrade.ServedMinor(s.next)
 	if !commits && (!s.begins || upgrade.Minor(s.target) == versions.MinorOf(s.from.Version)) {
 		return nil
@@ -182,6 +185,16 @@ func (c *clusterRun) checkUpgrade(ctx context.Context) error {
 		return exit.Cluster.Wrap(fmt.Errorf("the cluster is not ready for Kubernetes %s:\n  %s", minor, strings.Join(slices.Compact(slices.Sorted(slices.Values(faults))), "\n  ")))
 	}
 	return nil
+}
+
+// warnOfDNSPolicies is for a cluster of the first release, whose CoreDNS is on port 5353.
+func (c *clusterRun) warnOfDNSPolicies(ctx context.Context) {
+	names, err := c.cluster.PoliciesAllowingOnly(ctx, 5353, 53)
+	if err != nil {
+		c.Log.Debugf("The NetworkPolicies were not read: %v", err)
+	} else if names != nil {
+		c.Log.Warnf("CoreDNS moves from port 5353 to 53, which these NetworkPolicies must allow too: %s", output.Summarize(names))
+	}
 }
 
 // beginStep records all that a resume or a rollback needs, before the directory takes the new release.

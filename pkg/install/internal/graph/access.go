@@ -13,6 +13,7 @@ import (
 	clientcmd "k8s.io/client-go/tools/clientcmd/api/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/installconfig"
@@ -25,8 +26,8 @@ func (a *Assets) defineAccess() {
 		config, site, keys, admin, password := a.Config.In(in), a.Site.In(in), a.Keys.In(in), a.admin.In(in), a.password.In(in)
 		return func() ([]api.File, error) {
 			trusted := keys.Trusted(pki.APIServing)
-			if slices.Contains(config.Addons, api.IngressAddon) {
-				trusted = slices.Concat(trusted, keys.Trusted(pki.Ingress))
+			for _, signer := range addon.Signers[pki.Authority](config.Addons) {
+				trusted = slices.Concat(trusted, keys.Trusted(signer))
 			}
 			data, err := renderKubeconfig(config, site.APIAddress, trusted, *admin)
 			return []api.File{{Path: KubeconfigFile, Data: data}, {Path: PasswordFile, Data: []byte(*password)}}, err

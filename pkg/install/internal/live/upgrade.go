@@ -68,6 +68,28 @@ func (c *Cluster) Budgets(ctx context.Context) (budgets []policyv1.PodDisruption
 	return budgets, err
 }
 
+// PoliciesAllowingOnly names the NetworkPolicies that let pods call one port, and do not name another.
+func (c *Cluster) PoliciesAllowingOnly(ctx context.Context, port, other int) (names []string, err error) {
+	list, err := c.Kube.NetworkingV1().NetworkPolicies("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for _, policy := range list.Items {
+		allows := map[int]bool{}
+		for _, rule := range policy.Spec.Egress {
+			for _, allowed := range rule.Ports {
+				if allowed.Port != nil {
+					allows[allowed.Port.IntValue()] = true
+				}
+			}
+		}
+		if allows[port] && !allows[other] {
+			names = append(names, policy.Namespace+"/"+policy.Name)
+		}
+	}
+	return names, nil
+}
+
 var startTime = regexp.MustCompile(`(?m)^process_start_time_seconds .*$`)
 
 // APIMetrics returns the metrics of as many of the API servers as new connections through their balancer lead to.

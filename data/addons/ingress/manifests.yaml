@@ -207,6 +207,7 @@ spec:
       dnsConfig:
         options: [{name: timeout, value: "1"}, {name: attempts, value: "5"}]
       tolerations:
+        - {key: node-role.kubernetes.io/control-plane, operator: Exists}
         - {key: node-role.kubernetes.io/master, operator: Exists}
       containers:
         - name: traefik

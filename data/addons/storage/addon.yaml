@@ -1,0 +1,4 @@
+suggestedOn: [local, libvirt, none, aws, openstack]
+probe:
+  list: {group: storage.k8s.io, version: v1, resource: storageclasses}
+  pods: {namespace: local-path-storage, selector: k8s-app=local-path-provisioner, port: 8080, path: /ready}

@@ -1,0 +1,125 @@
+// Package addon reads the add-ons' folders in data/addons. docs/contributing.md describes one.
+package addon
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/installer/installer/data"
+)
+
+// Addon is an addon.yaml.
+type Addon struct {
+	// Name is that of the folder, and of the ClusterOperator.
+	Name string `json:"-"`
+	// Platforms is empty for an add-on that works on all.
+	Platforms []string `json:"platforms"`
+	// DefaultOn lists where a config without `addons` gets it. Old directories rely on that, so only a new platform may be added.
+	DefaultOn []string `json:"defaultOn"`
+	// SuggestedOn lists where the wizard writes it.
+	SuggestedOn []string `json:"suggestedOn"`
+	// NeedsAddresses has the agents give addresses to Services of type LoadBalancer.
+	NeedsAddresses bool         `json:"needsAddresses"`
+	Certificate    *Certificate `json:"certificate"`
+	Probe          Probe        `json:"probe"`
+}
+
+// Certificate is one that the masters keep in a Secret, for a pod to serve with.
+type Certificate struct {
+	Namespace string `json:"namespace"`
+	Secret    string `json:"secret"`
+	Signer    string `json:"signer"`
+	// OwnSigner is set for an authority that masters get, and the kubeconfig trusts, only for this add-on.
+	OwnSigner bool `json:"ownSigner"`
+	// Hosts may hold {domain}.
+	Hosts []string `json:"hosts"`
+}
+
+// HostsIn returns the certificate's names in a cluster's domain.
+func (c Certificate) HostsIn(domain string) (hosts []string) {
+	for _, host := range c.Hosts {
+		hosts = append(hosts, strings.ReplaceAll(host, "{domain}", domain))
+	}
+	return hosts
+}
+
+// Probe is what the ClusterOperator reports. Each part that is set must pass.
+type Probe struct {
+	// List must find at least one object.
+	List *Resource `json:"list"`
+	// Pods must answer over HTTP, and Nodes likewise at every Ready node's own address.
+	Pods  *Target `json:"pods"`
+	Nodes *Target `json:"nodes"`
+	// HostPort must show the add-on's certificate on each Ready node that has one of the pods.
+	HostPort *Target `json:"hostPort"`
+}
+
+// Resource is one of the API.
+type Resource struct {
+	Group    string `json:"group"`
+	Version  string `json:"version"`
+	Resource string `json:"resource"`
+}
+
+// Target is a port of some pods or nodes.
+type Target struct {
+	Namespace string `json:"namespace"`
+	Selector  string `json:"selector"`
+	Port      uint16 `json:"port"`
+	Path      string `json:"path"`
+}
+
+// All returns the add-ons by name. Callers share them, and must not change them.
+var All = sync.OnceValue(func() (all []Addon) {
+	folders, _ := fs.ReadDir(data.FS, "addons") // it is embedded
+	for _, folder := range folders {
+		a := Addon{Name: folder.Name()}
+		if err := yaml.UnmarshalStrict(a.file("addon.yaml"), &a); err != nil {
+			panic(fmt.Sprintf("the embedded add-on %s is invalid: %v", a.Name, err))
+		}
+		all = append(all, a)
+	}
+	return all
+})
+
+func (a Addon) file(name string) []byte {
+	text, _ := data.FS.ReadFile("addons/" + a.Name + "/" + name) // each is optional
+	return text
+}
+
+// Template returns that of the add-on's manifests, or nil.
+func (a Addon) Template() []byte { return a.file("manifests.yaml") }
+
+// Components returns a list of pins as in the lock file, or nil.
+func (a Addon) Components() []byte { return a.file("components.yaml") }
+
+// Names lists the add-ons that pass a test. It is never nil.
+func Names(test func(Addon) bool) []string {
+	names := []string{}
+	for _, a := range All() {
+		if test(a) {
+			names = append(names, a.Name)
+		}
+	}
+	return names
+}
+
+// Among returns the add-ons of these names.
+func Among(names []string) []Addon {
+	return slices.DeleteFunc(slices.Clone(All()), func(a Addon) bool { return !slices.Contains(names, a.Name) })
+}
+
+// Signers names the authorities that serve only these add-ons.
+func Signers[Authority ~string](names []string) (signers []Authority) {
+	for _, a := range Among(names) {
+		if a.Certificate != nil && a.Certificate.OwnSigner {
+			signers = append(signers, Authority(a.Certificate.Signer))
+		}
+	}
+	return signers
+}
