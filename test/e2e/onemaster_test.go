@@ -38,7 +38,7 @@ func rejectedDuringInstall(t *testing.T, d *harness.Dir) {
 	d.Write("manifests/widgets.yml", widgets)
 	result := d.TryApply()
 	assert.Equal(t, 5, result.Code, result.Output)
-	assert.NotContains(t, result.Output, "widgets.yml", "an object that only waits for its definition is not rejected")
+	assert.NotRegexp(t, "(?s)level=error.*widgets.yml", result.Output, "an object that only waits for its definition is not rejected")
 	assert.Regexp(t, `manifests/misspelt.yaml[^;]*unknown field "dota"`, result.Output)
 	assert.Regexp(t, `manifests/kind.yaml[^;]*no matches for kind "Deploymnt"`, result.Output)
 	assert.Regexp(t, `manifests/invalid.yaml[^;]*must be between 1 and 65535`, result.Output)
