@@ -117,7 +117,7 @@ func listCommand(options *install.Options) *cobra.Command {
 			return i.ListClusters(ctx, os.Stdout, place, format)
 		})
 	placeFlags(clusters, &place, "")
-	cobra.CheckErr(clusters.MarkFlagRequired("platform"))
+	place.Platform, clusters.Flag("platform").DefValue = "local", "local"
 	return group("list", "Find clusters without their directories",
 		withOutput(withTimeout(options, "5m", clusters), &format, "print for a program", "json"))
 }
@@ -130,11 +130,18 @@ func placeFlags(cmd *cobra.Command, place *install.Place, condition string) {
 }
 
 func loadCommand(options *install.Options) *cobra.Command {
-	var archive string
-	image := useCase(options, "image ARCHIVE", "Import an OCI or Docker image archive into every node of a local cluster",
-		func(i *install.Installer, ctx context.Context) error { return i.LoadImage(ctx, archive) })
-	image.Args, image.ValidArgsFunction = cobra.ExactArgs(1), nil
-	image.PreRun = func(_ *cobra.Command, args []string) { archive = args[0] }
+	var archives []string
+	image := useCase(options, "image ARCHIVE...", "Import OCI or Docker image archives, or - for standard input, into every node of a local cluster",
+		func(i *install.Installer, ctx context.Context) error {
+			for _, archive := range archives {
+				if err := i.LoadImage(ctx, archive); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	image.Args, image.ValidArgsFunction = cobra.MinimumNArgs(1), nil
+	image.PreRun = func(_ *cobra.Command, args []string) { archives = args }
 	return group("load", "Put something on a cluster's nodes", image)
 }
 

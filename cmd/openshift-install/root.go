@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,12 +18,13 @@ func newRoot(options *install.Options) *cobra.Command {
 	root := group("openshift-install", "Create Kubernetes clusters, and remove them again",
 		createCommand(options), upgradeCommand(options), rollbackCommand(options), rebootCommand(options),
 		replaceCommand(options), restoreCommand(options), rotateCommand(options),
+		stopCommand(options), startCommand(options), shellCommand(options), journalCommand(options), mergeCommand(options),
 		waitCommand(options), destroyCommand(options), listCommand(options), loadCommand(options),
 		serveCommand(options), statusCommand(options), gatherCommand(options), validateCommand(options),
 		cacheCommand(options), explainCommand(), graphCommand(), versionCommand(), completionCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.PersistentFlags().StringVar(&options.Dir, "dir", ".", "the install directory")
+	root.PersistentFlags().StringVar(&options.Dir, "dir", cmp.Or(options.Getenv("OPENSHIFT_INSTALL_DIR"), "."), "the install directory; $OPENSHIFT_INSTALL_DIR sets the default")
 	root.PersistentFlags().StringVar(&level, "log-level", "info", "what standard error shows: debug, info, warn or error")
 	cobra.CheckErr(root.MarkPersistentFlagDirname("dir"))
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("log-level", choices("debug", "info", "warn", "error")))

@@ -27,6 +27,9 @@ mount -t tmpfs -o nosuid,nodev,mode=1777 tmpfs /tmp
 for folder in containerd kubelet; do
 	mount --bind --make-shared $kept/$folder /var/lib/$folder
 done
+for folder in $(findmnt --list --noheadings --output TARGET | sed -n "s|^$kept/host/|/|p"); do
+	mountpoint --quiet "$folder" || mount --bind "$kept/host$folder" "$folder"
+done
 for link in /sys/class/net/*; do
 	case ${link##*/} in
 	lo | eth0) ;;

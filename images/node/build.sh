@@ -7,7 +7,7 @@ shift
 here=$(dirname "$0")
 
 mmdebstrap --mode=root --variant=essential \
-	--include=systemd,systemd-sysv,dbus,ignition,containerd,runc,iptables,ipset,iproute2,mount,curl,ca-certificates,openssh-server,sudo \
+	--include=systemd,systemd-sysv,dbus,ignition,containerd,runc,iptables,ipset,iproute2,mount,curl,ca-certificates,openssh-server,sudo,less \
 	--dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
 	"$@" bookworm "$root"
 
@@ -35,7 +35,7 @@ for unit in systemd-sysctl.service systemd-binfmt.service systemd-modules-load.s
 done
 
 # The user is called core, as on Flatcar and Fedora CoreOS.
-chroot "$root" useradd --create-home --shell /bin/bash --password '*' core
+chroot "$root" useradd --create-home --shell /bin/bash --password '*' --groups systemd-journal core
 echo 'core ALL=(ALL) NOPASSWD: ALL' | install -m 0440 /dev/stdin "$root/etc/sudoers.d/core"
 echo 'AuthorizedKeysFile .ssh/authorized_keys .ssh/authorized_keys.d/ignition' >"$root/etc/ssh/sshd_config.d/ignition.conf"
 mkdir -p "$root/etc/systemd/system/ssh.service.d"

@@ -142,6 +142,23 @@ func (m Machine) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return m.group.runc(ctx, append([]string{"exec", m.Name}, args...)...)
 }
 
+// TerminalCommand is Command for a user at a terminal.
+func (m Machine) TerminalCommand(ctx context.Context, args ...string) *exec.Cmd {
+	return m.group.runc(ctx, append([]string{"exec", "--tty", "--env", "TERM=xterm", m.Name}, args...)...)
+}
+
+// PowerOff kills the machine, and keeps its disk.
+func (m Machine) PowerOff(ctx context.Context) error {
+	hold, err := m.hold()
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer hold.Close()
+	return m.stop(ctx, hold)
+}
+
 // stop kills the machine: a graceful halt would wait 90 seconds for the pods.
 func (m Machine) stop(ctx context.Context, hold *os.File) error {
 	if !exists(m.group.path("runc", m.Name)) {

@@ -35,8 +35,17 @@ func grantable() []string {
 	return names
 }
 
+// HostFolder is one that a node mounts. Only the node's mount namespace has it, so deleting the machine cannot reach it.
+type HostFolder struct {
+	Source, At string
+	ReadOnly   bool
+}
+
+// keptFolders has a second mount of each, from which restart-container.sh makes the first again.
+const keptFolders = "/run/initramfs/host"
+
 // NodeSpec describes a machine that boots from Ignition into systemd.
-func (m Machine) NodeSpec() *specs.Spec {
+func (m Machine) NodeSpec(folders ...HostFolder) *specs.Spec {
 	spec := m.baseSpec(grantable(), "/usr/local/sbin/boot-container")
 	spec.Mounts = append(spec.Mounts,
 		mount("/dev/pts", "devpts", "nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0620", "gid=5"),
@@ -50,6 +59,13 @@ func (m Machine) NodeSpec() *specs.Spec {
 		bind("/var/lib/containerd", m.path("containerd"), "rw"),
 		bind("/var/lib/kubelet", m.path("kubelet"), "rw"),
 	)
+	for _, folder := range folders {
+		access := "rw"
+		if folder.ReadOnly {
+			access = "ro"
+		}
+		spec.Mounts = append(spec.Mounts, bind(folder.At, folder.Source, access), bind(keptFolders+folder.At, folder.Source, access))
+	}
 	// Privileged pods ask for every device, and a cgroup can give no more than it has.
 	spec.Linux.Resources.Devices[0].Allow = true
 	return spec

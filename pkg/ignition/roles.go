@@ -146,7 +146,7 @@ func node(b *builder, c Cluster) {
 		b.units("cluster-policy.service")
 	}
 	b.file(api.SSHKeysFile, public, []byte(strings.Join(c.Config.Access().SSHKeys, "\n")))
-	registries(b, c.Config)
+	registries(b, c.Config, c.Site)
 
 	b.file("/etc/modules-load.d/cluster.conf", public, b.render("node/modules.conf"))
 	b.file("/etc/systemd/network/10-cluster.network", public, b.render("node/pods.network"))

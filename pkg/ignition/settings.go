@@ -66,9 +66,12 @@ func switches(on map[string]bool) string {
 }
 
 // registries adds the pull secret, and sends containerd to the mirrors first.
-func registries(b *builder, config *installconfig.Config) {
+func registries(b *builder, config *installconfig.Config, site api.Site) {
 	if config.PullSecret != "" {
 		b.file(api.PullSecretFile, secret, []byte(config.PullSecret))
+	}
+	for _, registry := range config.PlainRegistries(site) {
+		b.file("/etc/containerd/certs.d/"+registry.Name+"/hosts.toml", public, fmt.Appendf(nil, "server = \"http://%s\"\n", registry.Address))
 	}
 	var hosts []string
 	for _, image := range config.ImageDigestSources {

@@ -10,9 +10,12 @@ import (
 	"github.com/installer/installer/pkg/platform"
 )
 
-// LoadImage imports an OCI or Docker image archive into every node.
+// LoadImage imports an OCI or Docker image archive into every node. The archive may be gzipped, and "-" is standard input.
 func (i *Installer) LoadImage(ctx context.Context, archive string) error {
 	const instead = "push the image to a registry that the nodes can reach"
+	if archive == "-" {
+		archive = os.Stdin.Name()
+	}
 	archive, err := filepath.Abs(archive)
 	if err != nil {
 		return err

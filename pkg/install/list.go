@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -44,13 +45,21 @@ func (i *Installer) ListClusters(ctx context.Context, w io.Writer, place Place, 
 		return nil
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "INFRA ID\tAGE")
+	header, hasStates := "INFRA ID\tAGE", found[0].State != ""
+	if hasStates {
+		header += "\tSTATE\tDIRECTORY"
+	}
+	fmt.Fprintln(table, header)
 	for _, cluster := range found {
 		age := "unknown"
 		if !cluster.Created.IsZero() {
 			age = duration.HumanDuration(max(time.Since(cluster.Created), 0))
 		}
-		fmt.Fprintf(table, "%s\t%s\n", cluster.InfraID, age)
+		cells := []string{cluster.InfraID, age}
+		if hasStates {
+			cells = append(cells, cluster.State, cmp.Or(cluster.Dir, "unknown"))
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()
 }

@@ -108,3 +108,6 @@ type KubeconfigOptions struct {
 func (i *Installer) CreateKubeconfig(w io.Writer, o KubeconfigOptions) error {
 	return kubeconfig.Write(i.env, w, kubeconfig.Options(o))
 }
+
+// MergeKubeconfig adds the cluster to a kubeconfig of the user's, from which DestroyCluster removes it.
+func (i *Installer) MergeKubeconfig(path string) error { return kubeconfig.Merge(i.env, path) }

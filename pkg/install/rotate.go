@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/installer/installer/pkg/install/internal/create"
+	"github.com/installer/installer/pkg/install/internal/kubeconfig"
 	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/rotate"
 )
@@ -27,6 +28,9 @@ func (i *Installer) RotateCredentials(ctx context.Context, o RotateOptions) erro
 	parts, err := rotate.Parse(o.Only)
 	if err != nil {
 		return err
+	}
+	if !o.DryRun {
+		defer kubeconfig.Refresh(i.env)
 	}
 	return i.creator.Rotate(ctx, parts, create.ClusterOptions{DryRun: o.DryRun, Output: o.Output, Format: output.Format(o.Format)})
 }

@@ -28,8 +28,11 @@ func (c *Config) fixedFields() *Config {
 	}
 }
 
-// withoutMachineSettings returns a copy without defaultMachinePlatform, which acts through the machines' manifests.
+// withoutMachineSettings returns a copy without defaultMachinePlatform, which acts through the machines' manifests, and the host's ports.
 func (p Platform) withoutMachineSettings() Platform {
+	if p.Local != nil {
+		p.Local = &Local{Host: &LocalHost{Mounts: p.Local.Shared().Mounts}}
+	}
 	if p.AWS != nil {
 		p.AWS = new(*p.AWS)
 		p.AWS.DefaultMachinePlatform = nil

@@ -11,8 +11,7 @@ import (
 
 // Platform says where the machines run. Exactly one field is set.
 type Platform struct {
-	// Containers on this host, each a machine with its own systemd. It has no
-	// settings.
+	// Containers on this host, each a machine with its own systemd.
 	Local *Local `json:"local,omitempty"`
 
 	// Machines, DNS and a load balancer that you provide.

@@ -58,6 +58,9 @@ type Found struct {
 	InfraID string `json:"infraID"`
 	// Created is the time of its oldest resource that has one.
 	Created time.Time `json:"created,omitzero"`
+	// State and Dir, the install directory that last provisioned it, are empty where the platform does not know them.
+	State string `json:"state,omitempty"`
+	Dir   string `json:"dir,omitempty"`
 }
 
 // Interviewer is a platform that has questions for the wizard.

@@ -3,7 +3,10 @@ package platform
 import (
 	"context"
 	"net/netip"
+	"os/exec"
 	"time"
+
+	"github.com/installer/installer/pkg/api"
 )
 
 // MachineManager is a Provisioner that acts on single machines. Its Provision deletes and
@@ -49,4 +52,21 @@ type SlowBalancer interface {
 // Unbalanced is a platform that has no balancer for the API, so the kubeconfig dials the first master.
 type Unbalanced interface {
 	DialsFirstMaster()
+}
+
+// Stopper is a MachineManager that can power machines off, so that Start brings them back with their disks.
+type Stopper interface {
+	MachineManager
+	// Stop shuts the machines down at the same time, and returns when they are off. Some may be off already.
+	Stop(ctx context.Context, cluster Cluster, machines []Machine) error
+}
+
+// GatewayStopper is a Stopper whose clusters have a machine that is no node. It is stopped last.
+type GatewayStopper interface {
+	StopGateway(ctx context.Context, cluster Cluster) error
+}
+
+// Commander is a platform that can run a program on a machine, which is named with or without the infra ID.
+type Commander interface {
+	Command(ctx context.Context, metadata api.Metadata, machine string, terminal bool, args []string) (*exec.Cmd, error)
 }

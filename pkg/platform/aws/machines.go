@@ -19,9 +19,9 @@ import (
 )
 
 var (
-	_ platform.MachineManager = (*Platform)(nil)
-	_ platform.MasterManager  = (*Platform)(nil)
-	_ platform.Grouper        = (*Platform)(nil)
+	_ platform.Stopper       = (*Platform)(nil)
+	_ platform.MasterManager = (*Platform)(nil)
+	_ platform.Grouper       = (*Platform)(nil)
 )
 
 // How the installer waits for an instance or a group to stop or to go.
@@ -114,19 +114,17 @@ func (p *Platform) Start(ctx context.Context, cluster platform.Cluster) ([]strin
 		}
 	}
 	if len(ids) == 0 {
-		return nil, nil
+		return nil, e.resumeGroups(ctx)
 	}
 	// EC2 refuses to start an instance that is still stopping.
-	err = ec2.NewInstanceStoppedWaiter(e.account.EC2, func(o *ec2.InstanceStoppedWaiterOptions) {
-		o.MinDelay, o.MaxDelay = pollInterval, pollInterval
-	}).Wait(ctx, &ec2.DescribeInstancesInput{InstanceIds: ids}, longestWait)
+	err = e.awaitStop(ctx, ids)
 	if err == nil {
 		_, err = e.account.EC2.StartInstances(ctx, &ec2.StartInstancesInput{InstanceIds: ids})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("starting %s: %w", strings.Join(names, ", "), err)
 	}
-	return names, nil
+	return names, e.resumeGroups(ctx)
 }
 
 // DeleteWorker implements platform.MachineManager. It lowers the size of the worker's group by one.

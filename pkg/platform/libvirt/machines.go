@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	_ platform.MachineManager = (*Platform)(nil)
-	_ platform.MasterManager  = (*Platform)(nil)
+	_ platform.Stopper       = (*Platform)(nil)
+	_ platform.MasterManager = (*Platform)(nil)
 )
 
 // DialsFirstMaster implements platform.Unbalanced.

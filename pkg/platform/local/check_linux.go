@@ -53,8 +53,14 @@ func (*Platform) Check(_ context.Context, spec platform.Cluster) error {
 	if slices.ContainsFunc(spec.Machines, func(m api.Machine) bool { return m.Name == c.gateway().Name }) {
 		return fmt.Errorf("a Machine is called %s, which is the gateway's name; choose another", c.gateway().Name)
 	}
+	hostErr := checkTools(tools)
+	if hostErr == nil {
+		hostErr = c.checkPorts(shared(spec).Ports)
+	}
+	_, foldersErr := hostFolders(spec)
 	return errors.Join(
-		checkTools(tools),
+		hostErr,
+		foldersErr,
 		checkSpace(c.dir, space),
 		imageErr,
 		checkFileSystem(c.dir),

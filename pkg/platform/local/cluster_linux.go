@@ -38,7 +38,9 @@ func openCluster(metadata api.Metadata) (cluster, error) {
 }
 
 // mark is the comment on the cluster's firewall rules.
-func (c cluster) mark() string { return "openshift-install-" + c.infraID }
+func (c cluster) mark() string { return markPrefix + c.infraID }
+
+const markPrefix = "openshift-install-"
 
 // bridge is a digest, because a link's name has room for 15 characters.
 func (c cluster) bridge() string {

@@ -11,7 +11,7 @@ import (
 )
 
 // Clusters implements platform.Finder. A cluster's folder is the first thing that it gets and the last that it loses.
-func (*Platform) Clusters(_ context.Context, at platform.Location) ([]platform.Found, error) {
+func (*Platform) Clusters(ctx context.Context, at platform.Location) ([]platform.Found, error) {
 	if err := checkLocation(at); err != nil {
 		return nil, err
 	}
@@ -27,14 +27,37 @@ func (*Platform) Clusters(_ context.Context, at platform.Location) ([]platform.F
 		if !entry.IsDir() {
 			continue
 		}
-		cluster := platform.Found{InfraID: entry.Name()}
+		c := cluster{infraID: entry.Name(), dir: filepath.Join(stateRoot, entry.Name())}
+		dir, _ := os.ReadFile(c.path(directoryFile)) // the first release wrote none
+		cluster := platform.Found{InfraID: c.infraID, State: c.state(ctx), Dir: string(dir)}
 		// The link to the image is made once, at the start.
-		if info, err := os.Lstat(filepath.Join(stateRoot, entry.Name(), "image")); err == nil {
+		if info, err := os.Lstat(c.path("image")); err == nil {
 			cluster.Created = info.ModTime()
 		}
 		found = append(found, cluster)
 	}
 	return found, err
+}
+
+func (c cluster) state(ctx context.Context) string {
+	nodes, err := c.nodes()
+	running := 0
+	for _, node := range nodes {
+		if on, _ := node.Running(ctx); on {
+			running++
+		}
+	}
+	switch {
+	case err != nil:
+		return "unknown"
+	case len(nodes) == 0:
+		return "no nodes"
+	case running == 0:
+		return "stopped"
+	case running < len(nodes):
+		return "partly running"
+	}
+	return "running"
 }
 
 // Locate implements platform.Finder.

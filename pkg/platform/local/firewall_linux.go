@@ -13,7 +13,10 @@ type chain struct{ table, name string }
 
 var (
 	forward     = chain{"filter", "FORWARD"}
+	input       = chain{"filter", "INPUT"}
 	postrouting = chain{"nat", "POSTROUTING"}
+	prerouting  = chain{"nat", "PREROUTING"}
+	output      = chain{"nat", "OUTPUT"}
 )
 
 type rule struct {
@@ -52,7 +55,7 @@ func (c cluster) rules() ([]rule, error) {
 		return nil, err
 	}
 	var rules []rule
-	for _, chain := range []chain{forward, postrouting} {
+	for _, chain := range []chain{forward, input, postrouting, prerouting, output} {
 		lines, err := tables.List(chain.table, chain.name)
 		if err != nil {
 			return nil, err
@@ -66,6 +69,14 @@ func (c cluster) rules() ([]rule, error) {
 		}
 	}
 	return rules, nil
+}
+
+func (r rule) insert() error {
+	tables, err := iptables.New()
+	if err != nil {
+		return err
+	}
+	return tables.InsertUnique(r.chain.table, r.chain.name, 1, r.spec...)
 }
 
 func (r rule) delete() error {

@@ -14,7 +14,7 @@ type Platform struct {
 	log logrus.FieldLogger
 }
 
-var _ platform.MachineManager = (*Platform)(nil)
+var _ platform.Stopper = (*Platform)(nil)
 
 // New returns the platform.
 func New(log logrus.FieldLogger) *Platform { return &Platform{log: log} }

@@ -57,12 +57,19 @@ func (p *Platform) Start(ctx context.Context, spec platform.Cluster) ([]string, 
 	if err != nil {
 		return nil, err
 	}
+	folders, err := hostFolders(spec)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.forwardPorts(shared(spec), r.prefix, r.gateway.Machines); err != nil {
+		return nil, err
+	}
 	var names []string
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group
 	group.SetLimit(startsAtOnce)
 	for _, s := range stopped {
 		m := c.machine(s.Name)
-		spec, prepare := m.NodeSpec(), func(string) error { return nil }
+		spec, prepare := m.NodeSpec(folders...), func(string) error { return nil }
 		if m == c.gateway() {
 			spec, prepare = m.GatewaySpec(m.Layer()+api.ReleaseDir), p.prepareGateway(m, r.gateway)
 		}
@@ -77,6 +84,7 @@ func (p *Platform) Start(ctx context.Context, spec platform.Cluster) ([]string, 
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
+	p.catchUp(ctx, c)
 	return names, nil
 }
 

@@ -36,6 +36,7 @@ func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return err
 	}
+	_ = os.WriteFile(c.path(directoryFile), []byte(spec.Dir), 0o600) // only `list clusters` reads it
 	all, err := c.place(r, spec.Machines)
 	if err != nil {
 		return err
@@ -69,6 +70,9 @@ func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 		return err
 	}
 	config := gatewayConfig(n, cmp.Or(r.gateway.Domain, spec.Config.ClusterDomain()), all)
+	if err := c.forwardPorts(shared(spec), r.prefix, config.Machines); err != nil {
+		return err
+	}
 	if err := p.provisionGateway(ctx, c, n, spec, config); err != nil {
 		return fmt.Errorf("starting the gateway: %w", err)
 	}
@@ -78,6 +82,7 @@ func (p *Platform) provision(ctx context.Context, spec platform.Cluster) error {
 	if err := p.waitForIgnition(ctx, c, wanted); err != nil {
 		return err
 	}
+	p.catchUp(ctx, c)
 	return c.removeUnusedLayers()
 }
 
@@ -109,11 +114,15 @@ func (p *Platform) startNodes(ctx context.Context, c cluster, n network, spec pl
 			}
 		}
 	}
+	folders, err := hostFolders(spec)
+	if err != nil && machines != nil {
+		return err
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(startsAtOnce)
 	for _, m := range machines {
 		group.Go(func() error {
-			if err := startNode(ctx, c.machine(m.Name), n, m.index, platform.IgnitionFile(spec.Dir, m.Pool)); err != nil {
+			if err := startNode(ctx, c.machine(m.Name), n, m.index, platform.IgnitionFile(spec.Dir, m.Pool), folders); err != nil {
 				return fmt.Errorf("starting %s: %w", m.Name, err)
 			}
 			p.log.Infof("Machine %s is at %s", m.Name, api.Host(n.prefix, m.index))
@@ -123,7 +132,7 @@ func (p *Platform) startNodes(ctx context.Context, c cluster, n network, spec pl
 	return group.Wait()
 }
 
-func startNode(ctx context.Context, m container.Machine, n network, index int, ignitionFile string) error {
+func startNode(ctx context.Context, m container.Machine, n network, index int, ignitionFile string, folders []container.HostFolder) error {
 	prepare := func(root string) error {
 		if m.Configured() {
 			return nil
@@ -139,7 +148,7 @@ func startNode(ctx context.Context, m container.Machine, n network, index int, i
 			Resolvers: []netip.Addr{api.Host(n.prefix, gatewayIndex)},
 		}.Write(root)
 	}
-	return m.Start(ctx, m.NodeSpec(), prepare, n.connector(index))
+	return m.Start(ctx, m.NodeSpec(folders...), prepare, n.connector(index))
 }
 
 func (p *Platform) waitForIgnition(ctx context.Context, c cluster, machines []placed) error {

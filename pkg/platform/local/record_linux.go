@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	placesFile  = "places.json"
-	networkFile = "network.json"
+	placesFile    = "places.json"
+	networkFile   = "network.json"
+	directoryFile = "directory"
 )
 
 // record is what the host knows of a cluster, whatever an install directory says.

@@ -59,3 +59,8 @@ func (*Platform) Clusters(context.Context, platform.Location) ([]platform.Found,
 
 // Locate implements platform.Finder.
 func (*Platform) Locate(platform.Location, *api.Metadata) error { return errNotLinux }
+
+// Stop implements platform.Stopper.
+func (*Platform) Stop(context.Context, platform.Cluster, []platform.Machine) error {
+	return errNotLinux
+}

@@ -85,9 +85,11 @@ func (c *clusterRun) amendFiles() error {
 	return err
 }
 
-// trustAddons adds the add-ons' CAs to auth/kubeconfig, where an install with them has them.
+// trustAddons adds the add-ons' CAs to auth/, where an install with them has them.
 func (c *clusterRun) trustAddons() error {
+	trusted := c.Keys.Value().Trusted(pki.APIServing)
 	for _, signer := range addon.Signers[pki.Authority](c.Outside.Config.Addons) {
+		trusted = slices.Concat(trusted, c.Keys.Value().Trusted(signer))
 		kubeconfig, err := workdir.Trusting(c.store.LastUsed(graph.AuthID, graph.KubeconfigFile), c.Keys.Value().Authorities[signer].Cert)
 		if err == nil {
 			err = c.store.Amend(graph.AuthID, graph.KubeconfigFile, kubeconfig)
@@ -96,5 +98,5 @@ func (c *clusterRun) trustAddons() error {
 			return err
 		}
 	}
-	return nil
+	return c.store.Amend(graph.AuthID, graph.CAFile, trusted)
 }

@@ -7,12 +7,16 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/kubeconfig"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/platform"
 )
@@ -97,9 +101,13 @@ func Cluster(ctx context.Context, env *command.Env, o Options) error {
 	case o.DryRun != nil:
 		return dryRun(ctx, env, o.DryRun, list)
 	default:
+		if o.InfraID != "" {
+			warnIfAbsent(ctx, env, o, list)
+		}
 		if err := Remove(ctx, env, list); err != nil {
 			return err
 		}
+		kubeconfig.Unmerge(env, t.InfraID)
 	}
 	if err := workdir.CleanUp(env, t.Metadata); err != nil {
 		return fmt.Errorf("the cluster is gone, but not its files; run `destroy cluster` again: %w", err)
@@ -107,6 +115,31 @@ func Cluster(ctx context.Context, env *command.Env, o Options) error {
 	env.LogElapsed()
 	env.Log.Info("Uninstallation complete!")
 	return nil
+}
+
+// warnIfAbsent keeps a mistyped infra ID from passing for a cluster that was destroyed.
+func warnIfAbsent(ctx context.Context, env *command.Env, o Options, list platform.Lister) {
+	ctx, cancel := env.Limit(ctx, destroyTimeout)
+	defer cancel()
+	if found, err := list(ctx); err != nil || len(found) > 0 {
+		return
+	}
+	env.Log.Warnf("Nothing belongs to a cluster %s here, so nothing was deleted", o.InfraID)
+	finder, err := env.Finder(o.Platform)
+	if err != nil {
+		return
+	}
+	clusters, _ := finder.Clusters(ctx, o.Location) // they are only a hint
+	var near []string
+	for _, c := range clusters {
+		name := c.InfraID[:max(strings.LastIndex(c.InfraID, "-"), 0)]
+		if strings.Contains(c.InfraID, o.InfraID) || strings.HasPrefix(o.InfraID, name+"-") || levenshtein.ComputeDistance(c.InfraID, o.InfraID) <= 2 {
+			near = append(near, c.InfraID)
+		}
+	}
+	if near != nil {
+		env.Log.Warnf("Did you mean %s?", strings.Join(near, " or "))
+	}
 }
 
 // begin locks the directory, unless the destroy has no business there.

@@ -24,13 +24,14 @@ import (
 func (a *Assets) defineAccess() {
 	a.Auth = asset.Files(a.Graph, AuthID, asset.Layout{}, func(in *asset.Inputs) asset.Generate[[]api.File] {
 		config, site, keys, admin, password := a.Config.In(in), a.Site.In(in), a.Keys.In(in), a.admin.In(in), a.password.In(in)
+		id := a.Identity.In(in)
 		return func() ([]api.File, error) {
 			trusted := keys.Trusted(pki.APIServing)
 			for _, signer := range addon.Signers[pki.Authority](config.Addons) {
 				trusted = slices.Concat(trusted, keys.Trusted(signer))
 			}
-			data, err := renderKubeconfig(config, site.APIAddress, trusted, *admin)
-			return []api.File{{Path: KubeconfigFile, Data: data}, {Path: PasswordFile, Data: []byte(*password)}}, err
+			data, err := renderKubeconfig(id.InfraID, config, site.APIAddress, trusted, *admin)
+			return []api.File{{Path: KubeconfigFile, Data: data}, {Path: CAFile, Data: trusted}, {Path: PasswordFile, Data: []byte(*password)}}, err
 		}
 	})
 	a.Metadata = asset.Derive(a.Graph, "metadata", func(in *asset.Inputs) asset.Generate[api.Metadata] {
@@ -81,24 +82,24 @@ func NewKubeconfig(config *installconfig.Config, site api.Site, keys pki.Keys) (
 	if err != nil {
 		return nil, err
 	}
-	return renderKubeconfig(config, site.APIAddress, keys.Authorities[pki.APIServing].Cert, admin)
+	return renderKubeconfig(config.Metadata.Name, config, site.APIAddress, keys.Authorities[pki.APIServing].Cert, admin)
 }
 
-func renderKubeconfig(config *installconfig.Config, address netip.Addr, ca []byte, admin pki.Pair) ([]byte, error) {
+// renderKubeconfig names everything after the cluster, so that two merge. Scripts also know the context and the user as admin.
+func renderKubeconfig(name string, config *installconfig.Config, address netip.Addr, ca []byte, admin pki.Pair) ([]byte, error) {
 	const user = "admin"
-	name, host := config.Metadata.Name, "api."+config.ClusterDomain()
+	host, identity := "api."+config.ClusterDomain(), clientcmd.AuthInfo{ClientCertificateData: admin.Cert, ClientKeyData: admin.Key}
+	both := clientcmd.Context{Cluster: name, AuthInfo: name}
 	cluster := clientcmd.Cluster{Server: fmt.Sprintf("https://%s:%d", host, api.APIPort), CertificateAuthorityData: ca}
 	if address.IsValid() {
 		cluster.Server, cluster.TLSServerName = "https://"+netip.AddrPortFrom(address, api.APIPort).String(), host
 	}
 	return yaml.Marshal(clientcmd.Config{
-		APIVersion: "v1",
-		Kind:       "Config",
-		Clusters:   []clientcmd.NamedCluster{{Name: name, Cluster: cluster}},
-		AuthInfos: []clientcmd.NamedAuthInfo{
-			{Name: user, AuthInfo: clientcmd.AuthInfo{ClientCertificateData: admin.Cert, ClientKeyData: admin.Key}},
-		},
-		Contexts:       []clientcmd.NamedContext{{Name: user, Context: clientcmd.Context{Cluster: name, AuthInfo: user}}},
-		CurrentContext: user,
+		APIVersion:     "v1",
+		Kind:           "Config",
+		Clusters:       []clientcmd.NamedCluster{{Name: name, Cluster: cluster}},
+		AuthInfos:      []clientcmd.NamedAuthInfo{{Name: name, AuthInfo: identity}, {Name: user, AuthInfo: identity}},
+		Contexts:       []clientcmd.NamedContext{{Name: name, Context: both}, {Name: user, Context: both}},
+		CurrentContext: name,
 	})
 }

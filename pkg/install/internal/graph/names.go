@@ -5,6 +5,7 @@ const (
 	MetadataFile   = "metadata.json"
 	BootstrapFile  = "bootstrap.ign"
 	KubeconfigFile = "auth/kubeconfig"
+	CAFile         = "auth/ca.crt"
 	PasswordFile   = "auth/kubeadmin-password"
 	KubectlFile    = "bin/kubectl"
 	IgnitionSuffix = ".ign"

@@ -6,12 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/workdir"
-	"github.com/installer/installer/pkg/machines"
 	"github.com/installer/installer/pkg/platform"
 )
 
@@ -44,18 +42,8 @@ func listMachines(ctx context.Context, env *command.Env, store *asset.Store, t w
 	if !ok {
 		return nil, err
 	}
-	cluster := platform.Cluster{Dir: env.Dir.Path, Metadata: t.Metadata}
-	if cluster.Config, err = workdir.RecordedConfig(store); err != nil {
-		return nil, err
-	}
-	if cluster.Site, err = asset.Recall[api.Site](store, graph.SiteID); err != nil {
-		return nil, err
-	}
-	objects, err := graph.ParseAll(store.LastFiles(graph.MachinesID))
+	cluster, err := workdir.RecordedCluster(env, store, t, p)
 	if err != nil {
-		return nil, err
-	}
-	if cluster.Machines, cluster.Sets, err = machines.Read(objects, cluster.Config, t.InfraID, graph.SpecCheck(p, cluster.Config)); err != nil {
 		return nil, err
 	}
 	found, err := manager.Machines(ctx, cluster)

@@ -28,7 +28,7 @@ func (s status) judge() (state, string) {
 	case !answers && s.machinesListed && len(s.Machines) == 0 && s.installed:
 		return none, "the cluster's machines are gone; run `destroy cluster`"
 	case !answers && len(s.Machines) > 0 && !slices.ContainsFunc(s.Machines, func(m machine) bool { return m.Running }):
-		return stopped, "no machine is running; `create cluster` starts them"
+		return stopped, "no machine is running; `start cluster` starts them"
 	case !s.installed:
 		return installing, s.firstUnmet()
 	case s.changedFrom != "":
@@ -73,7 +73,7 @@ func (s status) apiAnswers() bool { return len(s.Conditions) > 0 && s.Conditions
 func (s status) firstFault() string {
 	for _, m := range s.Machines {
 		if !m.Running {
-			return "machine " + m.Name + " is stopped; `create cluster` starts it"
+			return "machine " + m.Name + " is stopped; `start cluster` starts it"
 		}
 	}
 	for _, n := range s.Nodes {

@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/sirupsen/logrus"
 
+	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/gather"
@@ -150,7 +152,19 @@ func (w *Waiter) LogInstalled() {
 	if w.Dir.Has(graph.PasswordFile) {
 		w.Log.Infof("The kubeadmin password, a cluster-admin bearer token, is in %s", w.Dir.Join(graph.PasswordFile))
 	}
+	w.LogApplications()
 	w.LogElapsed()
+}
+
+// LogApplications says how a browser on this host reaches an Ingress, if it can.
+func (w *Waiter) LogApplications() {
+	store, err := asset.Read(w.Dir)
+	if err != nil {
+		return
+	}
+	if config, err := workdir.RecordedConfig(store); err == nil && config.ApplicationURLs() != nil {
+		w.Log.Infof("An Ingress for the host NAME.apps.localhost answers at %s; its CA is in %s", strings.Join(config.ApplicationURLs(), " and "), w.Dir.Join(graph.CAFile))
+	}
 }
 
 // Investigate follows a failed bootstrap with a bundle, and adds the units that are failing to the error.

@@ -22,7 +22,7 @@ const largestChecked = 16 << 20
 
 // IdentityFiles serve only the cluster that they were made for.
 var IdentityFiles = []string{
-	graph.BootstrapFile, api.MasterPool + graph.IgnitionSuffix, graph.WorkerPool + graph.IgnitionSuffix, graph.KubeconfigFile, graph.PasswordFile, graph.MetadataFile,
+	graph.BootstrapFile, api.MasterPool + graph.IgnitionSuffix, graph.WorkerPool + graph.IgnitionSuffix, graph.KubeconfigFile, graph.CAFile, graph.PasswordFile, graph.MetadataFile,
 }
 
 // CheckForeignFiles stops a second identity from being made beside the files of a first.

@@ -54,7 +54,7 @@ func ComparePending(store *asset.Store, entries []asset.Entry, config *installco
 	}
 	for _, entry := range entries {
 		// No machine reads these, and clients write to a kubeconfig in daily use.
-		if entry.Changed && entry.Path != graph.KubeconfigFile && entry.Path != graph.KubectlFile && !strings.HasPrefix(entry.Path, platform.NetworkFolder+"/") {
+		if entry.Changed && !slices.Contains([]string{graph.KubeconfigFile, graph.CAFile, graph.KubectlFile}, entry.Path) && !strings.HasPrefix(entry.Path, platform.NetworkFolder+"/") {
 			p.Files = append(p.Files, entry.Path)
 		}
 	}

@@ -69,9 +69,9 @@ var policy = []statement{
 			"DeleteSubnet", "DeleteVpc", "DeleteVpcEndpoints", "DetachInternetGateway", "DisassociateRouteTable",
 			"ModifyVpcAttribute", "ReleaseAddress"),
 	},
-	{"Change", "Starting stopped instances, and changing a pool's `targetGroupARNs`", never, slices.Concat(
-		of("autoscaling", "DescribeLoadBalancerTargetGroups", "DetachLoadBalancerTargetGroups"),
-		of("ec2", "StartInstances"),
+	{"Change", "Stopping and starting instances, and changing a pool's `targetGroupARNs`", never, slices.Concat(
+		of("autoscaling", "DescribeLoadBalancerTargetGroups", "DetachLoadBalancerTargetGroups", "ResumeProcesses", "SuspendProcesses"),
+		of("ec2", "StartInstances", "StopInstances"),
 	)},
 	{"FirstUse", "The roles that AWS makes for itself when an account first uses balancers, autoscaling or spot instances", never,
 		of("iam", "CreateServiceLinkedRole"),

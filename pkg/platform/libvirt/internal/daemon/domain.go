@@ -50,6 +50,9 @@ func (d Domain) Definition() (*libvirtxml.Domain, error) {
 // PowerOff stops a machine at once, if it runs.
 func (c Conn) PowerOff(d Domain) error { return unlessStopped(c.DomainDestroy(d.Handle)) }
 
+// ShutDown asks a guest to power off.
+func (c Conn) ShutDown(d Domain) error { return unlessStopped(c.DomainShutdown(d.Handle)) }
+
 // RemoveDomain powers a machine off and undefines it. Its volumes stay.
 func (c Conn) RemoveDomain(d Domain) error {
 	if err := c.PowerOff(d); err != nil {
