@@ -1,7 +1,7 @@
 # DIR is the install directory of `make cluster` and `make destroy`.
 DIR := _cluster
 # ADDONS are packed by `make build`. The installer assembles any other when a config asks for it.
-ADDONS := ingress metrics
+ADDONS := ingress metrics storage
 # KUBERNETES is the minor that `make build` packs, and so the default of its installer. Empty means that of the lock file.
 KUBERNETES :=
 
@@ -65,7 +65,7 @@ disk-image: need-go need-root ## Likewise build it as a bootable disk, for libvi
 test: unit ## Run the unit tests and, as root, the end-to-end tests
 ifeq ($(shell id -u),0)
 	@$(MAKE) --no-print-directory e2e-local
-	@$(MAKE) --no-print-directory e2e-shape ADDONS=ingress RUN=Short
+	@$(MAKE) --no-print-directory e2e-shape ADDONS='ingress storage' RUN=Short
 	@$(MAKE) --no-print-directory e2e-upgrade RUN=Short
 	@$(MAKE) --no-print-directory e2e-recover RUN=Short
 else
@@ -106,6 +106,7 @@ e2e-none: need-root build image disk-image ## Install on platform none, with HAP
 
 e2e-shape: need-root build image ## Prove each example of docs/customization.md on a real cluster, likewise (root; RUN=regexp)
 	@hack/setup.sh e2e
+	@hack/setup.sh helm
 	$(ISOLATED) -v -run '$(RUN)' ./test/shape
 
 e2e-compat: ADDONS := ingress

@@ -42,6 +42,12 @@ e2e)
 	conda oc openshift-cli=4.20.2 --no-deps || command -v oc >/dev/null ||
 		echo "Neither oc nor micromamba is on PATH: the test of oc's columns will be skipped." >&2
 	;;
+helm)
+	conda helm kubernetes-helm=4.2.0 --no-deps || command -v helm >/dev/null || {
+		echo "Put micromamba or helm on PATH." >&2
+		exit 1
+	}
+	;;
 none)
 	debian runc iptables modprobe:kmod ip:iproute2 curl haproxy dnsmasq:dnsmasq-base qemu-system-x86_64:qemu-system-x86
 	;;

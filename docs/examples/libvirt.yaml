@@ -4,3 +4,6 @@ metadata:
   name: demo
 platform:
   libvirt: {}
+kubernetes:
+  controlPlaneTaint: control-plane
+addons: [ingress, loadbalancer, storage]

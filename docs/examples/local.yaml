@@ -3,4 +3,11 @@ baseDomain: cluster.test
 metadata:
   name: demo
 platform:
-  local: {}
+  local:
+    host:
+      ports:
+      - {hostPort: 9080, nodePort: 80}
+      - {hostPort: 9443, nodePort: 443}
+kubernetes:
+  controlPlaneTaint: control-plane
+addons: [ingress, loadbalancer, storage]

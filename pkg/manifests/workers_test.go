@@ -14,6 +14,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/internal/lock"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
@@ -58,6 +59,7 @@ func (o object) podSpec(t *testing.T) *corev1.PodSpec {
 func renderAll(t *testing.T, edit *strings.Replacer) (objects []object) {
 	config, _, err := installconfig.Parse([]byte("{apiVersion: v1, baseDomain: cluster.test, metadata: {name: demo}, platform: {local: {}}}"))
 	require.NoError(t, err)
+	config.Addons = addon.Names(func(addon.Addon) bool { return true })
 	values := Values{Config: config, Site: api.Site{MachineNetwork: []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}}}
 	minor, err := lock.Embedded().Minor(lock.Embedded().Default)
 	require.NoError(t, err)

@@ -39,7 +39,7 @@ func zipped(t *testing.T, dir string) string {
 
 func open(t *testing.T, override string) *release.Release {
 	t.Helper()
-	r, err := release.Open(t.Context(), release.Options{Override: override, CacheDir: t.TempDir(), Addons: []string{api.IngressAddon, api.MetricsAddon}})
+	r, err := release.Open(t.Context(), release.Options{Override: override, CacheDir: t.TempDir(), Addons: []string{api.IngressAddon, api.MetricsAddon, "storage"}})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, r.Close()) })
 	return r

@@ -13,7 +13,11 @@ import (
 
 func TestCIJobDestroysAfterAFailedTest(t *testing.T) {
 	before := harness.Host(t)
-	result := harness.Shell(`PATH=$1:$PATH sh ../../docs/examples/ci-job.sh sh -c 'kubectl get nodes; exit 42'`, filepath.Dir(harness.Installer(t)))
+	artifacts := t.TempDir()
+	result := harness.Shell(`PATH=$1:$PATH IMAGE=$2 ARTIFACTS=$3 sh ../../docs/examples/ci-job.sh sh -c 'kubectl get nodes; exit 42'`,
+		filepath.Dir(harness.Installer(t)), harness.WorkloadArchive(t), artifacts)
+	assert.Contains(t, result.Output, "Loaded "+harness.WorkloadImage)
+	assert.Contains(t, harness.Shell(`tar -tzf "$1"/log-bundle-*`, artifacts).OK(t), "api/pods.json")
 	assert.Equal(t, 42, result.Code, result.Output)
 	assert.Regexp(t, `worker-0 +Ready`, result.Output)
 	harness.AssertNoTrace(t, before)

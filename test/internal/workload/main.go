@@ -2,6 +2,7 @@
 //
 //	workload serve [FILE TEXT]  writes the file, and answers HTTP on port 8080 with the pod's name and the caller's address
 //	workload get URL            prints the answer of a server, or a file
+//	workload put FILE TEXT      writes the file
 //	workload webhook            answers admission reviews on port 8443, with the certificate in $CERT and $KEY
 package main
 
@@ -17,6 +18,12 @@ import (
 func main() {
 	if os.Args[1] == "webhook" {
 		log.Fatal(webhook())
+	}
+	if os.Args[1] == "put" {
+		if err := os.WriteFile(os.Args[2], []byte(os.Args[3]), 0o644); err != nil {
+			log.Fatal(err)
+		}
+		return
 	}
 	if os.Args[1] == "serve" {
 		if len(os.Args) > 2 {

@@ -88,11 +88,16 @@ func TestRoles(t *testing.T) {
 				ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"colour": "red", masterRole: ""}},
 				Spec:       corev1.NodeSpec{Taints: []corev1.Taint{{Key: "own", Effect: corev1.TaintEffectNoSchedule}}},
 			}
-			got := withRoles(withRoles(node, c.master, false), c.master, c.schedulable)
+			got := withRoles(withRoles(node, c.master, false, controlPlaneRole), c.master, c.schedulable, masterRole)
 			assert.Equal(t, c.labels, slices.Sorted(maps.Keys(got.Labels)))
 			assert.Len(t, got.Spec.Taints, c.taints)
 		})
 	}
+}
+
+func TestAControlPlaneTaintOfTheUsersStays(t *testing.T) {
+	node := &corev1.Node{Spec: corev1.NodeSpec{Taints: []corev1.Taint{{Key: controlPlaneRole, Effect: corev1.TaintEffectNoSchedule}}}}
+	assert.Len(t, withRoles(node, true, false, masterRole).Spec.Taints, 2)
 }
 
 func TestAPoolTakesBackOnlyWhatItGave(t *testing.T) {

@@ -15,8 +15,10 @@ func (c *Cluster) VolumesOn(ctx context.Context, node Node) (names []string, err
 		if err != nil {
 			return err
 		}
+		if names = nil; len(volumes.Items) == 0 {
+			return nil
+		}
 		pods, err := c.podsOn(ctx, node.Name)
-		names = nil
 		for _, volume := range volumes.Items {
 			if isTiedTo(volume, node) || volume.Spec.HostPath != nil && slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return mounts(pod, volume) }) {
 				names = append(names, volume.Name)
