@@ -119,6 +119,18 @@ func TestSingleMachines(t *testing.T) {
 	assert.Equal(t, []string{master.Name}, made(p.Start(ctx, early)))
 	assert.Empty(t, made(p.Start(ctx, early)))
 
+	t.Log("No group replaces the instances of a stopped cluster")
+	suspended := func() (count int) {
+		for _, g := range made(autoscaling.NewFromConfig(endpoint.Config()).DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{})).AutoScalingGroups {
+			count += len(g.SuspendedProcesses)
+		}
+		return count
+	}
+	require.NoError(t, p.Stop(ctx, early, all))
+	assert.Equal(t, 6, suspended())
+	assert.Len(t, made(p.Start(ctx, early)), 5)
+	assert.Zero(t, suspended())
+
 	t.Log("A stale copy takes over, with fewer workers of another type, a pool that its state lacks, and without another")
 	stale.Sets = []api.MachineSet{machineSet("worker", 1, "c5.large"), machineSet("batch", 1, "m5.large")}
 	require.NoError(t, os.WriteFile(filepath.Join(stale.Dir, "worker.ign"), []byte("a later config"), 0o600))

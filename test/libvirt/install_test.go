@@ -86,7 +86,8 @@ func TestInstall(t *testing.T) {
 	t.Log(d.Install("reboot", "nodes", id+"-master-0", "--timeout", "15m").OK(t))
 	eventually(t, func(t *assert.CollectT) { assert.NotEqual(t, first, bootID(t)) })
 	eventually(t, podReachesService)
-	d.Install("wait-for", "install-complete", "--timeout", "10m").OK(t)
+	t.Log(d.Install("stop", "cluster").OK(t))
+	t.Log(d.Install("start", "cluster", "--timeout", "15m").OK(t))
 	assert.Empty(t, master.run("systemctl --failed --no-legend").OK(t))
 
 	t.Log(d.Install("destroy", "cluster").OK(t))

@@ -76,12 +76,9 @@ func TestMachines(t *testing.T) {
 	require.Len(t, machines, 2)
 	assert.Equal(t, "10.0.0.4", machines[0].Address.String())
 	assert.True(t, machines[1].Running)
-	for _, server := range []string{"-service", "-worker-0"} {
-		p.call(p.Compute, http.MethodPost, "servers/"+p.server(server).ID+"/action", `{"os-stop": null}`)
-	}
-	harness.Eventually(t, func(t *assert.CollectT) {
-		assert.Equal(t, "SHUTOFF SHUTOFF", p.server("-service").Status+" "+p.server("-worker-0").Status)
-	})
+	require.NoError(t, o.Stop(t.Context(), o.cluster, machines[1:]))
+	require.NoError(t, o.StopGateway(t.Context(), o.cluster))
+	assert.Equal(t, "SHUTOFF ACTIVE SHUTOFF", p.server("-service").Status+" "+p.server("-master-0").Status+" "+p.server("-worker-0").Status)
 	assert.False(t, o.machines()[1].Running)
 	started, err := o.Start(t.Context(), o.cluster)
 	require.NoError(t, err)

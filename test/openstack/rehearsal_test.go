@@ -64,6 +64,7 @@ func TestRehearsal(t *testing.T) {
 	t.Run("the service machine can only read Nodes", s.serviceReadsOnlyNodes)
 	t.Run("pools grow and shrink", s.poolsGrowAndShrink)
 	t.Run("edits apply in place, and a stale copy is refused", s.editsApplyInPlace)
+	t.Run("a Service gets an address", s.serviceGetsAnAddress)
 	t.Run("an upgrade to the next minor, and a reboot", func(t *testing.T) { s.In(t).UpgradeAndReboot() })
 	t.Run("a changed flavor replaces the worker", s.flavorReplacesTheWorker)
 	t.Run("an upgrade replaces the service machine", s.upgradeReplacesTheService)
@@ -78,6 +79,24 @@ func (s stage) configsStayInside(t *testing.T) {
 	s.machines.Exec(s.worker, "curl", "-fsS", "--cacert", "/etc/cluster/pki/root-ca.crt", "https://api-int.demo.cluster.test:22623/healthz").OK(t)
 	_, err := net.DialTimeout("tcp", s.address+":22623", 2*time.Second)
 	assert.Error(t, err)
+}
+
+// The rehearsal enforces the security groups, but not which addresses a port may use.
+func (s stage) serviceGetsAnAddress(t *testing.T) {
+	d, p := s.In(t), s.project
+	config := d.Read(harness.ConfigFile)
+	d.Write(harness.ConfigFile, config+"addons: [loadbalancer]\nloadBalancerAddresses: 10.0.255.248/30\n")
+	d.Apply()
+	ports := func() string { return string(p.call(p.Network, http.MethodGet, "ports?project_id="+p.ID, "")["ports"]) }
+	assert.Equal(t, 2, strings.Count(ports(), "10.0.255.248/30"))
+	d.Kubectl("-n", "kube-system", "expose", "service/kube-dns", "--name", "outside", "--type", "LoadBalancer", "--port", "8181", "--target-port", "8181", "--protocol", "TCP").OK(t)
+	harness.Eventually(t, func(t *assert.CollectT) {
+		s.machines.Exec(s.service, "curl", "-fsS", "-m", "2", "http://10.0.255.248:8181/ready").OK(t)
+	})
+	d.Kubectl("-n", "kube-system", "delete", "service/outside").OK(t)
+	d.Write(harness.ConfigFile, config)
+	d.Apply()
+	assert.NotContains(t, ports(), "10.0.255.248/30")
 }
 
 func (s stage) serviceReadsOnlyNodes(t *testing.T) {

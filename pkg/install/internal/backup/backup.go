@@ -138,7 +138,7 @@ func openSnapshot(ctx context.Context, env *command.Env, nodes *nodeapi.Client) 
 		}
 		err = errors.Join(err, failure)
 	}
-	return nil, fmt.Errorf("no master's etcd answers; `create cluster` starts machines that are off: %w", err)
+	return nil, fmt.Errorf("no master's etcd answers; `start cluster` starts machines that are off: %w", err)
 }
 
 // largestFile allows for the state, which holds a copy of every manifest.

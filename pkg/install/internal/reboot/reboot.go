@@ -127,7 +127,7 @@ func (r *run) connect(ctx context.Context, runner *create.Runner) error {
 		patience = returnTime
 	}
 	if !r.cluster.AnswersWithin(ctx, patience) {
-		return exit.Cluster.Wrap(errors.New("the API does not answer; `create cluster` starts machines that are off"))
+		return exit.Cluster.Wrap(errors.New("the API does not answer; `start cluster` starts machines that are off"))
 	}
 	keys, err := asset.Recall[pki.Keys](r.store, graph.KeysID)
 	if err != nil {
