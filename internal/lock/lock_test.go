@@ -70,13 +70,14 @@ func TestBuiltProgramsAgreeWithTheirModules(t *testing.T) {
 		return "go" + string(regexp.MustCompile(`(?m)^go (\S+)`).FindSubmatch(goMod)[1])
 	}
 	upstream := map[string]string{
-		"cni":            "github.com/containernetworking/plugins",
-		"coredns":        "github.com/coredns/coredns",
-		"metrics-server": "sigs.k8s.io/metrics-server",
-		"containerd":     "github.com/containerd/containerd/v2",
-		"crictl":         "sigs.k8s.io/cri-tools",
-		"kubernetes":     "k8s.io/kubernetes",
-		"etcd":           "go.etcd.io/etcd/server/v3",
+		"local-path-provisioner": "github.com/rancher/local-path-provisioner",
+		"cni":                    "github.com/containernetworking/plugins",
+		"coredns":                "github.com/coredns/coredns",
+		"metrics-server":         "sigs.k8s.io/metrics-server",
+		"containerd":             "github.com/containerd/containerd/v2",
+		"crictl":                 "sigs.k8s.io/cri-tools",
+		"kubernetes":             "k8s.io/kubernetes",
+		"etcd":                   "go.etcd.io/etcd/server/v3",
 	}
 	for _, pin := range Embedded().Components {
 		if pin.Go == nil {

@@ -76,9 +76,8 @@ func TestAnAddressMovesWhenItsNodeDies(t *testing.T) {
 	d.Create()
 	d.Install("load", "image", harness.WorkloadArchive(t)).OK(t)
 	d.StartPod("web", onNode(d, "master-0"))
-	d.Kubectl("label", "pod/web", "app=web", "--overwrite").OK(t)
 	d.Kubectl("label", d.Machine("master-0").Node(), "node.kubernetes.io/exclude-from-external-load-balancers=").OK(t)
-	d.Kubectl("expose", "pod/web", "--type", "LoadBalancer", "--port", "80", "--target-port", "8080").OK(t)
+	d.Kubectl("patch", "service/web", "--patch", `{"spec": {"type": "LoadBalancer"}}`).OK(t)
 
 	base := d.Read(configFile)
 	d.Write(configFile, base+"addons: [loadbalancer, storage]\nkubernetes: {controlPlaneTaint: control-plane}\n")

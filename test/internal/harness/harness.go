@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -143,7 +144,8 @@ func (d *Dir) Edit(name, from, to string) {
 
 // Command prepares a run of the installer, far from the checkout.
 func (d *Dir) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command(cmp.Or(d.Program, Installer(d.t)), append(args, "--dir", d.Path)...)
+	end := slices.Index(append(slices.Clip(args), "--"), "--")
+	cmd := exec.Command(cmp.Or(d.Program, Installer(d.t)), slices.Concat(args[:end], []string{"--dir", d.Path}, args[end:])...)
 	cmd.Dir, cmd.Env = "/", append(os.Environ(), d.Env...)
 	return cmd
 }
