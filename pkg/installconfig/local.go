@@ -74,7 +74,7 @@ func (*Local) traits() platformTraits {
 }
 
 // systemFolders are those that a node needs for itself, or cleans.
-var systemFolders = strings.Fields(`/bin /boot /dev /etc /lib /lib64 /opt/cluster /opt/cni /proc /run /sbin /sys /tmp /usr
+var systemFolders = strings.Fields(`/bin /boot /dev /etc /home/core /lib /lib64 /opt/cluster /opt/cni /proc /run /sbin /sys /tmp /usr
 	/var/lib/cluster-agent /var/lib/cluster-balancer /var/lib/containerd /var/lib/etcd /var/lib/kubelet /var/lib/systemd /var/log /var/run /var/tmp`)
 
 func overlap(a, b string) bool {

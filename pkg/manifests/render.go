@@ -47,7 +47,7 @@ type view struct {
 	HostPrefix                        int
 	CoreDNSImage                      string
 	KubeadminID, KubeadminSecret      string
-	// IngressImage and MetricsImage are older than Image, and are empty while their add-ons are off.
+	// IngressImage and MetricsImage are kept for the templates that users made from the first release's. They are empty while their add-ons are off.
 	IngressImage, MetricsImage string
 	// APIServingCA and KubeletCA are in base64.
 	APIServingCA, KubeletCA string

@@ -67,5 +67,7 @@ func TestAClusterThatWasOffForOverAYearStarts(t *testing.T) {
 	t.Log(d.Apply())
 	assert.NotContains(t, d.Install("status", "--check").OK(t), "Warning")
 	assert.Equal(t, "before", mark(t, d))
-	harness.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, d.GetFrom("old", "http://old.default.svc.cluster.local").OK(t), "old was called") })
+	harness.Eventually(t, func(t *assert.CollectT) {
+		assert.Contains(t, d.GetFrom("old", "http://old.default.svc.cluster.local").OK(t), "old was called")
+	})
 }

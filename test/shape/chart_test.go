@@ -67,6 +67,11 @@ func TestShortChart(t *testing.T) {
 	assert.NotZero(t, refused.Code)
 	assert.Equal(t, []string{"master-0", "worker-0"}, d.Nodes())
 
+	d.Write(configFile, config)
+	assert.Contains(t, d.Install("replace", "machine", "worker-0", "--yes", "--timeout", "3m").OK(t), "(default/data-shop-0)")
+	d.Kubectl("delete", "pvc/data-shop-0", "pod/shop-0").OK(t)
+	awaitAnswer(t, balanced)
+
 	d.Install("destroy", "cluster").OK(t)
 	harness.AssertNoTrace(t, before)
 }

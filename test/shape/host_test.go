@@ -71,6 +71,7 @@ func TestWhatALocalClusterSharesWithItsHost(t *testing.T) {
 	})
 
 	own := filepath.Join(t.TempDir(), ".kube", "config")
+	assert.Contains(t, d.Install("merge", "kubeconfig", "--file", d.Join(configFile)).Output, "is no kubeconfig")
 	d.Install("merge", "kubeconfig", "--file", own).OK(t)
 	assert.Contains(t, d.Kubectl("--kubeconfig", own, "get", "nodes").OK(t), "worker-0")
 	d.Kubectl("--context", "admin", "--user", "admin", "get", "nodes").OK(t)

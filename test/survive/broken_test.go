@@ -76,7 +76,7 @@ func TestAUnitThatRecoveredIsNotBlamed(t *testing.T) {
 	d.Write("manifests/mine.yaml", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: mine, namespace: absent}}`)
 	fails(t, d, 5, "Failing on .*kube-apiserver.service")
 
-	d.Machine("master-0").Exec("sh", "-c", "echo '{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}' >/etc/audit.yaml").OK(t)
+	d.Machine("master-0").Exec("sh", "-c", "cp /etc/cluster/audit.yaml /etc/audit.yaml").OK(t)
 	result := d.Install("create", "cluster", "--timeout", "80s")
 	assert.Equal(t, 5, result.Code)
 	assert.Regexp(t, `level=warning.*waiting for a manifest to go in: manifests/mine.yaml.*absent`, result.Output)

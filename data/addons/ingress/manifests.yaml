@@ -1,4 +1,4 @@
-{{- if .IngressImage -}}
+{{- if .Has "ingress" -}}
 # Traefik must read every Secret, and a node can act as any of its pods. So it routes on the masters only, as the
 # DaemonSet router. The DaemonSet traefik has no rights, and passes each node's ports 80 and 443 to the routers.
 #
@@ -96,7 +96,7 @@ spec:
         - operator: Exists
       containers:
         - name: traefik
-          image: {{ quote .IngressImage }}
+          image: {{ quote (.Image "traefik") }}
           imagePullPolicy: IfNotPresent
           args:
             - --entryPoints.web.address=:8000
@@ -211,7 +211,7 @@ spec:
         - {key: node-role.kubernetes.io/master, operator: Exists}
       containers:
         - name: traefik
-          image: {{ quote .IngressImage }}
+          image: {{ quote (.Image "traefik") }}
           imagePullPolicy: IfNotPresent
           args:
             - --entryPoints.web.address=:8000

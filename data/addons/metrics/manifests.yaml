@@ -1,4 +1,4 @@
-{{- if .MetricsImage -}}
+{{- if .Has "metrics" -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -78,7 +78,7 @@ spec:
         - operator: Exists
       containers:
         - name: metrics-server
-          image: {{ quote .MetricsImage }}
+          image: {{ quote (.Image "metrics-server") }}
           imagePullPolicy: IfNotPresent
           args:
             - --secure-port=10250

@@ -114,7 +114,7 @@ func (p *Platform) Start(ctx context.Context, cluster platform.Cluster) ([]strin
 		}
 	}
 	if len(ids) == 0 {
-		return nil, e.resumeGroups(ctx)
+		return nil, e.resumeGroups(ctx, cluster.LeaveOff)
 	}
 	// EC2 refuses to start an instance that is still stopping.
 	err = e.awaitStop(ctx, ids)
@@ -124,7 +124,7 @@ func (p *Platform) Start(ctx context.Context, cluster platform.Cluster) ([]strin
 	if err != nil {
 		return nil, fmt.Errorf("starting %s: %w", strings.Join(names, ", "), err)
 	}
-	return names, e.resumeGroups(ctx)
+	return names, e.resumeGroups(ctx, cluster.LeaveOff)
 }
 
 // DeleteWorker implements platform.MachineManager. It lowers the size of the worker's group by one.

@@ -56,15 +56,15 @@ func (e existing) awaitStop(ctx context.Context, ids []string) error {
 	}).Wait(ctx, &ec2.DescribeInstancesInput{InstanceIds: ids}, longestWait)
 }
 
-// resumeGroups undoes what Stop did to them, once all their instances run.
-func (e existing) resumeGroups(ctx context.Context) error {
+// resumeGroups undoes what Stop did to them, once their instances run. One that is left off is about to be deleted anyway.
+func (e existing) resumeGroups(ctx context.Context, leaveOff []string) error {
 	for _, g := range e.groups {
-		members := liveMembers(g)
+		members := slices.DeleteFunc(liveMembers(g), func(id string) bool { return slices.Contains(leaveOff, id) })
 		if !slices.ContainsFunc(g.SuspendedProcesses, func(s types.SuspendedProcess) bool { return slices.Contains(replacing, sdk.ToString(s.ProcessName)) }) {
 			continue
 		}
 		var err error
-		if members != nil {
+		if len(members) > 0 {
 			err = ec2.NewInstanceRunningWaiter(e.account.EC2, func(o *ec2.InstanceRunningWaiterOptions) {
 				o.MinDelay, o.MaxDelay = pollInterval, pollInterval
 			}).Wait(ctx, &ec2.DescribeInstancesInput{InstanceIds: members}, longestWait)

@@ -44,8 +44,7 @@ func (p *Platform) LoadImage(ctx context.Context, metadata api.Metadata, archive
 	}
 	stopped, err := c.importArchives(ctx)
 	if err != nil {
-		// Or every later node would fail on it.
-		return errors.Join(fmt.Errorf("loading %s: %w", archive, err), os.Remove(kept))
+		return fmt.Errorf("loading %s: %w", archive, err)
 	}
 	_, digest, _ := strings.Cut(filepath.Base(kept), "-")
 	replaced, _ := filepath.Glob(c.path(imagesFolder, "*-"+digest)) // the pattern is valid
@@ -135,7 +134,11 @@ func importArchive(ctx context.Context, node container.Machine, archive string) 
 	load := node.Command(ctx, "ctr", "--namespace", "k8s.io", "images", "import", "-")
 	load.Stdin = file
 	if output, err := load.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s did not take the image: %w: %s", node.Name, err, output)
+		// Or every later load and node would fail on it.
+		if ctx.Err() == nil {
+			_ = os.Remove(archive) // another node may have been first
+		}
+		return fmt.Errorf("%s did not take an archive, which is dropped: %w: %s", node.Name, err, output)
 	}
 	return nil
 }

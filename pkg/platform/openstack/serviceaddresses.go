@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/attributestags"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/ports"
 
@@ -43,21 +46,47 @@ func (l *layout) allowServiceAddresses(ctx context.Context, networkID string) er
 		if !owned.Mark(port.Tags).Has(l.mark()...) || !l.isNode(port.Name) {
 			continue
 		}
-		// Ours carry a prefix length, and lie in the machine network. The user's others stay.
-		pairs := slices.DeleteFunc(append([]ports.AddressPair{}, port.AllowedAddressPairs...), func(pair ports.AddressPair) bool {
-			prefix, err := netip.ParsePrefix(pair.IPAddress)
-			return err == nil && prefix.Bits() > l.network().Bits() && l.network().Contains(prefix.Addr())
-		})
-		for _, prefix := range l.serviceAddresses().Prefixes() {
-			pairs = append(pairs, ports.AddressPair{IPAddress: prefix.String(), MACAddress: port.MACAddress})
-		}
-		isNew := func(pair ports.AddressPair) bool { return !slices.Contains(port.AllowedAddressPairs, pair) }
-		if len(pairs) == len(port.AllowedAddressPairs) && !slices.ContainsFunc(pairs, isNew) {
-			continue
-		}
-		if err := ports.Update(ctx, l.cloud.Network, port.ID, ports.UpdateOpts{AllowedAddressPairs: &pairs}).Err; err != nil {
+		if err := l.allowOn(ctx, port); err != nil {
 			return fmt.Errorf("letting %s use loadBalancerAddresses: %w", port.Name, err)
 		}
 	}
 	return nil
+}
+
+// allowedTag records on a port which range its address pairs have from us, so that the user's own stay.
+const allowedTag = "allowed="
+
+func (l *layout) allowOn(ctx context.Context, port ports.Port) error {
+	wanted, pairs := l.serviceAddresses(), append([]ports.AddressPair{}, port.AllowedAddressPairs...)
+	without := func(r api.AddressRange) {
+		for _, prefix := range r.Prefixes() {
+			pairs = slices.DeleteFunc(pairs, func(pair ports.AddressPair) bool { return pair.IPAddress == prefix.String() })
+		}
+	}
+	var stale []string
+	for _, tag := range port.Tags {
+		if text, ours := strings.CutPrefix(tag, allowedTag); ours && text != wanted.String() {
+			earlier, _ := api.ParseAddressRange(text) // a damaged tag names none
+			without(earlier)
+			stale = append(stale, tag)
+		}
+	}
+	without(wanted)
+	for _, prefix := range wanted.Prefixes() {
+		pairs = append(pairs, ports.AddressPair{IPAddress: prefix.String(), MACAddress: port.MACAddress})
+	}
+	var err error
+	if tag := allowedTag + wanted.String(); wanted.First.IsValid() && !slices.Contains(port.Tags, tag) {
+		err = attributestags.Add(ctx, l.cloud.Network, "ports", port.ID, tag).Err
+	}
+	isNew := func(pair ports.AddressPair) bool { return !slices.Contains(port.AllowedAddressPairs, pair) }
+	if err == nil && (len(pairs) != len(port.AllowedAddressPairs) || slices.ContainsFunc(pairs, isNew)) {
+		err = ports.Update(ctx, l.cloud.Network, port.ID, ports.UpdateOpts{AllowedAddressPairs: &pairs}).Err
+	}
+	for _, tag := range stale {
+		if err == nil {
+			err = attributestags.Delete(ctx, l.cloud.Network, "ports", port.ID, tag).Err
+		}
+	}
+	return err
 }

@@ -45,6 +45,9 @@ func rules(network api.Network) []rule {
 	if network.BuiltIn {
 		list = append(list,
 			rule{"nat", "POSTROUTING", fmt.Sprintf("-s %[1]s ! -d %[1]s -j MASQUERADE --random-fully", network.Pods)},
+			// After a boot, pods can call a Service before kube-proxy has rules. If that packet passed, its
+			// retries would be tracked as not translated, and the call would hang until it timed out.
+			rule{"filter", "FORWARD", fmt.Sprintf("-s %s -d %s -j DROP", network.Pods, network.Services)},
 			// Docker, which Flatcar and Fedora CoreOS ship, sets this chain's policy to DROP.
 			rule{"filter", "FORWARD", fmt.Sprintf("-s %s -j ACCEPT", network.Pods)},
 			rule{"filter", "FORWARD", fmt.Sprintf("-d %s -j ACCEPT", network.Pods)},

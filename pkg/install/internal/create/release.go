@@ -149,6 +149,9 @@ func (c *clusterRun) checkOnlyScales() error {
 		Fields: installconfig.Diff(&scaled, &c.Outside.Config), Snippets: c.pending.Snippets,
 		Files: slices.DeleteFunc(slices.Clone(c.pending.Files), machines.IsFile),
 	}
+	if !slices.Equal(c.pending.Before.Platform.Local.Shared().RegistryPorts, c.Outside.Config.Platform.Local.Shared().RegistryPorts) {
+		others.Fields = append(others.Fields, "registryPorts")
+	}
 	if others.Names() != nil {
 		return exit.Config.Wrap(fmt.Errorf("%w, so it can only start and scale the cluster. These edits need `upgrade cluster` first: %s\n"+
 			"Undo them, run that, and make them again", c.otherRelease, output.Summarize(others.Names())))

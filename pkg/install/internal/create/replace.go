@@ -60,7 +60,7 @@ func (c *clusterRun) awaitAPIToReplace(ctx context.Context) error {
 // confirmVolumes asks before a machine that runs is deleted with the data of volumes.
 func (c *clusterRun) confirmVolumes(ctx context.Context) error {
 	for _, node := range c.plan.Nodes {
-		if !c.plan.Loses(node) || !c.isAlive(node) {
+		if !c.plan.Loses(node) {
 			continue
 		}
 		volumes, err := c.cluster.VolumesOn(ctx, node)
@@ -70,7 +70,10 @@ func (c *clusterRun) confirmVolumes(ctx context.Context) error {
 		if volumes == nil {
 			continue
 		}
-		c.Log.Warnf("%s holds the data of these volumes: %s", node.Name, output.Summarize(volumes))
+		c.Log.Warnf("%s holds the data of these volumes: %s. Once it is gone, delete their claims and pods to get empty ones", node.Name, output.Summarize(volumes))
+		if !c.isAlive(node) {
+			continue
+		}
 		if c.Confirm == nil {
 			return errors.New("nothing was changed, as that discards data; run `create cluster --yes` to agree")
 		}
@@ -81,9 +84,12 @@ func (c *clusterRun) confirmVolumes(ctx context.Context) error {
 	return nil
 }
 
+// isAlive counts a machine that is off only because the whole cluster was.
 func (c *clusterRun) isAlive(node live.Node) bool {
 	if c.survey.Fleet == nil {
 		return node.Ready
 	}
-	return slices.ContainsFunc(c.survey.Fleet.Found, func(m platform.Machine) bool { return m.Running && plan.RunsPeer(m, node.Peer()) })
+	return slices.ContainsFunc(c.survey.Fleet.Found, func(m platform.Machine) bool {
+		return (m.Running || c.restarted && !m.DiskLost) && plan.RunsPeer(m, node.Peer())
+	})
 }

@@ -1,6 +1,7 @@
 package kubeconfig
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/google/renameio/v2"
 	"k8s.io/client-go/tools/clientcmd"
@@ -50,7 +53,7 @@ func Merge(env *command.Env, path string) error {
 		config.CurrentContext = t.InfraID
 	})
 	if err == nil {
-		env.Log.Infof("%s is now the current context in %s. `destroy cluster` takes it out again", t.InfraID, path)
+		env.Log.Infof("%s is now the current context in %s", t.InfraID, path)
 	}
 	return err
 }
@@ -89,7 +92,7 @@ func merged(env *command.Env) []string {
 // editMerged changes the kubeconfigs that still have the cluster. A failure is no reason to fail the command that did the real work.
 func editMerged(env *command.Env, infraID, done string, change func(*clientapi.Config)) {
 	for _, path := range merged(env) {
-		config, err := clientcmd.LoadFromFile(path)
+		config, err := load(path)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && config.Clusters[infraID] == nil {
 			continue
 		}
@@ -123,6 +126,22 @@ func Unmerge(env *command.Env, infraID string) {
 	}
 }
 
+// load refuses other YAML, which kubectl's reader would take for an empty kubeconfig.
+func load(path string) (*clientapi.Config, error) {
+	text, err := input.ReadFile(path, input.MaxFile)
+	if err != nil {
+		return nil, err
+	}
+	var known struct {
+		APIVersion, Kind, Preferences, Clusters, Users, Contexts, Extensions json.RawMessage
+		Current                                                              json.RawMessage `json:"current-context"`
+	}
+	if err := yaml.UnmarshalStrict(text, &known); err != nil {
+		return nil, err
+	}
+	return clientcmd.Load(text)
+}
+
 // edit replaces a kubeconfig in one step, under kubectl's lock. The file keeps its owner, and a link to it stays a link.
 func edit(path string, owner *asset.Owner, change func(*clientapi.Config)) error {
 	lock, err := os.OpenFile(path+".lock", os.O_CREATE|os.O_EXCL, 0)
@@ -134,8 +153,8 @@ func edit(path string, owner *asset.Owner, change func(*clientapi.Config)) error
 
 	config := clientapi.NewConfig()
 	if info, err := os.Stat(path); err == nil {
-		if config, err = clientcmd.LoadFromFile(path); err != nil {
-			return fmt.Errorf("%s cannot be read as a kubeconfig, and was not changed", path)
+		if config, err = load(path); err != nil || !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is no kubeconfig, and was not changed", path)
 		}
 		if path, err = filepath.EvalSymlinks(path); err != nil {
 			return err

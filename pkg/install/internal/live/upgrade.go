@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 
+	networkingv1 "k8s.io/api/networking/v1"
+
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -68,22 +70,27 @@ func (c *Cluster) Budgets(ctx context.Context) (budgets []policyv1.PodDisruption
 	return budgets, err
 }
 
-// PoliciesAllowingOnly names the NetworkPolicies that let pods call one port, and do not name another.
+// PoliciesAllowingOnly names the NetworkPolicies that let pods call one port, or let that port of kube-system be called, and do not name another.
 func (c *Cluster) PoliciesAllowingOnly(ctx context.Context, port, other int) (names []string, err error) {
 	list, err := c.Kube.NetworkingV1().NetworkPolicies("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
-	for _, policy := range list.Items {
-		allows := map[int]bool{}
-		for _, rule := range policy.Spec.Egress {
-			for _, allowed := range rule.Ports {
-				if allowed.Port != nil {
-					allows[allowed.Port.IntValue()] = true
-				}
-			}
+	hasOnly := func(ports []networkingv1.NetworkPolicyPort) bool {
+		has := func(number int) bool {
+			return slices.ContainsFunc(ports, func(p networkingv1.NetworkPolicyPort) bool { return p.Port != nil && p.Port.IntValue() == number })
 		}
-		if allows[port] && !allows[other] {
+		return has(port) && !has(other)
+	}
+	for _, policy := range list.Items {
+		var egress, ingress []networkingv1.NetworkPolicyPort
+		for _, rule := range policy.Spec.Egress {
+			egress = append(egress, rule.Ports...)
+		}
+		for _, rule := range policy.Spec.Ingress {
+			ingress = append(ingress, rule.Ports...)
+		}
+		if hasOnly(egress) || hasOnly(ingress) && policy.Namespace == metav1.NamespaceSystem {
 			names = append(names, policy.Namespace+"/"+policy.Name)
 		}
 	}

@@ -8,25 +8,41 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// VolumesOn names the PersistentVolumes whose data lies on a node's own disks.
+// VolumesOn names the PersistentVolumes whose data lies on a node's own disks, with their claims.
 func (c *Cluster) VolumesOn(ctx context.Context, node Node) (names []string, err error) {
+	volumes, err := c.volumesOn(ctx, node)
+	for _, volume := range volumes {
+		if claim := volume.Spec.ClaimRef; claim != nil {
+			volume.Name += " (" + claim.Namespace + "/" + claim.Name + ")"
+		}
+		names = append(names, volume.Name)
+	}
+	return names, err
+}
+
+func (c *Cluster) volumesOn(ctx context.Context, node Node) (found []corev1.PersistentVolume, err error) {
 	err = c.Retry(ctx, "reading the volumes", func(ctx context.Context) error {
 		volumes, err := c.Kube.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
-		if err != nil {
+		if err != nil || len(volumes.Items) == 0 {
 			return err
 		}
-		if names = nil; len(volumes.Items) == 0 {
-			return nil
-		}
 		pods, err := c.podsOn(ctx, node.Name)
-		for _, volume := range volumes.Items {
-			if isTiedTo(volume, node) || volume.Spec.HostPath != nil && slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return mounts(pod, volume) }) {
-				names = append(names, volume.Name)
-			}
-		}
+		found = slices.DeleteFunc(volumes.Items, func(volume corev1.PersistentVolume) bool {
+			isUsed := slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return mounts(pod, volume) })
+			return !isTiedTo(volume, node) && (volume.Spec.HostPath == nil || !isUsed)
+		})
 		return err
 	})
-	return names, err
+	return found, err
+}
+
+// WorkloadsLeaving is WorkloadsOn for a node that is to be deleted. It leaves out those that lose a volume, and so will not be Ready.
+func (c *Cluster) WorkloadsLeaving(ctx context.Context, node Node) (Workloads, error) {
+	lost, err := c.volumesOn(ctx, node)
+	if err != nil {
+		return Workloads{}, err
+	}
+	return c.WorkloadsOn(ctx, node.Name, lost...)
 }
 
 // isTiedTo takes any key, since CSI drivers for local disks have their own for the node's name.

@@ -21,7 +21,7 @@ type Workloads struct {
 }
 
 // WorkloadsOn is called before a node is disturbed. It leaves out DaemonSets, whose pods stay on their nodes.
-func (c *Cluster) WorkloadsOn(ctx context.Context, node string) (w Workloads, err error) {
+func (c *Cluster) WorkloadsOn(ctx context.Context, node string, lost ...corev1.PersistentVolume) (w Workloads, err error) {
 	err = c.Retry(ctx, "reading the pods of "+node, func(ctx context.Context) error {
 		pods, err := c.Kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
 		if err != nil {
@@ -29,6 +29,9 @@ func (c *Cluster) WorkloadsOn(ctx context.Context, node string) (w Workloads, er
 		}
 		w = Workloads{controllers: map[types.UID]bool{}}
 		for _, pod := range pods.Items {
+			if slices.ContainsFunc(lost, func(volume corev1.PersistentVolume) bool { return mounts(pod, volume) }) {
+				continue
+			}
 			if owner := metav1.GetControllerOf(&pod); owner != nil && owner.Kind != "DaemonSet" && owner.Kind != "Node" && isReady(pod) {
 				w.controllers[owner.UID] = true
 				w.namespaces = append(w.namespaces, pod.Namespace)

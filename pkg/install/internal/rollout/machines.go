@@ -125,8 +125,8 @@ func (r Rollout) replaceWorkers(ctx context.Context) error {
 func (r Rollout) replace(ctx context.Context, batch []plan.Worker) error {
 	var moved []live.Workloads
 	for _, w := range batch {
-		err := r.withNode(ctx, w, func(ctx context.Context, node string) error {
-			workloads, err := r.Cluster.WorkloadsOn(ctx, node)
+		err := r.withNode(ctx, w, func(ctx context.Context, _ string) error {
+			workloads, err := r.Cluster.WorkloadsLeaving(ctx, w.Node)
 			moved = append(moved, workloads)
 			return err
 		})
