@@ -84,8 +84,10 @@ func Eventually(t testing.TB, check func(t *assert.CollectT)) {
 
 // Dir is an install directory.
 type Dir struct {
-	t    testing.TB
-	Path string
+	// KubectlPath is set on platform none, where the directory gets no kubectl.
+	KubectlPath string
+	t           testing.TB
+	Path        string
 	// Program is the installer, if it is not the one that `make build` made.
 	Program string
 	// Env is added to the installer's environment.
@@ -174,7 +176,7 @@ func (d *Dir) Kubectl(args ...string) Result { return d.KubectlIn("", args...) }
 
 // KubectlIn is Kubectl with standard input.
 func (d *Dir) KubectlIn(input string, args ...string) Result {
-	cmd := exec.Command(d.Join("bin/kubectl"), args...)
+	cmd := exec.Command(cmp.Or(d.KubectlPath, d.Join("bin/kubectl")), args...)
 	cmd.Stdin = bytes.NewBufferString(input)
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+d.Join("auth/kubeconfig"), "KUBECACHEDIR="+filepath.Join(filepath.Dir(d.Path), "kube-cache"))
 	return Run(cmd)
@@ -193,4 +195,6 @@ func (d *Dir) dump() {
 }
 
 // In returns the same directory for use in a subtest.
-func (d *Dir) In(t testing.TB) *Dir { return &Dir{t: t, Path: d.Path, Program: d.Program, Env: d.Env} }
+func (d *Dir) In(t testing.TB) *Dir {
+	return &Dir{t: t, Path: d.Path, KubectlPath: d.KubectlPath, Program: d.Program, Env: d.Env}
+}
