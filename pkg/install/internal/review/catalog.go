@@ -67,7 +67,8 @@ func catalogOf(files []manifestfile.File) catalog {
 			case group == serviceGroup:
 				_ = json.Unmarshal(o.Object, &object)
 				c.aggregated[object.Spec.Group] = true
-			case !(generated && isSystemPod(o)) && isBuiltIn(group) && slices.Contains(workloadKinds, o.Kind):
+			case generated && isSystemPod(o):
+			case isBuiltIn(group) && slices.Contains(workloadKinds, o.Kind):
 				c.hasWorkload = true
 			}
 		}
