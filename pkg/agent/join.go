@@ -8,6 +8,10 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/google/renameio/v2"
 
@@ -78,7 +82,37 @@ func (m machine) startControlPlane(ctx context.Context, masters members.List, en
 	if err := m.await(ctx, "kube-apiserver", endpoints.API); err != nil {
 		return err
 	}
-	return host.Start(ctx, "kube-controller-manager", "kube-scheduler")
+	units := []string{"kube-controller-manager", "kube-scheduler"}
+	for _, unit := range units {
+		if err := m.releaseOwnLease(ctx, unit); err != nil {
+			m.log.Infof("The lease of %s is left to expire: %v", unit, err)
+		}
+	}
+	return host.Start(ctx, units...)
+}
+
+// releaseOwnLease spares a unit the 15 seconds that it would wait for its own process from before a boot.
+func (m machine) releaseOwnLease(ctx context.Context, unit string) error {
+	client, err := connectAsAgent(api.OwnAPI)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
+	defer cancel()
+	leases := client.CoordinationV1().Leases(metav1.NamespaceSystem)
+	lease, err := leases.Get(ctx, unit, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// A process that takes the lease after this check makes the update fail.
+	if holder := lease.Spec.HolderIdentity; holder == nil || !strings.HasPrefix(*holder, m.self.Name+"_") || !host.HasNoProcess(ctx, unit) {
+		return nil
+	}
+	lease.Spec.HolderIdentity = nil
+	_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
+	return err
 }
 
 func (m machine) await(ctx context.Context, unit string, health probe.Endpoint) error {

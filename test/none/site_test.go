@@ -118,6 +118,8 @@ func (s *site) boot(name, role string, n byte) container.Machine {
 	attrs := netlink.NewLinkAttrs()
 	attrs.Name, attrs.MTU, attrs.Flags, attrs.MasterIndex = fmt.Sprintf("machine%d", n), 1500, net.FlagUp, master.Attrs().Index
 
+	// The kernel may not have finished with the link of an earlier machine.
+	_ = netlink.LinkDel(&netlink.Veth{LinkAttrs: netlink.LinkAttrs{Name: attrs.Name}})
 	machine := s.group.Machine(name)
 	s.t.Cleanup(func() {
 		if s.t.Failed() {

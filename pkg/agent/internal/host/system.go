@@ -51,6 +51,12 @@ func Start(ctx context.Context, units ...string) error {
 	return Run(exec.CommandContext(ctx, "systemctl", append([]string{"start", "--no-block"}, units...)...))
 }
 
+// HasNoProcess is false too if systemd cannot be asked.
+func HasNoProcess(ctx context.Context, unit string) bool {
+	pid, _ := exec.CommandContext(ctx, "systemctl", "show", "--value", "--property", "MainPID", unit).Output()
+	return string(pid) == "0\n"
+}
+
 // RestartRunning restarts the units that are running.
 func RestartRunning(ctx context.Context, units ...string) error {
 	return Run(exec.CommandContext(ctx, "systemctl", append([]string{"try-restart", "--no-block"}, units...)...))
