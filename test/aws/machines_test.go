@@ -126,10 +126,11 @@ func TestSingleMachines(t *testing.T) {
 		}
 		return count
 	}
+	always := suspended()
 	require.NoError(t, p.Stop(ctx, early, all))
-	assert.Equal(t, 6, suspended())
+	assert.Equal(t, always+6, suspended())
 	assert.Len(t, made(p.Start(ctx, early)), 5)
-	assert.Zero(t, suspended())
+	assert.Equal(t, always, suspended())
 
 	t.Log("A stale copy takes over, with fewer workers of another type, a pool that its state lacks, and without another")
 	stale.Sets = []api.MachineSet{machineSet("worker", 1, "c5.large"), machineSet("batch", 1, "m5.large")}

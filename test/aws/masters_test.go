@@ -74,6 +74,8 @@ func TestMastersComeAndGo(t *testing.T) {
 			assert.Empty(t, s.inventory(t).named("-bootstrap"))
 
 			s.Install("destroy", "cluster").OK(t)
+			// A rehearsed machine ends a moment after its instance.
+			harness.Eventually(t, func(t *assert.CollectT) { assert.Empty(t, s.machines.Hostnames()) })
 			s.AssertRestored(s.Install(harness.RestoreArgs(file)...))
 			assertMasters(t, s, 1)
 		}},

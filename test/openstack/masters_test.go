@@ -45,6 +45,8 @@ func TestMastersComeAndGo(t *testing.T) {
 	t.Run("a restore after a destroy", func(t *testing.T) {
 		d := d.In(t)
 		d.Install("destroy", "cluster").OK(t)
+		// A rehearsed machine ends a moment after its server.
+		harness.Eventually(t, func(t *assert.CollectT) { assert.Empty(t, machines.Hostnames()) })
 		d.AssertRestored(d.Install(harness.RestoreArgs(file)...))
 		assert.Len(t, p.everything(), resources)
 	})

@@ -60,6 +60,8 @@ func (r *run) findMasters(ctx context.Context) (err error) {
 	case r.fleet == nil && !r.Answers:
 		r.Log.Warnf("No master answers, so all count as lost: %v", err)
 		r.record.Rebuilding = true
+	case err == nil:
+		return exit.Cluster.Wrap(errors.New("the API answers, but the platform has none of its masters; if they are being deleted, run the command again when they are gone"))
 	default:
 		return exit.Cluster.Wrap(fmt.Errorf("masters exist, and none answers: %w\nIf they are beyond repair, delete their machines, and run the command again", err))
 	}
