@@ -85,7 +85,7 @@ func (s stage) configsStayInside(t *testing.T) {
 func (s stage) serviceGetsAnAddress(t *testing.T) {
 	d, p := s.In(t), s.project
 	config := d.Read(harness.ConfigFile)
-	d.Write(harness.ConfigFile, config+"addons: [loadbalancer]\nloadBalancerAddresses: 10.0.255.248/30\n")
+	d.Edit(harness.ConfigFile, "addons: []", "addons: [loadbalancer]\nloadBalancerAddresses: 10.0.255.248/30")
 	d.Apply()
 	ports := func() string { return string(p.call(p.Network, http.MethodGet, "ports?project_id="+p.ID, "")["ports"]) }
 	assert.Equal(t, 2, strings.Count(ports(), "10.0.255.248/30"))
