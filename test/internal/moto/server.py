@@ -9,13 +9,26 @@ from moto.ec2.models.instances import Instance, InstanceState
 from moto.ec2.models.launch_templates import LaunchTemplate, LaunchTemplateVersion
 from moto.ec2.models.vpcs import VPC
 from moto.ec2.utils import parse_user_data
+from moto.route53.models import Route53Backend
 from moto.s3.models import FakeBucket, S3Backend
 from moto.server import main
 
+change_records = Route53Backend.change_resource_record_sets
 create_bucket = S3Backend.create_bucket
 create_version = LaunchTemplate.create_version
 delete_vpc = EC2Backend.delete_vpc
 terminate = Instance.terminate
+
+
+def change_and_forget_records(backend: Route53Backend, zone_id: str, changes: list[dict]) -> None:
+    # moto refuses to make a record that it has ever made, even after its deletion.
+    def key(change: dict) -> tuple[str, str]:
+        return change["ResourceRecordSet"]["Name"].strip("."), change["ResourceRecordSet"]["Type"]
+
+    last_actions = {key(change): change["Action"] for change in changes}
+    change_records(backend, zone_id, changes)
+    journal = backend.get_hosted_zone(zone_id).rr_changes
+    journal[:] = [change for change in journal if last_actions.get(key(change)) != "DELETE"]
 
 
 def create_tagged_bucket(backend: S3Backend, name: str, region: str) -> FakeBucket:
@@ -48,6 +61,7 @@ def terminate_with_interface(instance: Instance) -> InstanceState:
     return terminate(instance)
 
 
+Route53Backend.change_resource_record_sets = change_and_forget_records
 S3Backend.create_bucket = create_tagged_bucket
 LaunchTemplate.create_version = create_version_with_user_data
 Instance.terminate = terminate_with_interface
