@@ -50,17 +50,12 @@ func (m Machine) Start(ctx context.Context, spec *specs.Spec, prepare func(root 
 
 // Resume is Start for a machine that has a disk. It leaves alone one that has none, or was deleted meanwhile.
 func (m Machine) Resume(ctx context.Context, spec *specs.Spec, prepare func(root string) error, connect func(pid int) error) error {
-	hold, err := m.hold()
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer hold.Close()
-	if !m.HasDisk() {
-		return nil
-	}
-	return m.boot(ctx, hold, spec, prepare, connect)
+	return m.ifExists(func(hold *os.File) error {
+		if !m.HasDisk() {
+			return nil
+		}
+		return m.boot(ctx, hold, spec, prepare, connect)
+	})
 }
 
 func (m Machine) boot(ctx context.Context, hold *os.File, spec *specs.Spec, prepare func(root string) error, connect func(pid int) error) error {
@@ -149,6 +144,11 @@ func (m Machine) TerminalCommand(ctx context.Context, args ...string) *exec.Cmd 
 
 // PowerOff kills the machine, and keeps its disk.
 func (m Machine) PowerOff(ctx context.Context) error {
+	return m.ifExists(func(hold *os.File) error { return m.stop(ctx, hold) })
+}
+
+// ifExists calls change under the machine's lock, unless the machine is gone.
+func (m Machine) ifExists(change func(hold *os.File) error) error {
 	hold, err := m.hold()
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
@@ -156,7 +156,7 @@ func (m Machine) PowerOff(ctx context.Context) error {
 		return err
 	}
 	defer hold.Close()
-	return m.stop(ctx, hold)
+	return change(hold)
 }
 
 // stop kills the machine: a graceful halt would wait 90 seconds for the pods.
@@ -169,13 +169,10 @@ func (m Machine) stop(ctx context.Context, hold *os.File) error {
 
 // Delete removes the machine and its disk.
 func (m Machine) Delete(ctx context.Context) error {
-	hold, err := m.hold()
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer hold.Close()
+	return m.ifExists(func(hold *os.File) error { return m.delete(ctx, hold) })
+}
+
+func (m Machine) delete(ctx context.Context, hold *os.File) error {
 	if err := m.stop(ctx, hold); err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/platform"
 )
 
@@ -23,17 +22,9 @@ func (i *Installer) LoadImage(ctx context.Context, archive string) error {
 	if info, err := os.Stat(archive); err != nil || info.IsDir() {
 		return fmt.Errorf("%s is no file; give an image archive, as `docker save -o FILE IMAGE` writes it", archive)
 	}
-	t, err := workdir.ReadTarget(i.env)
+	loader, metadata, err := ability[platform.ImageLoader](i, "load images", instead)
 	if err != nil {
 		return err
 	}
-	provisioner, err := workdir.ProvisionerOf(i.env, t, instead)
-	if err != nil {
-		return err
-	}
-	loader, ok := provisioner.(platform.ImageLoader)
-	if !ok {
-		return fmt.Errorf("platform %s cannot load images; %s", t.Platform, instead)
-	}
-	return loader.LoadImage(ctx, t.Metadata, archive)
+	return loader.LoadImage(ctx, metadata, archive)
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/power"
 	"github.com/installer/installer/pkg/install/internal/workdir"
@@ -24,19 +25,11 @@ func (i *Installer) StartCluster(ctx context.Context) error { return power.Start
 // RunOnMachine runs a program as root on a machine, with this process's input and output. Its error has the program's exit code.
 func (i *Installer) RunOnMachine(ctx context.Context, machine string, args []string) error {
 	const instead = "log in with `ssh core@ADDRESS`, or run `gather cluster` for the journals"
-	t, err := workdir.ReadTarget(i.env)
+	commander, metadata, err := ability[platform.Commander](i, "run programs on machines", instead)
 	if err != nil {
 		return err
 	}
-	provisioner, err := workdir.ProvisionerOf(i.env, t, instead)
-	if err != nil {
-		return err
-	}
-	commander, ok := provisioner.(platform.Commander)
-	if !ok {
-		return fmt.Errorf("platform %s cannot run programs on machines; %s", t.Platform, instead)
-	}
-	cmd, err := commander.Command(ctx, t.Metadata, machine, term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())), args)
+	cmd, err := commander.Command(ctx, metadata, machine, term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())), args)
 	if err != nil {
 		return err
 	}
@@ -48,4 +41,18 @@ func (i *Installer) RunOnMachine(ctx context.Context, machine string, args []str
 		return exit.Code(ended.ExitCode()).Wrap(fmt.Errorf("%s: %w", args[0], err))
 	}
 	return err
+}
+
+// ability returns the platform of the directory's cluster as a T. If it is none, the error says what to do instead.
+func ability[T any](i *Installer, what, instead string) (able T, _ api.Metadata, _ error) {
+	t, err := workdir.ReadTarget(i.env)
+	if err != nil {
+		return able, t.Metadata, err
+	}
+	provisioner, err := workdir.ProvisionerOf(i.env, t, instead)
+	able, ok := provisioner.(T)
+	if err == nil && !ok {
+		err = fmt.Errorf("platform %s cannot %s; %s", t.Platform, what, instead)
+	}
+	return able, t.Metadata, err
 }
