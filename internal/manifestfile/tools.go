@@ -31,7 +31,7 @@ func explain(name string, text []byte, err error) error {
 		return fmt.Errorf("line 1: %w", errHelm)
 	}
 	if at := helmAction.FindIndex(text); at != nil && !errors.Is(err, errHelm) {
-		return fmt.Errorf("%w. By line %d, it may be that %w", err, 1+bytes.Count(text[:at[0]], []byte("\n")), errHelm)
+		return fmt.Errorf("%w. Line %d has Helm's template syntax. If that is the cause, %w", err, 1+bytes.Count(text[:at[0]], []byte("\n")), errHelm)
 	}
 	return err
 }

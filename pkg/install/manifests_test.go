@@ -42,7 +42,7 @@ func TestManifestsThatCannotWorkAreRefusedOffline(t *testing.T) {
 		{"app/kustomization.yaml", "resources: [a.yaml]\n", "kubectl kustomize"},
 		{"app/base.yaml", "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, metadata: {name: a}}", "kubectl kustomize"},
 		{"app/Chart.yaml", "apiVersion: v2\nname: app\n", "helm template"},
-		{"app/templates/a.yaml", "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n", "By line 4, it may be that this is a file of a Helm chart"},
+		{"app/templates/a.yaml", "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n", "Line 4 has Helm's template syntax. If that is the cause, this is a file of a Helm chart"},
 		{"app/templates/a.yaml", configMap("'{{ .Release.Name }}'"), "line 1: this is a file of a Helm chart"},
 		{"a.yaml", "{apiVersion: apps, kind: Deployment, metadata: {name: a}}", "line 1: apiVersion must be"},
 		{"caf\xe9/a.yaml", configMap("a"), `the name "manifests/caf\xe9/a.yaml" is not UTF-8`},
