@@ -13,7 +13,10 @@ export CGO_ENABLED := 0
 export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false '-gcflags=github.com/aws/...=-dwarf=false -l'
 
 GIT := git -c safe.directory='$(CURDIR)'
-VERSION ?= $(shell $(GIT) describe --tags --always --dirty 2>/dev/null)
+DESCRIBED = $(shell $(GIT) describe --tags --always --dirty 2>/dev/null)
+# To `make conformance`, VERSION is a Kubernetes minor. To every other target it is the installer's own.
+MINOR := $(VERSION)
+VERSION ?= $(DESCRIBED)
 COMMIT ?= $(shell $(GIT) rev-parse HEAD 2>/dev/null)
 ISOLATED := hack/no-skips.sh go test -tags e2e -exec '"$(CURDIR)/test/isolate.sh"' -count 1 -timeout 25m
 # The tests in test/e2e that e2e-parts runs. With them, e2e-local would be too long for CI.
@@ -22,7 +25,7 @@ PARTS := ^Test(Applier|NodeAPI|NodesKeepTheAPI|LocalMachines|StatusTellsTheTruth
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-shape e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-openstack e2e-libvirt e2e-dist bench bench-clouds lint vuln clean need-go need-root
+.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-shape e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-openstack e2e-libvirt e2e-dist conformance bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -156,6 +159,15 @@ e2e-dist: need-root dist image ## Check dist/, and install clusters with the .de
 	hack/go-install.sh bin/go-install
 	@$(call GIVE_BACK,bin)
 	$(ISOLATED) -v ./test/dist
+
+conformance: override VERSION = $(DESCRIBED)
+conformance: ADDONS :=
+conformance: need-root build image ## Run Kubernetes' conformance and NetworkPolicy specs on a local cluster (root; VERSION=minor, FOCUS=regexp)
+	@hack/setup.sh e2e
+	test/conformance/build.sh '$(MINOR)'
+	$(if $(MINOR),go run ./hack/minors '$(MINOR)')
+	$(ISOLATED) -timeout 3h -v -run 'Suite/$(RUN)' ./test/conformance -minor '$(MINOR)' -focus '$(FOCUS)'; \
+		status=$$?; $(call GIVE_BACK,bin); exit $$status
 
 bench: ADDONS += opentofu
 bench: need-root build image disk-image ## Measure the stages and whole installs, beside kubeadm (root; RUN=regexp)
