@@ -5,6 +5,7 @@ set -eu
 mkdir -p /opt/cluster/release/unpacked
 cd /opt/cluster/release
 read -r digest _ </etc/cluster/cluster-agent.sha256
+fetch() { curl --config /etc/cluster/fetch-agent.curl --output cluster-agent "$@"; }
 
 # A release that came unpacked has a manifest, which saves reading the program.
 # shellcheck disable=SC3013 # dash, bash and BusyBox all have -ef
@@ -17,7 +18,8 @@ if ! { [ cluster-agent -ef ../bin/cluster-agent ] && grep -qs "$digest" release.
 			sleep "$pause" && pause=2
 		fi
 		rm -f release.json
-		curl --config /etc/cluster/fetch-agent.curl --output cluster-agent || { sleep "$pause" && pause=1; }
+		# Where no DNS knows the server, a second file has its addresses.
+		fetch || { [ -e /etc/cluster/fetch-agent.resolve ] && fetch --config /etc/cluster/fetch-agent.resolve; } || { sleep "$pause" && pause=1; }
 	done
 
 	install -m 0755 cluster-agent ../bin/cluster-agent.new

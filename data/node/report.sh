@@ -10,6 +10,7 @@ restarting() {
 
 case $1 in
 failed)
+	find /run/cluster-fault -mmin -1 -exec grep . {} + 2>/dev/null
 	# A unit that systemd keeps restarting is never in the state failed, and one that waits for a fetch has not ended.
 	systemctl list-units --type service --all --plain --no-legend | while read -r unit _ active sub _; do
 		if [ "$active" = failed ] || [ "$sub" = auto-restart ] || [ "$unit $sub" = 'cluster-agent-fetch.service start' ] ||

@@ -37,5 +37,5 @@ for link in /sys/class/net/*; do
 	esac
 done
 iptables-save | grep -E '^(\*|COMMIT)' | iptables-restore
-ipset destroy
+! command -v ipset || ipset destroy
 exec env -i "PATH=$PATH" container=other /lib/systemd/systemd

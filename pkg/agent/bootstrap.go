@@ -77,7 +77,7 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 	if err != nil {
 		return err
 	}
-	server.Progress = m.progress(server, registry, transfer)
+	server.Progress, server.Fault = m.progress(server, registry, transfer), saveFault
 
 	serving, stop := context.WithCancel(ctx)
 	defer stop()

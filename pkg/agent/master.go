@@ -82,6 +82,7 @@ func (m machine) serveAsMaster(ctx context.Context, saved members.List, masters 
 	}
 	invitations := invitation.Keeper{MembersFile: membersFile}
 	server.Register, server.Bootstrap, server.ReleaseToken = invitations, m.self.Address, m.config.Token
+	server.Fault = client.RecordFault
 	server.Invited = &configserver.Invited{Invitations: invitations, Revision: converge.Node{}.Current}
 	if server.Masters, err = pki.Etcd.Pool(api.PKIDir); err != nil {
 		return err

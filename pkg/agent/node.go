@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"os"
 	"time"
@@ -44,9 +45,6 @@ type node struct {
 // Node brings a master or a worker into its cluster and keeps it there. Every boot takes
 // the same steps, and each unit is started only once it can work: their back-offs are long.
 func Node(ctx context.Context, log logrus.FieldLogger) error {
-	if err := host.Check(); err != nil {
-		return err
-	}
 	m, err := identify(ctx, log)
 	if err != nil {
 		return err
@@ -56,15 +54,18 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 	if err != nil {
 		return err
 	}
+	if err := n.awaitFitness(ctx); err != nil {
+		return err
+	}
 	var instanceFlags string
 	err = loop.Until(ctx, log, "Learning which instance this is", func(context.Context) (err error) {
-		instanceFlags, err = host.InstanceFlags(os.DirFS(host.AttributesDir), m.config.Instance)
+		instanceFlags, err = host.InstanceFlags(os.DirFS("/"), m.config.Instance)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if err := host.Prepare(m.self, instanceFlags); err != nil {
+	if err := errors.Join(host.Prepare(m.self, instanceFlags), host.Reserve(m.config)); err != nil {
 		return err
 	}
 	if m.config.Pool == api.MasterPool {
@@ -77,6 +78,9 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 		return err
 	}
 	log.Infof("Release %s is in place", m.config.Release.Version)
+	if err := host.Label(ctx); err != nil {
+		log.Warnf("Labelling for SELinux: %v", err)
+	}
 	if err := host.Start(ctx, "containerd"); err != nil {
 		return err
 	}

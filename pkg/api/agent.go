@@ -21,6 +21,8 @@ const (
 	BootstrapAddressFile = ConfigDir + "/bootstrap-address"
 	// SSHKeysFile lists the keys of the user core that came from the install-config.
 	SSHKeysFile = ConfigDir + "/ssh-keys"
+	// AttributesFile has what the installer knew of a server when it made it, in the form of Afterburn's attributes.
+	AttributesFile = ConfigDir + "/attributes"
 	// PullSecretFile is where kubelet looks for registry credentials.
 	PullSecretFile = "/var/lib/kubelet/config.json"
 )
@@ -45,6 +47,8 @@ type AgentConfig struct {
 	MasterTaint string `json:"masterTaint,omitempty"`
 	// ServiceAddresses are for Services of type LoadBalancer.
 	ServiceAddresses AddressRange `json:"serviceAddresses,omitzero"`
+	// Reserve has the agent keep memory and CPU back from pods.
+	Reserve bool `json:"reserve,omitempty"`
 }
 
 // Mirror says where else the images of a registry or repository can be had.

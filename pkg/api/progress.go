@@ -1,5 +1,14 @@
 package api
 
+import "time"
+
+// A machine that cannot join keeps saying why. The bootstrap machine has the last such report in FaultFile, and serves it at FaultPath of JournalPort.
+const (
+	FaultFile     = "/run/cluster-fault"
+	FaultPath     = "/fault"
+	FaultLifetime = 30 * time.Second
+)
+
 // ProgressPath is where the bootstrap machine's config server gives a Progress, against any role token.
 const ProgressPath = "/progress"
 

@@ -28,7 +28,7 @@ const (
 
 // view is what the templates in data/node and data/systemd see.
 type view struct {
-	Bootstrap, Afterburn, OIDC bool
+	Bootstrap, Afterburn, OIDC, SELinux, Reserve bool
 
 	Pool         string
 	Release      api.Release

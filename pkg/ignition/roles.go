@@ -2,6 +2,7 @@ package ignition
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +57,9 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		Release:    c.Release,
 		AgentURL:   strings.TrimSuffix(releaseURL, "/") + "/" + agent.File,
 		Token:      pool.Token,
+		SELinux:    c.Config.OperatingSystem.SELinuxConfinement,
 	}}
+	b.view.Reserve = !b.view.Bootstrap && c.Config.OperatingSystem.Reserves(slices.Collect(maps.Keys(kubeletFields(b, pool))))
 	if !b.view.Bootstrap {
 		// During an upgrade a master has two agents.
 		b.view.AgentURL += "?sha256=" + agent.SHA256
@@ -76,6 +79,7 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		Addons:           c.Config.Addons,
 		Mirrors:          mirrors(c.Config),
 		ServiceAddresses: c.Config.ServiceAddresses(c.Site),
+		Reserve:          b.view.Reserve,
 	}
 	if pool.Name == api.MasterPool {
 		// Workers have no use for them, and would restart their agents whenever they changed.
@@ -97,6 +101,14 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 	b.units("cluster-journal.socket", "cluster-journal.service")
 	egress(b, c)
 	upkeep(b, c.Config.SSHKeys())
+	if c.Config.OperatingSystem.Updates == "Disabled" {
+		// Not by masking update-engine, which also marks a boot as good.
+		b.file("/etc/flatcar/update.conf", public, []byte("SERVER=disabled\n"))
+	}
+	if strings.HasSuffix(b.view.Domain, ".local") {
+		b.configFile("route-domain.sh", public)
+		b.units("cluster-resolver.service")
+	}
 	return b
 }
 

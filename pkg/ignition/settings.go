@@ -22,14 +22,19 @@ func kubeletSettings(b *builder, c Cluster, pool Pool) {
 	if pool.Name == api.MasterPool {
 		b.view.Taints = append(b.view.Taints, installconfig.Taint{Key: c.Config.Kubernetes.MasterTaint(), Effect: "NoSchedule"})
 	}
-	fields := map[string]json.RawMessage{}
-	if pool.Kubelet != nil {
-		b.err = errors.Join(b.err, json.Unmarshal(pool.Kubelet, &fields))
-	}
+	fields := kubeletFields(b, pool)
 	fields["apiVersion"], fields["kind"] = json.RawMessage(`"kubelet.config.k8s.io/v1beta1"`), json.RawMessage(`"KubeletConfiguration"`)
 	text, err := json.Marshal(fields)
 	b.err = errors.Join(b.err, err)
 	b.file(kubeletFolder+"/10-pool.conf", public, text)
+}
+
+func kubeletFields(b *builder, pool Pool) map[string]json.RawMessage {
+	fields := map[string]json.RawMessage{}
+	if pool.Kubelet != nil {
+		b.err = errors.Join(b.err, json.Unmarshal(pool.Kubelet, &fields))
+	}
+	return fields
 }
 
 // apiServerSettings adds the user's flags after ours, so that they win where both are allowed.

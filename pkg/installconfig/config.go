@@ -61,6 +61,9 @@ type Config struct {
 	// Settings of the Kubernetes components.
 	Kubernetes Kubernetes `json:"kubernetes,omitzero"`
 
+	// Settings of the machines' operating system.
+	OperatingSystem OperatingSystem `json:"operatingSystem,omitzero"`
+
 	// Optional components to install. An empty list installs none. The default
 	// is `[ingress]`, but none on local and libvirt.
 	Addons []string `json:"addons,omitzero"`

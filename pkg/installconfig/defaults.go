@@ -24,6 +24,7 @@ type Defaults struct {
 	LibvirtURI        string                      `json:"libvirtURI,omitempty"`
 	// KubernetesVersion is the minor of a new cluster. Parse leaves the field empty, since a running cluster keeps its own.
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	ReserveResources  bool   `json:"reserveResources,omitempty"`
 }
 
 // PlatformDefaults are the defaults that depend on the platform.
@@ -38,7 +39,9 @@ type PlatformDefaults struct {
 
 // CurrentDefaults returns the defaults of a new directory. To change a default, set it here.
 func CurrentDefaults() Defaults {
-	return firstDefaults()
+	defaults := firstDefaults()
+	defaults.ReserveResources = true
+	return defaults
 }
 
 // Format1Defaults returns the defaults of the directories of state format 1, which record none.
@@ -98,6 +101,7 @@ func (d Defaults) filledIn() Defaults {
 		AWSOSImage:        cmp.Or(d.AWSOSImage, first.AWSOSImage),
 		LibvirtURI:        cmp.Or(d.LibvirtURI, first.LibvirtURI),
 		KubernetesVersion: cmp.Or(d.KubernetesVersion, first.KubernetesVersion),
+		ReserveResources:  d.ReserveResources,
 	}
 }
 

@@ -36,7 +36,8 @@ func TestRecordedDefaultsAreUsed(t *testing.T) {
 	defaults := recordedDefaults(t, `{
 		"platforms": {"aws": {"replicas": 5, "machineNetwork": "10.9.0.0/16", "addons": []}, "libvirt": {"addons": ["metrics"]}},
 		"computeName": "node", "maxUnavailable": 2, "publish": "Internal", "networkType": "Cilium", "clusterNetwork": "10.64.0.0/14",
-		"hostPrefix": 24, "serviceNetwork": "172.31.0.0/16", "dnsDomain": "in.test", "awsOSImage": "flatcar-beta", "libvirtURI": "qemu:///session"}`)
+		"hostPrefix": 24, "serviceNetwork": "172.31.0.0/16", "dnsDomain": "in.test", "awsOSImage": "flatcar-beta", "libvirtURI": "qemu:///session",
+		"reserveResources": true}`)
 	config, _, err := defaults.Parse([]byte(onAWS), nil)
 	require.NoError(t, err)
 	assert.Empty(t, config.Addons)

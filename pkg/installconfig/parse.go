@@ -75,6 +75,7 @@ func (c *Config) complete(r *report, defaults Defaults) {
 	c.completeTrustBundle(r, defaults.TrustBundlePolicy)
 	c.checkImageSources(r)
 	c.Kubernetes.complete(r)
+	c.OperatingSystem.complete(defaults)
 	c.checkKubeletFields(r)
 	c.checkMasterTaint(r)
 	c.completeAddons(r, traits, defaults)

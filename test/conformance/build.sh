@@ -25,13 +25,13 @@ cd "$minor"
 [ ! "built-$version" -nt "$here/build.sh" ] || exit 0
 echo "Building the suite of Kubernetes $version (about five minutes)"
 # Kubernetes' own go.mod points at folders that its published module lacks.
-echo 'module suite' >go.mod
-theirs=$(go mod download -json "k8s.io/kubernetes@v$version" | sed -n 's/.*"GoMod": "\(.*\)",/\1/p')
+theirs=$(cd / && go mod download -json "k8s.io/kubernetes@v$version" | sed -n 's/.*"GoMod": "\(.*\)",/\1/p')
 {
+	echo 'module suite'
 	grep -E '^(go|godebug) ' "$theirs"
 	echo "require k8s.io/kubernetes v$version"
 	sed -n "s#^\t\(k8s.io/[a-z-]*\) => ./staging.*#replace \1 => \1 v0.${version#1.}#p" "$theirs"
-} >>go.mod
+} >go.mod
 
 # The suite mostly waits, and compiles much faster unoptimised.
 export GOGC=400 GOMEMLIMIT=6GiB

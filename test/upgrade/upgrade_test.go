@@ -92,7 +92,7 @@ func TestFromTheOldestMinorToTheNewest(t *testing.T) {
 	c.step(t, "only the node that needs it reboots", func(t *testing.T, d *harness.Dir) {
 		needy := d.Machine("worker-1")
 		needy.Exec("touch", "/run/reboot-required").OK(t)
-		assert.Contains(t, d.Install("status").OK(t), needy.Name()+" needs a reboot")
+		assert.Contains(t, d.Install("status").OK(t), needy.Name()+" has an update of its operating system staged")
 		assert.Equal(t, 1, strings.Count(run(t, d, "reboot", "nodes", "--if-needed"), "Rebooting "))
 		assert.Contains(t, run(t, d, "reboot", "nodes", "--if-needed"), "No node needs a reboot")
 	})

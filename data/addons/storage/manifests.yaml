@@ -101,6 +101,8 @@ data:
     spec:
       priorityClassName: system-node-critical
       tolerations: [{operator: Exists}]
+      # Where SELinux confines pods, this one still has to make folders on the node.
+      securityContext: {seLinuxOptions: {type: spc_t}}
       containers:
         - name: helper-pod
           image: {{ quote (.Image "volume-helper") }}

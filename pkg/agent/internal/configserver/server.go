@@ -49,6 +49,8 @@ type Server struct {
 	// Progress is set on the bootstrap machine, and Invited on a master.
 	Progress func(context.Context) api.Progress
 	Invited  *Invited
+	// Fault, if set, takes what a machine says about why it cannot join.
+	Fault func(ctx context.Context, text string) error
 	// ReleaseToken is the one in the masters' revision, where new masters boot with another.
 	// It is good for the release alone, and on a master only while one joins.
 	ReleaseToken string
@@ -105,6 +107,9 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("POST /register", s.register)
 	if s.Invited != nil {
 		mux.HandleFunc("GET /config/"+api.MasterPool, s.invitedConfig)
+	}
+	if s.Fault != nil {
+		mux.Handle("POST /"+faultPath, s.withToken(s.fault))
 	}
 	if s.Progress != nil {
 		mux.Handle("GET "+api.ProgressPath, s.withToken(s.progress))

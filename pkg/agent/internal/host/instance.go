@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,15 +15,15 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
-// AttributesDir is where the operating system's Afterburn writes what the cloud says of the machine.
-const AttributesDir = "/run/metadata"
+// attributesDir is where the operating system's Afterburn writes what the cloud says of the machine.
+const attributesDir = "/run/metadata"
 
 // InstanceFlags returns kubelet's flags for the Node's provider ID and labels. It fails until Afterburn has run.
-func InstanceFlags(attributesDir fs.FS, instance api.Instance) (string, error) {
+func InstanceFlags(root fs.FS, instance api.Instance) (string, error) {
 	if instance == (api.Instance{}) {
 		return "", nil
 	}
-	attributes, err := readAttributes(attributesDir)
+	attributes, err := readAttributes(root)
 	if err != nil {
 		return "", err
 	}
@@ -57,20 +58,21 @@ func InstanceFlags(attributesDir fs.FS, instance api.Instance) (string, error) {
 	return strings.Join(flags, " "), nil
 }
 
-// readAttributes reads Fedora CoreOS's file or Flatcar's, which has older names for the same attributes.
-func readAttributes(dir fs.FS) (map[string]string, error) {
+// readAttributes reads Fedora CoreOS's file or Flatcar's, which has older names for the same attributes, and the installer's.
+func readAttributes(root fs.FS) (map[string]string, error) {
 	prefixes := strings.NewReplacer("AFTERBURN_", "", "COREOS_EC2_", "AWS_", "COREOS_", "")
 	for _, name := range []string{"afterburn", "flatcar"} {
-		text, err := fs.ReadFile(dir, name)
+		text, err := fs.ReadFile(root, path.Join(attributesDir[1:], name))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		attributes := map[string]string{}
-		for line := range strings.Lines(string(text)) {
+		ours, _ := fs.ReadFile(root, api.AttributesFile[1:]) // most platforms write none
+		for line := range strings.Lines(string(text) + "\n" + string(ours)) {
 			key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
 			attributes[prefixes.Replace(key)] = value
 		}
 		return attributes, err
 	}
-	return nil, fmt.Errorf("neither afterburn.service nor coreos-metadata.service has written its file in %s", AttributesDir)
+	return nil, fmt.Errorf("neither afterburn.service nor coreos-metadata.service has written its file in %s", attributesDir)
 }

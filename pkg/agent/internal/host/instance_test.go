@@ -22,7 +22,7 @@ func TestInstanceFlags(t *testing.T) {
 		{"what is unknown or no label is left out", "afterburn", "AFTERBURN_AWS_INSTANCE_TYPE=very large\n", "--node-labels=" + region},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			flags, err := InstanceFlags(fstest.MapFS{c.file: {Data: []byte(c.text)}}, instance)
+			flags, err := InstanceFlags(fstest.MapFS{"run/metadata/" + c.file: {Data: []byte(c.text)}}, instance)
 			require.NoError(t, err)
 			assert.Equal(t, c.want, flags)
 		})

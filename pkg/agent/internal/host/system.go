@@ -6,29 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/installer/installer/pkg/api"
 )
-
-// Check names what a node needs and this operating system lacks.
-func Check() error {
-	var missing []string
-	for _, program := range []string{"containerd", "ctr", "runc", "iptables", "systemctl"} {
-		if _, err := exec.LookPath(program); err != nil {
-			missing = append(missing, program)
-		}
-	}
-	if _, err := os.Stat("/proc/sys/net/bridge"); err != nil {
-		missing = append(missing, "the br_netfilter kernel module")
-	}
-	if len(missing) > 0 {
-		return fmt.Errorf("this operating system lacks %s: use Flatcar, Fedora CoreOS or the installer's node image", strings.Join(missing, ", "))
-	}
-	return nil
-}
 
 // Prepare sets up routing for pods, and tells the units who the machine is.
 func Prepare(self Identity, instanceFlags string) error {

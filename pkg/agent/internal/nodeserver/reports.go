@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"os/exec"
 	"time"
 
@@ -24,6 +25,12 @@ func (s Server) report(part string) http.HandlerFunc {
 
 func (s Server) registered(w http.ResponseWriter, _ *http.Request) {
 	_ = json.NewEncoder(w).Encode(s.Registered())
+}
+
+func fault(w http.ResponseWriter, r *http.Request) {
+	if info, err := os.Stat(api.FaultFile); err == nil && time.Since(info.ModTime()) < api.FaultLifetime {
+		http.ServeFile(w, r, api.FaultFile)
+	}
 }
 
 // mayRelay lets a bootstrap machine lead any reader to a master, and a master lead an installer to any node.

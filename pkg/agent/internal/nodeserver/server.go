@@ -115,6 +115,7 @@ func (s Server) routes() http.Handler {
 		mux.HandleFunc("GET /"+part, s.report(part))
 	}
 	mux.HandleFunc("GET "+api.MastersPath, s.registered)
+	mux.HandleFunc("GET "+api.FaultPath, fault)
 	mux.Handle("GET "+revision.PeersPath, forInstallers(s, s.peers))
 	mux.Handle("GET "+revision.StatePath, forInstallers(s, s.state))
 	mux.Handle("POST "+revision.PlanPath, forInstallers(s, s.plan))

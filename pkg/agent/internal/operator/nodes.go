@@ -25,6 +25,7 @@ func (o Operator) checkNodes(ctx context.Context, nodes []*corev1.Node) finding 
 		return finding{failures: []error{errors.New("the bootstrap machine has not said how many nodes to expect")}}
 	}
 	var result finding
+	absent := false
 	for _, pool := range pools {
 		members := o.membersOf(pool, nodes)
 		failures := probe.Each(members, func(node *corev1.Node) error { return o.checkKubelet(ctx, node) })
@@ -34,10 +35,16 @@ func (o Operator) checkNodes(ctx context.Context, nodes []*corev1.Node) finding 
 			result.failures = append(result.failures, fmt.Errorf("%d of %d %s are Ready", ready, pool.Replicas, plural(pool.Name)))
 			result.failures = append(result.failures, failures...)
 		}
+		absent = absent || len(members) < pool.Replicas
 		for _, node := range members {
 			if !followsPool(node, pool) {
 				result.underway = append(result.underway, fmt.Errorf("%s does not have its pool's labels and taints yet", node.Name))
 			}
+		}
+	}
+	if absent {
+		if fault := o.Client.Fault(ctx); fault != "" {
+			result.failures = append(result.failures, errors.New(fault))
 		}
 	}
 	result.failures = append(result.failures, probe.Each(readyNodes(nodes), func(node *corev1.Node) error { return checkAgent(ctx, node) })...)

@@ -9,6 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cloudnativelabs/kube-router/v2/pkg/utils"
+	"github.com/coreos/go-iptables/iptables"
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/cloudnativelabs/kube-router/v2/pkg/controllers/netpol"
 	"github.com/cloudnativelabs/kube-router/v2/pkg/healthcheck"
 	"github.com/cloudnativelabs/kube-router/v2/pkg/options"
@@ -47,10 +51,12 @@ func Run(ctx context.Context, client kube.Client, node string, network api.Netwo
 	config := options.NewKubeRouterConfig()
 	config.EnableIPv4, config.HostnameOverride, config.IPTablesSyncPeriod = true, node, repairEvery
 	config.ClusterIPCIDRs = []string{network.Services.String()}
-	tables, sets, err := netpol.NewIPTablesHandlers(config)
+	ipv4, err := iptables.New()
 	if err != nil {
 		return err
 	}
+	tables := map[corev1.IPFamily]utils.IPTablesHandler{corev1.IPv4Protocol: ipv4}
+	sets := map[corev1.IPFamily]utils.IPSetHandler{corev1.IPv4Protocol: &kernelSets{}}
 	indexers := func() cache.Indexers { return cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc} }
 	pods := coreinformers.NewPodInformer(client, "", 0, indexers())
 	policies := networkinginformers.NewNetworkPolicyInformer(client, "", 0, indexers())

@@ -8,10 +8,13 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"net"
 	"net/netip"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -127,6 +130,21 @@ func fromBootstrap(ctx context.Context, env *command.Env, b *Bundle) error {
 		}
 	}
 	return b.Journals(ctx, address, reader)
+}
+
+// Fault asks the bootstrap machine why another cannot join. It is empty if none has said so, or there is no answer.
+func Fault(ctx context.Context, env *command.Env) string {
+	address, reader, err := journalAccess(env)
+	if err != nil {
+		return ""
+	}
+	answer, err := get(ctx, newClient(reader, nil), "https://"+net.JoinHostPort(address, strconv.Itoa(api.JournalPort))+api.FaultPath)
+	if err != nil {
+		return ""
+	}
+	defer answer.Close()
+	text, _ := io.ReadAll(io.LimitReader(answer, 1<<10))
+	return string(text)
 }
 
 // journalAccess says where the bootstrap machine is, and makes a certificate to read journals with.

@@ -118,7 +118,7 @@ func (n node) notes() (notes []string) {
 		notes = append(notes, n.Name+" does not have its pool's revision "+n.PoolRevision)
 	}
 	if n.RebootNeeded {
-		notes = append(notes, n.Name+" needs a reboot for an update; run `reboot nodes --if-needed`")
+		notes = append(notes, n.Name+" has an update of its operating system staged, which any reboot activates; run `reboot nodes --if-needed`")
 	}
 	if n.Failure != "" {
 		notes = append(notes, n.Name+" went back from the last revision that it tried: "+n.Failure)

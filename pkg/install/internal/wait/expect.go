@@ -1,9 +1,12 @@
 package wait
 
 import (
+	"context"
+
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
+	"github.com/installer/installer/pkg/install/internal/gather"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/watch"
 	"github.com/installer/installer/pkg/install/internal/workdir"
@@ -30,6 +33,7 @@ func Expect(env *command.Env) (cluster watch.Cluster, err error) {
 	if cluster.ConfigServer, err = configServerOf(store, config); err != nil {
 		return cluster, err
 	}
+	cluster.Fault = func(ctx context.Context) string { return gather.Fault(ctx, env) }
 	if server, ok := p.(platform.BootServer); ok {
 		cluster.Machines = func() []api.Expected { return server.Hosts(env.Dir, config) }
 		return cluster, nil

@@ -24,7 +24,9 @@ import (
 )
 
 const (
-	probePause       = time.Second
+	probePause = time.Second
+	// faultPause outlasts most local installs, whose bootstrap machine then never starts its node API.
+	faultPause       = 15 * time.Second
 	bootstrapAnswers = "the bootstrap machine answers"
 )
 
@@ -43,6 +45,7 @@ type ConfigServer struct {
 type bootstrapProbe struct {
 	cluster Cluster
 	found   atomic.Pointer[[]api.Condition]
+	fault   atomic.Pointer[string]
 }
 
 // start keeps asking until the returned function is called.
@@ -72,9 +75,25 @@ func (s *bootstrapProbe) start(ctx context.Context, apiConfig *rest.Config) (sto
 			}
 		}
 	})
+	asking.Go(func() { s.followFaults(ctx) })
 	return func() {
 		cancel()
 		asking.Wait()
+	}
+}
+
+func (s *bootstrapProbe) followFaults(ctx context.Context) {
+	for s.cluster.Fault != nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(faultPause):
+		}
+		asking, cancel := context.WithTimeout(ctx, lookTimeout)
+		if fault := s.cluster.Fault(asking); ctx.Err() == nil {
+			s.fault.Store(&fault)
+		}
+		cancel()
 	}
 }
 
@@ -127,11 +146,16 @@ func (s *bootstrapProbe) ask(ctx context.Context, client *http.Client, server st
 
 // explain puts what was found ahead of the API's conditions, until the bootstrap machine reports there.
 func (s *bootstrapProbe) explain(_ context.Context, conditions []api.Condition) []api.Condition {
-	found := s.found.Load()
-	if found == nil || conditions[0].Met && conditions[1].Detail != notReported {
+	if conditions[0].Met && conditions[1].Detail != notReported {
 		return conditions
 	}
-	return slices.Concat(*found, conditions)
+	if found := s.found.Load(); found != nil {
+		conditions = slices.Concat(*found, conditions)
+	}
+	if fault := s.fault.Load(); fault != nil && *fault != "" && !conditions[len(conditions)-1].Met {
+		conditions = slices.Insert(slices.Clone(conditions), 0, api.Condition{Name: "the machines have what a node needs", Detail: *fault})
+	}
+	return conditions
 }
 
 func judgeProgress(p api.Progress, machines []api.Expected) []api.Condition {

@@ -53,6 +53,8 @@ type Cluster struct {
 	// Machines is asked again and again, since its hints change.
 	Machines     func() []api.Expected
 	ConfigServer ConfigServer
+	// Fault, if set, asks the bootstrap machine why a machine cannot join.
+	Fault func(context.Context) string
 	// Patience, unless it is zero, ends a wait that has seen no progress for that long.
 	Patience time.Duration
 	// Quiet leaves out of the log the conditions that are met at the first look.
