@@ -84,6 +84,10 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 	if pool.Name == api.MasterPool {
 		// Workers have no use for them, and would restart their agents whenever they changed.
 		settings.ExtraSANs, settings.MasterTaint = c.Config.Kubernetes.APIServer.ExtraSANs, c.Config.Kubernetes.MasterTaint()
+		// Some clients, such as Kubernetes' own test suite, drop the kubeconfig's tls-server-name.
+		if c.Site.APIAddress.IsValid() {
+			settings.ExtraSANs = append(slices.Clip(settings.ExtraSANs), c.Site.APIAddress.String())
+		}
 	} else if !b.view.Bootstrap {
 		// Nor does a new control plane concern them.
 		settings.Release.Components = c.Release.For(api.ForNodes)
