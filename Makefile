@@ -25,7 +25,7 @@ PARTS := ^Test(Applier|NodeAPI|NodesKeepTheAPI|LocalMachines|StatusTellsTheTruth
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-shape e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-openstack e2e-libvirt e2e-dist conformance bench bench-clouds lint vuln clean need-go need-root
+.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-os e2e-shape e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-openstack e2e-libvirt e2e-dist conformance bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -105,7 +105,13 @@ soak: need-root build image ## Kill the installer hundreds of times, and look fo
 e2e-none: need-root build image disk-image ## Install on platform none, with HAProxy, dnsmasq and a PC that boots by iPXE (root; RUN=regexp)
 	@hack/setup.sh none
 	go run ./hack/minors 1.33
-	$(ISOLATED) -v -run '$(RUN)' ./test/none
+	$(ISOLATED) -v -run '$(RUN)' -skip Likeness ./test/none
+
+e2e-os: need-root build ## Install, change and upgrade likenesses of Flatcar and Fedora CoreOS, likewise (root; RUN=flatcar or fcos)
+	@hack/setup.sh none
+	go run ./hack/minors 1.33
+	go run ./test/internal/likeness/build
+	$(ISOLATED) -v -run 'Likeness/$(RUN)' ./test/none
 
 e2e-shape: need-root build image ## Prove each example of docs/customization.md on a real cluster, likewise (root; RUN=regexp)
 	@hack/setup.sh e2e

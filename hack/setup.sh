@@ -2,11 +2,11 @@
 # Installs what a job lacks: Debian's packages on the host, and conda-forge's programs in bin/tools.
 set -eu
 
-# debian PROGRAM[:PACKAGE]...
+# debian PROGRAM[:PACKAGE]... A file may stand for the program.
 debian() {
 	packages=
 	for wanted; do
-		command -v "${wanted%:*}" >/dev/null || packages="$packages ${wanted#*:}"
+		command -v "${wanted%:*}" >/dev/null || [ -f "${wanted%:*}" ] || packages="$packages ${wanted#*:}"
 	done
 	[ -n "$packages" ] || return 0
 	if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
@@ -49,7 +49,8 @@ helm)
 	}
 	;;
 none)
-	debian runc iptables modprobe:kmod ip:iproute2 curl haproxy dnsmasq:dnsmasq-base qemu-system-x86_64:qemu-system-x86
+	debian runc iptables modprobe:kmod ip:iproute2 curl haproxy dnsmasq:dnsmasq-base qemu-system-x86_64:qemu-system-x86 \
+		mmdebstrap /usr/lib/ipxe/ipxe.efi:ipxe /usr/share/OVMF/OVMF_CODE_4M.fd:ovmf
 	;;
 aws)
 	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2
@@ -64,7 +65,7 @@ openstack)
 libvirt)
 	# Not libvirt-daemon-system, which would start a daemon on the host.
 	debian libvirtd:libvirt-daemon virsh:libvirt-clients qemu-system-x86_64:qemu-system-x86 qemu-img:qemu-utils \
-		dnsmasq:dnsmasq-base runc iptables ip:iproute2 ssh:openssh-client
+		dnsmasq:dnsmasq-base runc iptables ip:iproute2 ssh:openssh-client /usr/share/OVMF/OVMF_CODE_4M.fd:ovmf
 	;;
 bench)
 	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2 /usr/bin/time:time haproxy

@@ -46,7 +46,7 @@ func askOnTerminal() func(context.Context, string) (bool, error) {
 
 func replaceCommand(options *install.Options) *cobra.Command {
 	o := install.ReplaceOptions{Output: os.Stdout, Ask: askOnTerminal()}
-	machine := useCase(options, "machine NAME...", "Make a new machine for a master or a worker, dead or alive",
+	machine := useCase(options, "machine NAME...", "Make a new machine for a master, a worker or the gateway, dead or alive",
 		func(i *install.Installer, ctx context.Context) error { return i.ReplaceMachines(ctx, o) })
 	machine.Args = cobra.ArbitraryArgs
 	machine.PreRun = func(_ *cobra.Command, args []string) { o.Names = args }

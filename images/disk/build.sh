@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds the node image as a disk that a BIOS boots. The folder $1 gets disk.raw, disk.raw.zst, vmlinuz and initramfs.img.
+# Builds the node image as a disk that boots by BIOS and by UEFI. The folder $1 gets disk.raw, disk.raw.zst, vmlinuz and initramfs.img.
 # $2 is the kernel's command line.
 set -eu
 out=$1 arguments=$2
@@ -8,7 +8,7 @@ root=$PWD/tree
 
 # INITRD=No keeps the kernel's package from making an initramfs before our modules are there.
 INITRD=No sh "$here/../node/build.sh" "$root" \
-	--include=linux-image-amd64,dracut,dracut-network,zstd,grub-pc-bin,udev,kmod,e2fsprogs,fdisk,gdisk \
+	--include=linux-image-amd64,dracut,dracut-network,zstd,grub-pc-bin,grub-efi-amd64-bin,dosfstools,mtools,udev,kmod,e2fsprogs,fdisk,gdisk \
 	--include=systemd-resolved,systemd-timesyncd,libpam-systemd \
 	--dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-include=/usr/share/doc/*/copyright'
 version=$(ls "$root/lib/modules")
@@ -42,17 +42,35 @@ install -m 0644 "$root/boot/vmlinuz" "$root/boot/initramfs.img" "$out"
 echo 'I: making the disk...'
 # The spare room is for what Ignition writes, before the partition has grown.
 mebibytes=$(($(du --summarize --block-size=1M "$root" | cut -f 1) + 512))
-truncate --size "$((mebibytes + 1))M" "$out/disk.raw"
+truncate --size "$((mebibytes + 38))M" "$out/disk.raw"
 
 # The image's own tools do the rest: those of a newer host make file systems that its GRUB cannot read.
 mount --bind "$root" "$root/mnt"
 mount --bind "$out" "$root/srv"
 chroot "$root" sh -eus "$mebibytes" <<'END'
-echo 'start=2048, type=linux, bootable' | sfdisk --quiet --no-tell-kernel /srv/disk.raw
-mke2fs -q -t ext4 -L root -E offset=1048576 -d /mnt /srv/disk.raw "$1M"
-# GRUB's first stage goes before the partition table, and its second in the gap behind it.
-dd if=/usr/lib/grub/i386-pc/boot.img of=/srv/disk.raw bs=440 count=1 conv=notrunc status=none
-grub-mkimage --format i386-pc --prefix '(,msdos1)/boot/grub' --output /tmp/core.img biosdisk part_msdos ext2 normal configfile linux test boot
-dd if=/tmp/core.img of=/srv/disk.raw bs=512 seek=1 conv=notrunc status=none
+sfdisk --quiet --no-tell-kernel /srv/disk.raw <<TABLE
+label: gpt
+first-lba: 34
+start=34, size=2014, type=21686148-6449-6E6F-744E-656564454649, name=bios
+start=1MiB, size=36MiB, type=uefi, name=efi
+start=37MiB, size=$1MiB, type=linux, name=root
+TABLE
+mke2fs -q -t ext4 -L root -E offset=$((37 * 1048576)) -d /mnt /srv/disk.raw "$1M"
+grub() { grub-mkimage --prefix '(,gpt3)/boot/grub' "$@" part_gpt ext2 normal configfile linux test boot; }
+put() { dd of=/srv/disk.raw conv=notrunc status=none "$@"; }
+
+# A BIOS runs GRUB's first stage from sector 0. That has the second's sector at byte 92, and the second has its next at byte 500.
+grub --format i386-pc --output /tmp/core.img biosdisk
+put if=/usr/lib/grub/i386-pc/boot.img bs=440 count=1
+put if=/tmp/core.img bs=512 seek=34
+printf '\042' | put bs=1 seek=92
+printf '\043' | put bs=1 seek=$((34 * 512 + 500))
+
+# UEFI runs this file from a disk for which it has no boot entry.
+grub --format x86_64-efi --output /tmp/BOOTX64.EFI efi_gop
+mkfs.fat -C -F 32 -s 1 -n EFI /tmp/efi.img $((36 * 1024)) >/dev/null
+mmd -i /tmp/efi.img ::EFI ::EFI/BOOT
+mcopy -i /tmp/efi.img /tmp/BOOTX64.EFI ::EFI/BOOT
+put if=/tmp/efi.img bs=1M seek=1
 zstd --quiet --threads=0 /srv/disk.raw
 END

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/netip"
 
-	"github.com/miekg/dns"
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -24,16 +23,8 @@ func Gateway(ctx context.Context, log logrus.FieldLogger) error {
 	if err != nil {
 		return err
 	}
-	if config.ResolvConf != "" {
-		own, err := dns.ClientConfigFromFile(config.ResolvConf)
-		if err != nil {
-			return err
-		}
-		for _, server := range own.Servers {
-			if address, err := netip.ParseAddr(server); err == nil {
-				config.Resolvers = append(config.Resolvers, address)
-			}
-		}
+	if config.FollowDNS.IsValid() {
+		return gateway.Run(ctx, log, config.Address, config, nil, func() (api.GatewayConfig, error) { return gateway.LookUpMachines(ctx, config) })
 	}
 	if !config.FollowNodes.IsValid() {
 		return gateway.Run(ctx, log, config.Address, config, nil, readGatewayConfig)

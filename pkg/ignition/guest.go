@@ -5,6 +5,8 @@ import (
 	"compress/gzip"
 	"errors"
 
+	"github.com/installer/installer/pkg/api"
+
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 )
 
@@ -17,6 +19,8 @@ type Guest struct {
 	// Role is the content of <pool>.ign, which wins where the two differ.
 	Role        []byte
 	ReleaseDisk bool
+	// Attributes is the content of api.AttributesFile, if there is one.
+	Attributes string
 }
 
 // Render returns the guest's config.
@@ -29,6 +33,9 @@ func (g Guest) Render() ([]byte, error) {
 	b := &builder{config: emptyConfig(), err: errors.Join(err, zip.Close())}
 	b.config.Ignition.Config.Merge = []types.Resource{{Source: dataURL(role.Bytes()), Compression: new("gzip")}}
 	b.file("/etc/hostname", public, []byte(g.Hostname+"\n"))
+	if g.Attributes != "" {
+		b.file(api.AttributesFile, public, []byte(g.Attributes))
+	}
 	if g.ReleaseDisk {
 		b.unit(types.Unit{
 			Name:    "cluster-agent-fetch.service",

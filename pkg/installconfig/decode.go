@@ -36,7 +36,7 @@ func (d decoder) value(path string, node *yamltree.Node, f *schema.Field, v refl
 			v.SetBytes(d.kubelet(path, node))
 		}
 	default:
-		if err := setScalar(v, f, node.Text); err != nil {
+		if err := setScalar(allocate(v), f, node.Text); err != nil {
 			d.reject(path, node.Line, "%v", err)
 		}
 	}

@@ -18,6 +18,9 @@ type Libvirt struct {
 	// The cluster's virtual network.
 	Network LibvirtNetwork `json:"network,omitzero"`
 
+	// The machines' firmware. The default is bios. For uefi the host needs OVMF.
+	Firmware string `json:"firmware,omitempty" enum:"bios,uefi"`
+
 	// Machine settings for the pools that do not give their own.
 	DefaultMachinePlatform *LibvirtPool `json:"defaultMachinePlatform,omitempty"`
 }

@@ -19,18 +19,35 @@ type OpenStack struct {
 	// The name of the network that provides floating IPs.
 	ExternalNetwork string `json:"externalNetwork" schema:"required"`
 
-	// DNS servers for names outside the cluster.
+	// DNS servers for names outside the cluster. An install needs none, but
+	// pulling images does, unless the cloud's own DNS forwards.
 	ExternalDNS []netip.Addr `json:"externalDNS,omitempty"`
 
 	// A floating IP of yours for the API, which destroy keeps. Without it, one is
 	// allocated.
 	APIFloatingIP netip.Addr `json:"apiFloatingIP,omitzero"`
 
+	// Who balances the API and ingress.
+	LoadBalancer *OpenStackLoadBalancer `json:"loadBalancer,omitempty"`
+
 	// Machine settings for the pools that do not give their own.
 	DefaultMachinePlatform *OpenStackPool `json:"defaultMachinePlatform,omitempty"`
 
 	// The machines' image: a name in Glance, or a file or URL to upload.
 	ClusterOSImage string `json:"clusterOSImage,omitempty"`
+}
+
+// OpenStackLoadBalancer says who balances.
+type OpenStackLoadBalancer struct {
+	// With UserManaged there is no service machine and no floating IP: your own
+	// balancer serves the cluster, and externalDNS has its records. The default
+	// is OpenShiftManagedDefault, the service machine.
+	Type string `json:"type,omitempty" enum:"OpenShiftManagedDefault,UserManaged"`
+}
+
+// UserManaged reports whether the user brings the balancer and the DNS records.
+func (o *OpenStack) UserManaged() bool {
+	return o.LoadBalancer != nil && o.LoadBalancer.Type == "UserManaged"
 }
 
 // OpenStackPool holds the settings of Nova servers.
@@ -56,6 +73,10 @@ type OpenStackRootVolume struct {
 
 	// The volume types: one for all zones, or one for each.
 	Types []string `json:"types,omitempty"`
+
+	// Cinder's availability zones: one for all of the pool's zones, or one for
+	// each. Without them, Cinder chooses.
+	Zones []string `json:"zones,omitempty"`
 }
 
 const (
@@ -71,12 +92,11 @@ var (
 		{Name: "clusterOSImageProperties", Refusal: "upload the image with its properties yourself, and name it in clusterOSImage"},
 		{Name: "computeFlavor", Current: "defaultMachinePlatform.type"},
 		{Name: "controlPlanePort", Refusal: ownNetwork},
-		{Name: "dnsRecordsType", Harmless: []string{"Internal"}, Refusal: "the service machine answers for the cluster's names"},
+		{Name: "dnsRecordsType", Harmless: []string{"Internal"}, Refusal: "the service machine answers for the cluster's names, unless loadBalancer.type is UserManaged"},
 		{Name: "ingressFloatingIP", Refusal: "ingress shares the address of the API; point *.apps at apiFloatingIP"},
 		{Name: "ingressVIP", Notice: serviceMachineAddress},
 		{Name: "ingressVIPs", Notice: serviceMachineAddress},
 		{Name: "lbFloatingIP", Current: "apiFloatingIP"},
-		{Name: "loadBalancer", Harmless: []string{"type: OpenShiftManagedDefault"}, Refusal: "the cluster runs its own load balancer"},
 		{Name: "machinesSubnet", Refusal: ownNetwork},
 		{Name: "octaviaSupport", Notice: "the cluster runs its own load balancer"},
 		{Name: "trunkSupport", Notice: "trunks are used where the cloud has them"},
@@ -88,7 +108,6 @@ var (
 	}
 	openStackRootVolumeExtraKeys = []schema.Extra{
 		{Name: "type", Current: "types[0]"},
-		{Name: "zones", Refusal: "the cloud chooses a volume's zone"},
 	}
 )
 
@@ -102,6 +121,14 @@ func (o *OpenStack) complete(r *report, c *Config, _ Defaults) {
 	const path = "platform.openstack"
 	if o.imageIsRemote() {
 		checkURL(r, path+".clusterOSImage", o.ClusterOSImage, "http", "https")
+	}
+	switch {
+	case !o.UserManaged():
+		o.LoadBalancer = nil
+	case len(o.ExternalDNS) == 0:
+		r.errorf(path+".externalDNS", "is required with a UserManaged balancer; give servers that have the records api, api-int and *.apps")
+	case o.APIFloatingIP.IsValid():
+		r.errorf(path+".apiFloatingIP", "a UserManaged balancer has its own address; remove the key")
 	}
 	defaults := cmp.Or(o.DefaultMachinePlatform, &OpenStackPool{})
 	defaults.check(r, path+".defaultMachinePlatform", nil)
@@ -129,6 +156,9 @@ func (p *OpenStackPool) check(r *report, path string, inheritedZones []string) {
 	types, zones := len(p.RootVolume.Types), cmp.Or(len(p.Zones), len(inheritedZones))
 	if types > 1 && types != zones {
 		r.errorf(path+".rootVolume.types", "has %d types for %d zones; give one, or one for each zone", types, zones)
+	}
+	if own := len(p.RootVolume.Zones); own > 1 && own != zones {
+		r.errorf(path+".rootVolume.zones", "has %d zones for the pool's %d; give one, or one for each", own, zones)
 	}
 }
 

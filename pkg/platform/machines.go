@@ -35,6 +35,8 @@ type Machine struct {
 	Name string
 	// Group is the name of the MachineSet, if the platform is a Grouper and this is a worker.
 	Group string
+	// ProviderID is the one that its Node has, where the platform gives one.
+	ProviderID string
 	// Address is the one in the machine network. It is zero where that is not known.
 	Address netip.Addr
 	Running bool
@@ -49,7 +51,7 @@ type SlowBalancer interface {
 	BalancerDelay() time.Duration
 }
 
-// Unbalanced is a platform that has no balancer for the API, so the kubeconfig dials the first master.
+// Unbalanced is a platform whose kubeconfig dials one machine, and whose masters this host reaches directly when that is down.
 type Unbalanced interface {
 	DialsFirstMaster()
 }
@@ -64,6 +66,12 @@ type Stopper interface {
 // GatewayStopper is a Stopper whose clusters have a machine that is no node. It is stopped last.
 type GatewayStopper interface {
 	StopGateway(ctx context.Context, cluster Cluster) error
+}
+
+// GatewayReplacer is a platform whose Provision heeds Cluster.ReplaceGateway.
+type GatewayReplacer interface {
+	// GatewayName is that of the machine which is no node. It is empty if the cluster has none.
+	GatewayName(cluster Cluster) string
 }
 
 // Commander is a platform that can run a program on a machine, which is named with or without the infra ID.

@@ -58,6 +58,8 @@ type Cluster struct {
 	NodeRelease api.Release
 	// Upgrading is set during an upgrade from the first release, when Provision also gives a gateway the agent of Release.
 	Upgrading bool
+	// ReplaceGateway has Provision make the machine of a GatewayReplacer anew.
+	ReplaceGateway bool
 	// Restoring is set while a cluster that has lost every master gets a bootstrap machine again.
 	Restoring bool
 	// LeaveOff names the machines that are about to be deleted.

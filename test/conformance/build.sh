@@ -43,6 +43,8 @@ images=$(go list -mod=mod -m -f '{{.Dir}}' k8s.io/kubernetes)/test/images
 layer() { tar --create --owner 0 --group 0 --mode a+rX --file "$1.tar" "${@:2}"; }
 ln -sf agnhost agnhost-2
 layer agnhost agnhost agnhost-2 -C "$images/agnhost/porter" localhost.crt localhost.key
+install -D -m 0755 "$here/testdata/sh" usr/bin/sh
+layer busybox usr/bin/sh
 layer kitten -C "$images/kitten/html" data.json kitten.jpg
 layer nautilus -C "$images/nautilus/html" data.json nautilus.jpg
 layer nonewprivs --mode u+s,a+rx nonewprivs

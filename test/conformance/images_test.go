@@ -35,7 +35,7 @@ type standIn struct {
 // standIns is indexed by the last part of an image's name.
 var standIns = map[string]standIn{
 	"agnhost":           {layers: []string{"agnhost"}, entrypoint: []string{"/agnhost"}, cmd: []string{"pause"}},
-	"busybox":           {cmd: []string{"sh"}, path: busyboxPath + ":" + debianPath},
+	"busybox":           {layers: []string{"busybox"}, cmd: []string{"sh"}, path: busyboxPath + ":" + debianPath},
 	"etcd":              {cmd: []string{"etcd"}},
 	"glibc-dns-testing": {cmd: []string{"sh"}},
 	"httpd":             {cmd: []string{"nginx"}},

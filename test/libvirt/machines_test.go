@@ -31,7 +31,8 @@ func TestSingleMachines(t *testing.T) {
 	ctx, p := t.Context(), libvirt.New(log)
 	parsed, _, err := installconfig.Parse([]byte(config("demo", 1, 2, small, "")))
 	require.NoError(t, err)
-	site, err := p.Site(ctx, parsed, api.Site{})
+	// As the first release left it, with no gateway.
+	site, err := p.Site(ctx, parsed, api.Site{APIAddress: netip.MustParseAddr("192.168.126.3")})
 	require.NoError(t, err)
 	original := platform.Cluster{Dir: t.TempDir(), Config: parsed, Site: site, Metadata: api.Metadata{InfraID: id}, OSImage: "blank.img", BootstrapGone: true}
 	p.Describe(parsed, &original.Metadata)

@@ -10,7 +10,6 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/sirupsen/logrus"
@@ -23,51 +22,67 @@ import (
 	"github.com/installer/installer/test/internal/harness"
 )
 
-// TestThreeMasters proves that round-robin records do a balancer's job. Emulating five guests takes more than
+// TestThreeMasters loses a master behind the gateway. Emulating six guests takes more than
 // two cores, so theirs are blank, and containers boot their configs on libvirt's network.
 func TestThreeMasters(t *testing.T) {
 	before := host(t)
 	group := container.Group(filepath.Join(harness.LocalRoot, "stand-ins"))
 	require.NoError(t, group.Prepare(t.Context(), logrus.New()))
-	d := blankDir(t, config("demo", 3, 1, small+", network: {if: demo0}", ""))
+	d := blankDir(t, config("demo", 3, 1, small+", network: {if: demo0}", "addons: [loadbalancer]"))
 	provision(t, d)
 	id := d.InfraID()
 	var machines []container.Machine
-	for i, suffix := range []string{"bootstrap", "master-0", "master-1", "master-2", "worker-0"} {
+	for i, suffix := range []string{"bootstrap", "gateway", "master-0", "master-1", "master-2", "worker-0"} {
 		machines = append(machines, standIn(t, group, id, id+"-"+suffix, 2+i))
 	}
 	d.Install("wait-for", "bootstrap-complete", "--timeout", "6m").OK(t)
 	require.NoError(t, machines[0].Delete(t.Context()))
 	d.Create()
-	assertResolves(t, apiName, 3, 4, 5)
+	assertResolves(t, apiName, 4, 5, 6)
 
-	require.NoError(t, machines[1].Delete(t.Context()))
-	d.Edit("auth/kubeconfig", "192.168.126.3:", "192.168.126.4:")
+	require.NoError(t, machines[2].Delete(t.Context()))
 	archive, err := os.Open(harness.WorkloadArchive(t))
 	require.NoError(t, err)
 	defer archive.Close()
-	load := machines[4].Command(t.Context(), "ctr", "--namespace", "k8s.io", "images", "import", "-")
+	load := machines[5].Command(t.Context(), "ctr", "--namespace", "k8s.io", "images", "import", "-")
 	load.Stdin = archive
 	harness.Run(load).OK(t)
 	harness.Eventually(t, func(t *assert.CollectT) {
 		d.Kubectl("--request-timeout=5s", "annotate", "--overwrite", "namespace", "default", "quorum=kept").OK(t)
 	})
 	// New connections must find a live master while the records still name the dead one.
-	harness.Run(machines[4].Command(t.Context(), "sh", "-ec", `
+	harness.Run(machines[5].Command(t.Context(), "sh", "-ec", `
 		systemctl restart kubelet kube-proxy
 		for try in 1 2 3; do curl --silent --show-error --fail --insecure --max-time 30 "https://$1:6443/readyz"; done`,
 		"sh", apiName)).OK(t)
 	d.StartPod("web", "")
 	harness.Eventually(t, func(t *assert.CollectT) { d.GetFrom("web", "http://web.default.svc.cluster.local").OK(t) })
+	d.Kubectl("expose", "pod/web", "--name", "outside", "--type", "LoadBalancer", "--port", "8181", "--target-port", "8080").OK(t)
+	harness.Eventually(t, func(t *assert.CollectT) {
+		for _, address := range []string{resolve(t, "web.apps.demo.cluster.test")[0], "192.168.126.224:8181"} {
+			assert.Contains(t, harness.Shell(`curl -fsS --max-time 5 "http://$1"`, address).OK(t), "web was called")
+		}
+	})
 
-	// The installer reaches the API through the others, and the new first master gets the address that the kubeconfig has.
-	d.Edit("auth/kubeconfig", "192.168.126.4:", "192.168.126.3:")
 	logged := len(d.Read(".openshift_install.log"))
 	replacing := d.Start("replace", "machine", "master-0", "--timeout", "6m")
 	harness.Eventually(t, func(t *assert.CollectT) { assert.Contains(t, d.Read(".openshift_install.log")[logged:], "to join") })
-	standIn(t, group, id, id+"-master-0", 3)
+	standIn(t, group, id, id+"-master-0", 4)
 	t.Log(replacing.Wait().OK(t))
-	assertResolves(t, apiName, 3, 4, 5)
+	assertResolves(t, apiName, 4, 5, 6)
+
+	// Without the gateway, the installer reaches the masters themselves.
+	require.NoError(t, machines[1].Delete(t.Context()))
+	harness.Shell("ip link delete stand-in3 || true").OK(t)
+	old := virsh("domuuid", id+"-gateway").OK(t)
+	logged = len(d.Read(".openshift_install.log"))
+	replacing = d.Start("replace", "machine", "gateway", "--timeout", "6m")
+	harness.Eventually(t, func(t *assert.CollectT) {
+		assert.Contains(t, d.Read(".openshift_install.log")[logged:], "-gateway is at")
+	})
+	standIn(t, group, id, id+"-gateway", 3)
+	t.Log(replacing.Wait().OK(t))
+	assert.NotEqual(t, old, virsh("domuuid", id+"-gateway").OK(t))
 	d.Install("status", "--check").OK(t)
 
 	for _, m := range machines {
@@ -94,7 +109,7 @@ func standIn(t *testing.T, group container.Group, pool, name string, index int) 
 	t.Cleanup(func() { assert.NoError(t, m.Delete(context.Background())) })
 	prepare := func(root string) error {
 		err := container.FirstBoot{Ignition: config, Hostname: name, Address: address, Resolvers: []netip.Addr{router}}.Write(root)
-		if err != nil || !strings.HasSuffix(name, "bootstrap") {
+		if err != nil || index > 3 {
 			return err
 		}
 		// A container has no disks, so the release is unpacked for it, and the step that would do so is hidden.

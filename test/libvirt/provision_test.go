@@ -37,10 +37,11 @@ func TestProvisionResumesAndRepairs(t *testing.T) {
 	// A killed OpenTofu has recorded nothing of what it made.
 	createUntil(t, d, "libvirt_domain.machine", syscall.SIGKILL)
 	assert.Contains(t, provision(t, d).Output, "has no KVM")
-	assert.Len(t, strings.Fields(virsh("list", "--name").OK(t)), 5)
+	assert.Len(t, strings.Fields(virsh("list", "--name").OK(t)), 6)
 	assert.Contains(t, host(t), "\ndemo0\n")
-	assertResolves(t, apiName, 2, 3, 4, 5)
-	assertResolves(t, "api.demo.cluster.test", 2, 3, 4, 5)
+	assertResolves(t, apiName, 2, 4, 5, 6)
+	assertResolves(t, "api.demo.cluster.test", 3)
+	assertResolves(t, "any.apps.demo.cluster.test", 3)
 	assert.Contains(t, d.Read("auth/kubeconfig"), "https://192.168.126.3:6443")
 	assert.Contains(t, virsh("vol-dumpxml", "--pool", id, id+"-worker-0.qcow2").OK(t), "os.img</path>")
 	assert.Empty(t, harness.Shell(`find "$1" -type f -perm /077`, filepath.Join(images, id)).OK(t))
@@ -61,19 +62,19 @@ func TestProvisionResumesAndRepairs(t *testing.T) {
 	assert.Equal(t, whole, host(t))
 	assert.Contains(t, harness.Shell(`cat "$1"`, cut).OK(t), "/etc/hostname")
 	assert.Equal(t, running, virsh("domid", id+"-master-2").OK(t), "a sound machine keeps running")
-	assertResolves(t, apiName, 2, 3, 4, 5)
+	assertResolves(t, apiName, 2, 4, 5, 6)
 
 	d.Install("destroy", "bootstrap").OK(t)
-	assertResolves(t, apiName, 3, 4, 5)
+	assertResolves(t, apiName, 4, 5, 6)
 
 	// As after a reboot of the host.
 	harness.Shell(`for domain in $(virsh --connect qemu:///system list --name); do virsh --connect qemu:///system destroy "$domain"; done`).OK(t)
 	virsh("net-destroy", id).OK(t)
 	virsh("pool-destroy", id).OK(t)
 	createUntil(t, d, "Waiting up to", os.Interrupt)
-	assert.Len(t, strings.Fields(virsh("list", "--name").OK(t)), 4)
+	assert.Len(t, strings.Fields(virsh("list", "--name").OK(t)), 5)
 	assert.NotContains(t, host(t), "bootstrap")
-	assertResolves(t, apiName, 3, 4, 5)
+	assertResolves(t, apiName, 4, 5, 6)
 
 	d.Install("destroy", "cluster").OK(t)
 	assert.Equal(t, before, host(t))

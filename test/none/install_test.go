@@ -116,6 +116,19 @@ func (s *site) awaitNode(name, address string) {
 	}, 8*time.Minute, time.Second)
 }
 
+// TestUEFI needs no cluster either. Its disk has a name from udev.
+func TestUEFI(t *testing.T) {
+	s := newSite(t, strings.Replace(config, "/dev/vda", "/dev/disk/by-path/pci-0000:00:04.0", 1))
+	s.Write("worker.ign", `{"ignition": {"version": "3.3.0"}}`)
+	s.startDNS()
+	server := s.serve()
+	guest := s.powerOn(s.emptyDisk(), s.uefi()...)
+	server.await(t, "Every host is installed")
+	guest.await(t, "guest login:")
+	assert.Contains(t, guest.output(), "NBP filename is ipxe.efi")
+	assert.Contains(t, server.output(), "guest boots from its disk")
+}
+
 // TestWrongDisk needs no cluster: the machine's config is one that points nowhere.
 func TestWrongDisk(t *testing.T) {
 	s := newSite(t, strings.Replace(config, "/dev/vda", `"/dev/no such; disk"`, 1))

@@ -13,18 +13,13 @@ import (
 
 	"github.com/installer/installer/internal/container"
 	"github.com/installer/installer/pkg/api"
-	"github.com/installer/installer/pkg/release"
 	"github.com/installer/installer/test/internal/harness"
 )
 
 func TestRecovery(t *testing.T) {
 	const later = api.WorkFolder + "/"
 	s := newSite(t, strings.Replace(config, "name: worker, replicas: 1", "name: worker, replicas: 0", 1))
-	packed, err := release.Open(t.Context(), release.Options{Override: harness.Installer(t)})
-	require.NoError(t, err)
-	defer packed.Close()
-	s.KubectlPath, err = packed.Tool("kubectl")
-	require.NoError(t, err)
+	s.useKubectl()
 	s.startDNS()
 	s.startBalancer()
 	s.serve()
@@ -74,6 +69,6 @@ func TestRecovery(t *testing.T) {
 	bootAll(later)
 	s.AssertRestored(job.Wait())
 	assert.Equal(t, "master-0 master-1 master-2", s.Get(t, "nodes", "{.items[*].metadata.name}"))
-	_, err = os.Stat(s.Join(later))
+	_, err := os.Stat(s.Join(later))
 	assert.ErrorIs(t, err, os.ErrNotExist, "the files hold keys")
 }

@@ -5,6 +5,7 @@ package none
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -21,6 +22,7 @@ import (
 	"github.com/vishvananda/netlink"
 
 	"github.com/installer/installer/internal/container"
+	"github.com/installer/installer/pkg/release"
 	"github.com/installer/installer/test/internal/harness"
 )
 
@@ -48,6 +50,15 @@ func newSite(t testing.TB, config string) *site {
 	t.Cleanup(func() { harness.Shell(`ip link delete "$1"`, bridge).OK(t) })
 	s.Install("create", "ignition-configs").OK(t)
 	return s
+}
+
+// useKubectl takes the release's, since the directory gets none.
+func (s *site) useKubectl() {
+	packed, err := release.Open(s.t.Context(), release.Options{Override: harness.Installer(s.t)})
+	require.NoError(s.t, err)
+	s.t.Cleanup(func() { packed.Close() })
+	s.KubectlPath, err = packed.Tool("kubectl")
+	require.NoError(s.t, err)
 }
 
 // process is a server that the test has started.
@@ -91,11 +102,20 @@ func (p process) await(t testing.TB, text string) {
 }
 
 // startDNS adds to the generated file the lines that docs/bare-metal.md asks for.
-func (s *site) startDNS() {
-	s.start(exec.Command("dnsmasq", "--keep-in-foreground", "--log-facility=-", "--pid-file=", "--leasefile-ro", "--no-resolv", "--no-hosts",
+func (s *site) startDNS(more ...string) {
+	s.start(exec.Command("dnsmasq", append(more, "--keep-in-foreground", "--log-facility=-", "--pid-file=", "--leasefile-ro", "--no-resolv", "--no-hosts",
 		"--conf-file="+s.Join("network/dnsmasq.conf"),
 		"--dhcp-range=10.0.0.0,static", "--dhcp-userclass=set:ipxe,iPXE", "--dhcp-boot=tag:ipxe,"+serveURL+"/boot.ipxe",
-	)).await(s.t, "started")
+		"--enable-tftp", "--tftp-root="+s.tftpRoot(), "--user=root",
+		"--dhcp-match=set:efi,option:client-arch,7", "--dhcp-match=set:efi,option:client-arch,9",
+		"--dhcp-boot=tag:!ipxe,tag:!efi,undionly.kpxe", "--dhcp-boot=tag:!ipxe,tag:efi,ipxe.efi",
+	)...)).await(s.t, "started")
+}
+
+func (s *site) tftpRoot() string {
+	root := s.t.TempDir()
+	harness.Shell(`install -m 0644 -t "$1" /usr/lib/ipxe/undionly.kpxe /usr/lib/ipxe/ipxe.efi`, root).OK(s.t)
+	return root
 }
 
 func (s *site) startBalancer() {
@@ -110,28 +130,43 @@ func (s *site) serve() process {
 
 // boot starts a container from <role>.ign, at the nth address of the network.
 func (s *site) boot(name, role string, n byte) container.Machine {
-	require.NoError(s.t, s.group.Prepare(s.t.Context(), logrus.New()))
-	address, router := netip.AddrFrom4([4]byte{10, 0, 0, n}), netip.MustParseAddr(helper)
-	first := container.FirstBoot{Ignition: []byte(s.Read(role + ".ign")), Hostname: name, Address: address, Resolvers: []netip.Addr{router}}
-	master, err := netlink.LinkByName(bridge)
-	require.NoError(s.t, err)
-	attrs := netlink.NewLinkAttrs()
-	attrs.Name, attrs.MTU, attrs.Flags, attrs.MasterIndex = fmt.Sprintf("machine%d", n), 1500, net.FlagUp, master.Attrs().Index
+	machine, first := s.newMachine(name, role, n)
+	require.NoError(s.t, machine.Start(s.t.Context(), machine.NodeSpec(), first.Write, connect(n)))
+	return machine
+}
 
-	// The kernel may not have finished with the link of an earlier machine.
-	_ = netlink.LinkDel(&netlink.Veth{LinkAttrs: netlink.LinkAttrs{Name: attrs.Name}})
+func (s *site) newMachine(name, role string, n byte) (container.Machine, container.FirstBoot) {
+	require.NoError(s.t, s.group.Prepare(s.t.Context(), logrus.New()))
 	machine := s.group.Machine(name)
 	s.t.Cleanup(func() {
 		if s.t.Failed() {
-			journal := harness.Run(machine.Command(context.Background(), "journalctl", "--unit", "cluster-*", "--lines", "15"))
+			journal := harness.Run(machine.Command(context.Background(), "sh", "-c", "systemctl --failed; journalctl --unit 'cluster-*' --lines 15"))
 			s.t.Logf("%s:\n%s\n%s", name, machine.Console(), journal.Output)
 		}
 		assert.NoError(s.t, machine.Delete(context.Background()))
 	})
-	require.NoError(s.t, machine.Start(s.t.Context(), machine.NodeSpec(), first.Write, func(pid int) error {
-		return container.Connect(pid, attrs, nil, &netlink.Addr{IPNet: &net.IPNet{IP: address.AsSlice(), Mask: net.CIDRMask(24, 32)}}, router)
-	}))
-	return machine
+	return machine, container.FirstBoot{
+		Ignition: []byte(s.Read(role + ".ign")), Hostname: name, Address: netip.AddrFrom4([4]byte{10, 0, 0, n}), Resolvers: []netip.Addr{netip.MustParseAddr(helper)},
+	}
+}
+
+func macOf(n byte) string { return fmt.Sprintf("02:00:00:00:01:%02x", n) }
+
+// connect puts a machine on the bridge, at the nth address.
+func connect(n byte) func(pid int) error {
+	return func(pid int) error {
+		master, err := netlink.LinkByName(bridge)
+		if err != nil {
+			return err
+		}
+		attrs := netlink.NewLinkAttrs()
+		attrs.Name, attrs.MTU, attrs.Flags, attrs.MasterIndex = fmt.Sprintf("machine%d", n), 1500, net.FlagUp, master.Attrs().Index
+		// The kernel may not have finished with the link of an earlier machine.
+		_ = netlink.LinkDel(&netlink.Veth{LinkAttrs: netlink.LinkAttrs{Name: attrs.Name}})
+		mac, err := net.ParseMAC(macOf(n))
+		address := &netlink.Addr{IPNet: &net.IPNet{IP: net.IP{10, 0, 0, n}, Mask: net.CIDRMask(24, 32)}}
+		return errors.Join(err, container.Connect(pid, attrs, mac, address, netip.MustParseAddr(helper)))
+	}
 }
 
 func (s *site) emptyDisk() string {
@@ -141,12 +176,22 @@ func (s *site) emptyDisk() string {
 }
 
 // powerOn starts an emulated PC that tries the network first, and then its disk.
-func (s *site) powerOn(disk string) process {
+func (s *site) powerOn(disk string, more ...string) process {
 	harness.Shell(`ip link show guest0 >/dev/null 2>&1 || ip tuntap add guest0 mode tap; ip link set guest0 master "$1" up`, bridge).OK(s.t)
-	return s.start(exec.Command("qemu-system-x86_64", "-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "2048", "-nographic", "-monitor", "none",
+	return s.start(exec.Command("qemu-system-x86_64", append(more, "-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "2048", "-nographic", "-monitor", "none",
 		"-netdev", "tap,id=net,ifname=guest0,script=no,downscript=no", "-device", "virtio-net-pci,netdev=net,bootindex=1,mac="+guestMAC,
 		"-drive", "if=none,id=disk,format=raw,cache=unsafe,file="+disk, "-device", "virtio-blk-pci,drive=disk,bootindex=2",
-	))
+	)...))
+}
+
+// uefi gives a PC OVMF for its firmware, whose own PXE client fetches iPXE.
+func (s *site) uefi() []string {
+	variables := filepath.Join(s.t.TempDir(), "variables.fd")
+	harness.Shell(`cp /usr/share/OVMF/OVMF_VARS_4M.fd "$1"`, variables).OK(s.t)
+	return []string{
+		"-machine", "q35", "-global", "virtio-net-pci.romfile=", "-device", "virtio-rng-pci",
+		"-drive", "if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE_4M.fd", "-drive", "if=pflash,format=raw,file=" + variables,
+	}
 }
 
 // status is the HTTP status with which `serve` answers.

@@ -46,6 +46,7 @@ type resource struct {
 	Address                              string `json:"floating_ip_address"`
 	Port                                 string `json:"port_id"`
 	Owner                                string `json:"device_owner"`
+	Zone                                 string `json:"availability_zone"`
 	UserData                             string `json:"OS-EXT-SRV-ATTR:user_data"`
 	Flavor                               struct {
 		Name string `json:"original_name"`
@@ -93,6 +94,8 @@ func (p *project) servers() []resource {
 
 func (p *project) images() []resource { return p.list(p.Image, "images?owner="+p.ID, "images") }
 
+func (p *project) volumes() []resource { return p.list(p.Volume, "volumes/detail", "volumes") }
+
 // everything has a line for each thing in the project.
 func (p *project) everything() []string {
 	var lines []string
@@ -104,6 +107,7 @@ func (p *project) everything() []string {
 	add("server", p.servers())
 	add("server group", p.list(p.Compute, "os-server-groups", "server_groups"))
 	add("image", p.images())
+	add("volume", p.volumes())
 	for _, kind := range []string{"security_groups", "networks", "subnets", "routers", "ports", "trunks", "floatingips"} {
 		add(kind, p.neutron(kind))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/installer/installer/test/internal/harness"
+	"github.com/installer/installer/test/internal/openstackrig"
 )
 
 func TestRefusals(t *testing.T) {
@@ -34,11 +35,11 @@ func TestRefusals(t *testing.T) {
 		d.Edit("install-config.yaml", "public", "outside")
 		refused(t, d, "choose one of m1.tiny, m1.small, m1.medium", "choose one of public")
 	})
-	t.Run("a small flavor, an unknown zone and a volume without Cinder", func(t *testing.T) {
+	t.Run("a small flavor, and unknown zones", func(t *testing.T) {
 		d := p.newDir(t, 1, 1, "")
 		d.Edit("install-config.yaml", "m1.small", "m1.tiny")
-		d.Edit("install-config.yaml", "[nova]", "[moon], rootVolume: {size: 30}")
-		refused(t, d, "flavor m1.tiny has 1 vCPUs, 512 MiB", "choose one of nova", "has no Cinder")
+		d.Edit("install-config.yaml", "[nova]", "[moon], rootVolume: {size: 30, zones: [mars]}")
+		refused(t, d, "flavor m1.tiny has 1 vCPUs, 512 MiB", "choose one of nova", "choose one of "+openstackrig.VolumeZone)
 	})
 	t.Run("a dry run, with the variables of an openrc file", func(t *testing.T) {
 		d := p.newDir(t, 1, 1, "")

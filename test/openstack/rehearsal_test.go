@@ -60,6 +60,11 @@ func TestRehearsal(t *testing.T) {
 		assert.Len(t, p.images(), 1)
 		assert.False(t, slices.ContainsFunc(p.everything(), func(line string) bool { return strings.Contains(line, "bootstrap") }))
 	})
+	t.Run("Nodes have their servers' names, IDs and zones", func(t *testing.T) {
+		const shown = `{.spec.providerID} {.metadata.labels.topology\.kubernetes\.io/zone} {.metadata.labels.node\.kubernetes\.io/instance-type}`
+		assert.Equal(t, "openstack:///"+p.server("-worker-0").ID+" nova m1.small", s.Get(t, "node/"+s.worker, shown))
+		assert.Contains(t, output, "externalDNS is not set")
+	})
 	t.Run("configs are served inside only", s.configsStayInside)
 	t.Run("the service machine can only read Nodes", s.serviceReadsOnlyNodes)
 	t.Run("pools grow and shrink", s.poolsGrowAndShrink)
@@ -69,6 +74,11 @@ func TestRehearsal(t *testing.T) {
 	t.Run("a changed flavor replaces the worker", s.flavorReplacesTheWorker)
 	t.Run("an upgrade replaces the service machine", s.upgradeReplacesTheService)
 	t.Run("a lost service machine is made again", s.serviceIsMadeAgain)
+	t.Run("the service machine is replaced on request", func(t *testing.T) {
+		old := p.server("-service")
+		t.Log(s.Install("replace", "machine", "service").OK(t))
+		assert.NotEqual(t, old.ID, p.server("-service").ID)
+	})
 	t.Run("port 80 follows the workers", s.ingressFollowsWorkers)
 
 	s.Install("destroy", "cluster").OK(t)

@@ -50,7 +50,7 @@ func (l *layout) checkImage(ctx context.Context) error {
 	case l.OSImage == "":
 		return diskimage.Check()
 	}
-	return overrideError(osimage.Check(ctx, l.OSImage, l.Dir))
+	return overrideError(errors.Join(osimage.CheckFlatcar(l.OSImage), osimage.Check(ctx, l.OSImage, l.Dir)))
 }
 
 func overrideError(err error) error {

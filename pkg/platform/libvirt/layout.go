@@ -14,8 +14,9 @@ import (
 	"github.com/installer/installer/pkg/platform/libvirt/internal/daemon"
 )
 
-// Places in the machine network, after the host's.
+// Places in the machine network. A gateway takes the first node's.
 const (
+	hostIndex      = 1
 	bootstrapIndex = 2
 	firstNodeIndex = 3
 )
@@ -45,8 +46,8 @@ type layout struct {
 	network netip.Prefix
 	// nodes has the masters first.
 	nodes []guest
-	// bootstrap is nil once it is gone.
-	bootstrap *guest
+	// bootstrap is nil once it is gone, and gateway in a cluster of the first release.
+	bootstrap, gateway *guest
 	present
 }
 
@@ -76,6 +77,8 @@ func (l *layout) place() error {
 			return fmt.Errorf("%s: %w", m.Name, err)
 		case m.Name == bootstrapName(l.Metadata.InfraID):
 			return fmt.Errorf("a Machine is called %s, which is the bootstrap machine's name; choose another", m.Name)
+		case m.Name == gatewayName(l.Metadata.InfraID) && hasGateway(l.Site):
+			return fmt.Errorf("a Machine is called %s, which is the gateway's name; choose another", m.Name)
 		case m.Pool == api.MasterPool:
 			masters = append(masters, guest{m, s, l.fixed[m.Name]})
 		default:
@@ -92,7 +95,15 @@ func (l *layout) place() error {
 	for _, address := range l.fixed {
 		taken[address] = true
 	}
-	// The kubeconfig has the first master's address, so its successor gets that, and no other machine does.
+	if hasGateway(l.Site) {
+		model := masterSpec
+		if len(masters) > 0 {
+			model = masters[0].spec
+		}
+		l.gateway = &guest{api.Machine{Name: gatewayName(l.Metadata.InfraID), Pool: gatewayPool}, bootstrapSpec(model), l.Site.APIAddress}
+		taken[l.gateway.address] = true
+	}
+	// Without a gateway, the kubeconfig has the first master's address, so its successor gets that, and no other machine does.
 	if first := l.Site.APIAddress; (l.BootstrapGone || l.Restoring) && !taken[first] {
 		taken[first] = true
 		if i := slices.IndexFunc(masters, func(g guest) bool { return g.Name == l.Metadata.InfraID+"-master-0" && !g.address.IsValid() }); i >= 0 {
@@ -119,9 +130,11 @@ func (l *layout) place() error {
 	return nil
 }
 
-func (l *layout) guests() []guest {
-	if l.bootstrap == nil {
-		return l.nodes
+func (l *layout) guests() (all []guest) {
+	for _, g := range []*guest{l.bootstrap, l.gateway} {
+		if g != nil {
+			all = append(all, *g)
+		}
 	}
-	return append([]guest{*l.bootstrap}, l.nodes...)
+	return append(all, l.nodes...)
 }

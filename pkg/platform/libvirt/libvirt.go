@@ -1,5 +1,5 @@
-// Package libvirt puts a cluster on virtual machines. It has no balancer: the
-// cluster's network answers for the API's names with the address of each master.
+// Package libvirt puts a cluster on virtual machines. The cluster's network answers for api-int
+// with the address of each master, and a gateway balances for the clients outside.
 package libvirt
 
 import (
@@ -32,11 +32,12 @@ type Platform struct {
 }
 
 var (
-	_ platform.Provisioner = (*Platform)(nil)
-	_ platform.Specifier   = (*Platform)(nil)
-	_ platform.Planner     = (*Platform)(nil)
-	_ platform.Finder      = (*Platform)(nil)
-	_ platform.Interviewer = (*Platform)(nil)
+	_ platform.Provisioner     = (*Platform)(nil)
+	_ platform.Specifier       = (*Platform)(nil)
+	_ platform.Planner         = (*Platform)(nil)
+	_ platform.Finder          = (*Platform)(nil)
+	_ platform.Interviewer     = (*Platform)(nil)
+	_ platform.GatewayReplacer = (*Platform)(nil)
 )
 
 // New returns the platform. It reads and calls nothing yet.
@@ -53,9 +54,13 @@ func ServeProvider(ctx context.Context) error {
 func (*Platform) Name() string { return name }
 
 // Site implements platform.Platform. It needs no daemon.
-func (*Platform) Site(_ context.Context, config *installconfig.Config, _ api.Site) (api.Site, error) {
+func (*Platform) Site(_ context.Context, config *installconfig.Config, earlier api.Site) (api.Site, error) {
 	network := config.Networking.MachineNetwork[0].CIDR
-	return api.Site{MachineNetwork: []netip.Prefix{network}, APIAddress: api.Host(network, firstNodeIndex), StagesRelease: true, FixedKernel: true}, nil
+	site := api.Site{MachineNetwork: []netip.Prefix{network}, APIAddress: api.Host(network, firstNodeIndex), StagesRelease: true, FixedKernel: true}
+	if !earlier.APIAddress.IsValid() || hasGateway(earlier) {
+		site.Choices = withGateway
+	}
+	return site, nil
 }
 
 // Describe implements platform.Provisioner.

@@ -24,7 +24,7 @@ func (*Platform) DialsFirstMaster() {}
 func diskOf(machine string) string      { return machine + ".qcow2" }
 func volumesOf(machine string) []string { return []string{diskOf(machine), machine + ".ign"} }
 
-// ownDomains lists a cluster's masters and workers by name.
+// ownDomains lists a cluster's masters, workers and gateway by name.
 func ownDomains(c daemon.Conn, infraID string) ([]daemon.Domain, error) {
 	domains, err := c.Domains()
 	domains = slices.DeleteFunc(domains, func(d daemon.Domain) bool { return d.Mark.InfraID != infraID || d.Mark.Bootstrap })
@@ -75,6 +75,9 @@ func (p *Platform) Machines(ctx context.Context, cluster platform.Cluster) ([]pl
 		pool, _ := c.Pool(cluster.Metadata.InfraID)
 		var machines []platform.Machine
 		for _, d := range domains {
+			if d.Handle.Name == p.GatewayName(cluster) {
+				continue
+			}
 			host, _ := network.Host(d.Handle.Name)
 			address, _ := netip.ParseAddr(host.Address) // zero without a lease
 			m := platform.Machine{Name: d.Handle.Name, Address: address, Running: d.Active, Created: d.Mark.Created}
@@ -161,7 +164,8 @@ func deleteNode(c daemon.Conn, cluster platform.Cluster, name string, master boo
 	}
 	// The API's names tell a master that this directory does not list.
 	host, _ := network.Host(name)
-	isMaster := len(host.Aliases) > 0 || slices.ContainsFunc(cluster.Machines, func(m api.Machine) bool { return m.Name == name && m.Pool == api.MasterPool })
+	isMaster := slices.ContainsFunc(host.Aliases, func(alias string) bool { return strings.HasPrefix(alias, "api") }) ||
+		slices.ContainsFunc(cluster.Machines, func(m api.Machine) bool { return m.Name == name && m.Pool == api.MasterPool })
 	if domain.Mark.Bootstrap || isMaster && !master {
 		return fmt.Errorf("%s is no worker, and is not deleted", name)
 	}

@@ -22,6 +22,11 @@ import (
 
 // Provision implements platform.Provisioner. It also starts those of Cluster.Machines that are shut off.
 func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (platform.Provisioned, error) {
+	if cluster.ReplaceGateway {
+		if err := p.deleteGateway(ctx, cluster); err != nil {
+			return platform.Provisioned{}, err
+		}
+	}
 	l, err := p.layOut(ctx, cluster)
 	if err != nil {
 		return platform.Provisioned{}, err
@@ -75,6 +80,9 @@ func (p *Platform) modules(l *layout) rootModules {
 	root := rootModules{Log: p.log, Cluster: l.Cluster, Files: modules.FS, Provider: name}
 	protected := []string{"libvirt_network.cluster", "libvirt_pool.cluster", "libvirt_volume.image"}
 	for _, machine := range l.defined {
+		if l.gateway != nil && machine == l.gateway.Name {
+			continue
+		}
 		addresses := []string{
 			tofu.Address("libvirt_domain.machine", machine), tofu.Address("libvirt_volume.disk", machine), tofu.Address("libvirt_volume.ignition", machine),
 		}
@@ -106,6 +114,12 @@ func (l *layout) stage() error {
 		return err
 	}
 	for _, g := range l.guests() {
+		if g.Name == gatewayName(l.Metadata.InfraID) && l.gateway != nil {
+			if err := l.stageGateway(); err != nil {
+				return err
+			}
+			continue
+		}
 		role, err := os.ReadFile(platform.IgnitionFile(l.Dir, g.Pool))
 		if err != nil {
 			return err

@@ -24,7 +24,7 @@ var (
 	smallestSpec = spec{VCPUs: 1, MemoryMiB: 512, DiskGiB: 8}
 )
 
-// bootstrapSpec is small, since that machine runs only cluster-agent. Its disk holds the same image as the masters'.
+// bootstrapSpec is small, since that machine, like the gateway, runs only cluster-agent. Its disk holds the same image as the masters'.
 func bootstrapSpec(master spec) spec {
 	return spec{VCPUs: 1, MemoryMiB: min(master.MemoryMiB, 1536), DiskGiB: master.DiskGiB}
 }

@@ -11,12 +11,14 @@ type (
 	sharedVariables struct {
 		URI     string `json:"uri"`
 		InfraID string `json:"infra_id"`
+		UEFI    bool   `json:"uefi"`
 	}
 	clusterVariables struct {
 		sharedVariables
 		Domain   string                      `json:"cluster_domain"`
 		CIDR     netip.Prefix                `json:"machine_network"`
 		Bridge   string                      `json:"bridge"`
+		Apps     netip.Addr                  `json:"apps_address,omitzero"`
 		Image    string                      `json:"image_file"`
 		Machines map[string]machineVariables `json:"machines"`
 	}
@@ -34,6 +36,7 @@ type (
 		Address   netip.Addr `json:"address"`
 		Aliases   []string   `json:"aliases"`
 		Ignition  string     `json:"ignition_file"`
+		Release   string     `json:"release_file,omitempty"`
 	}
 	clusterOutputs struct {
 		// Addresses are by machine name.
@@ -42,7 +45,7 @@ type (
 )
 
 func (l *layout) sharedVariables() sharedVariables {
-	return sharedVariables{URI: l.Config.Platform.Libvirt.URI, InfraID: l.Metadata.InfraID}
+	return sharedVariables{URI: l.Config.Platform.Libvirt.URI, InfraID: l.Metadata.InfraID, UEFI: l.Config.Platform.Libvirt.Firmware == "uefi"}
 }
 
 func (l *layout) clusterVariables(image string) clusterVariables {
@@ -50,7 +53,13 @@ func (l *layout) clusterVariables(image string) clusterVariables {
 	for _, node := range l.nodes {
 		machines[node.Name] = l.machineVariables(node)
 	}
+	if l.gateway != nil {
+		gateway := l.machineVariables(*l.gateway)
+		gateway.Release = l.agentFile()
+		machines[l.gateway.Name] = gateway
+	}
 	return clusterVariables{
+		Apps:            l.gatewayAddress(),
 		sharedVariables: l.sharedVariables(),
 		Domain:          l.Config.ClusterDomain(),
 		CIDR:            l.network,
@@ -66,11 +75,29 @@ func (l *layout) bootstrapVariables() bootstrapVariables {
 
 func (l *layout) machineVariables(g guest) machineVariables {
 	aliases := []string{}
-	if g.Pool == api.MasterPool || g.Pool == api.BootstrapPool {
-		aliases = []string{"api." + l.Config.ClusterDomain(), "api-int." + l.Config.ClusterDomain()}
+	for _, record := range l.records(g) {
+		aliases = append(aliases, record+"."+l.Config.ClusterDomain())
 	}
 	return machineVariables{
 		VCPUs: g.VCPUs, MemoryMiB: g.MemoryMiB, DiskGiB: g.DiskGiB,
 		MAC: g.mac(), Address: g.address, Aliases: aliases, Ignition: l.ignitionFile(g),
 	}
+}
+
+// records are the names in the cluster's domain that a machine answers to, with others.
+func (l *layout) records(g guest) []string {
+	servesAPI := g.Pool == api.MasterPool || g.Pool == api.BootstrapPool
+	switch {
+	case l.gateway == nil && servesAPI:
+		return []string{"api", "api-int"}
+	case l.gateway == nil:
+		return nil
+	case g.Name == l.gateway.Name:
+		return []string{"api"}
+	case g.Pool == api.BootstrapPool:
+		return []string{"api-int"}
+	case servesAPI:
+		return []string{"api-int", api.NodesRecord}
+	}
+	return []string{api.NodesRecord}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sirupsen/logrus"
+
 	"github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/volumetypes"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/availabilityzones"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/layer3/floatingips"
@@ -40,7 +42,7 @@ func (p *Platform) Check(ctx context.Context, cluster platform.Cluster) error {
 	}
 	return errors.Join(
 		l.checkState(), l.checkSizes(), l.checkZones(ctx), l.checkSecurityGroups(ctx), l.checkVolumes(ctx),
-		l.checkFloatingIP(ctx), l.checkImageSource(ctx), l.checkQuotas(ctx, p.log),
+		l.checkFloatingIP(ctx), l.checkImageSource(ctx), l.checkFlatcar(p.log), l.checkQuotas(ctx, p.log),
 	)
 }
 
@@ -104,8 +106,12 @@ func (l *layout) checkVolumes(ctx context.Context) error {
 	if len(nodes) > 0 && l.cloud.Volume == nil {
 		return fmt.Errorf("pool %s: region %s has no Cinder; remove rootVolume, and choose a flavor with a disk", nodes[0].Pool, l.cloud.Region)
 	}
-	return checkNamed(ctx, nodes, "volume type", func(s server) []string { return ifSet(s.RootVolume.VolumeType) },
-		l.cloud.VolumeTypes, func(t volumetypes.VolumeType) string { return t.Name })
+	return errors.Join(
+		checkNamed(ctx, nodes, "volume type", func(s server) []string { return ifSet(s.RootVolume.VolumeType) },
+			l.cloud.VolumeTypes, func(t volumetypes.VolumeType) string { return t.Name }),
+		checkNamed(ctx, nodes, "volume zone", func(s server) []string { return ifSet(s.RootVolume.AvailabilityZone) },
+			l.cloud.VolumeZones, func(name string) string { return name }),
+	)
 }
 
 func (l *layout) checkFloatingIP(ctx context.Context) error {
@@ -127,6 +133,18 @@ func (l *layout) checkFloatingIP(ctx context.Context) error {
 	}
 	if ip.PortID != "" && !slices.ContainsFunc(l.existing, func(item owned.Item) bool { return item.ID == ip.PortID }) {
 		return fmt.Errorf("%s: %s is in use by port %s; free it, or give another", field, ip.FloatingIP, ip.PortID)
+	}
+	return nil
+}
+
+// checkFlatcar goes by the image's name and properties. Only a warning fits Nova's limit, since a cloud does not tell its release.
+func (l *layout) checkFlatcar(log logrus.FieldLogger) error {
+	description := fmt.Sprint(l.imageSource(), " ", l.image.Properties["os_distro"], " ", l.image.Properties["os_version"])
+	if err := osimage.CheckFlatcar(description); err != nil {
+		return fmt.Errorf("%s: %w", imageField, err)
+	}
+	if number, found := osimage.FlatcarRelease(description); found && number < osimage.OldestFlatcarForNova {
+		log.Warnf("The image is Flatcar %d. From OpenStack 2024.2, Nova refuses to boot one before %d.2.0", number, osimage.OldestFlatcarForNova)
 	}
 	return nil
 }

@@ -96,9 +96,9 @@ func TestVariables(t *testing.T) {
 		assert.JSONEq(t, want, string(text))
 	}
 	equal(`{"cidr": "10.1.2.0/24", "router": "10.1.2.1", "service": "10.1.2.2", "first_free": "10.1.2.7", "last_free": "10.1.2.254"}`, v.Network)
-	equal(`{"role": "service", "config": "demo-1-service", "flavor_id": "1", "address": "10.1.2.2"}`, v.Machines["demo-1-service"])
-	equal(`{"role": "master", "config": "master.ign", "flavor_id": "2", "address": "10.1.2.5", "zone": "b", "root_volume": {"size": 30, "type": "slow"}}`, v.Machines["demo-1-master-1"])
-	equal(`{"role": "worker", "config": "worker.ign", "flavor_id": "1"}`, v.Machines["demo-1-worker-1"])
+	equal(`{"role": "service", "flavor_id": "1", "address": "10.1.2.2"}`, v.Machines["demo-1-service"])
+	equal(`{"role": "master", "flavor_id": "2", "address": "10.1.2.5", "zone": "b", "root_volume": {"size": 30, "type": "slow"}}`, v.Machines["demo-1-master-1"])
+	equal(`{"role": "worker", "flavor_id": "1"}`, v.Machines["demo-1-worker-1"])
 	assert.Len(t, v.Machines, 6)
 }
 

@@ -97,7 +97,10 @@ func (l *layout) network() netip.Prefix { return l.Site.MachineNetwork[0] }
 
 // servers are all that the cluster should have now.
 func (l *layout) servers() []server {
-	all := append([]server{l.service}, l.nodes...)
+	all := slices.Clone(l.nodes)
+	if !l.settings.UserManaged() {
+		all = slices.Insert(all, 0, l.service)
+	}
 	if !l.BootstrapGone {
 		all = append(all, l.bootstrap)
 	}
@@ -195,7 +198,7 @@ func (l *layout) keepService(applied clusterVariables, offered []flavors.Flavor)
 	}
 	l.service.AvailabilityZone, l.service.RootVolume = earlier.Zone, nil
 	if earlier.RootVolume != nil {
-		l.service.RootVolume = &volumeSpec{earlier.RootVolume.Size, earlier.RootVolume.Type}
+		l.service.RootVolume = &volumeSpec{earlier.RootVolume.Size, earlier.RootVolume.Type, earlier.RootVolume.Zone}
 	}
 	if i := slices.IndexFunc(offered, func(f flavors.Flavor) bool { return f.ID == earlier.FlavorID }); i >= 0 {
 		l.service.flavor = offered[i]

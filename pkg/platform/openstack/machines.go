@@ -55,7 +55,7 @@ func (p *Platform) Machines(ctx context.Context, cluster platform.Cluster) ([]pl
 		if s.Failed || !l.isNode(s.Name) {
 			continue
 		}
-		m := platform.Machine{Name: s.Name, Running: !isOff(s) && s.Status != "ERROR", Created: s.Created}
+		m := platform.Machine{Name: s.Name, ProviderID: providerPrefix + s.ID, Running: !isOff(s) && s.Status != "ERROR", Created: s.Created}
 		if ports := l.existing.Of(owned.Port).Named(s.Name); len(ports) > 0 {
 			m.Address = ports[0].Address
 		}

@@ -29,12 +29,13 @@ type Platform struct {
 }
 
 var (
-	_ platform.Provisioner    = (*Platform)(nil)
-	_ platform.MachineManager = (*Platform)(nil)
-	_ platform.Specifier      = (*Platform)(nil)
-	_ platform.Planner        = (*Platform)(nil)
-	_ platform.Finder         = (*Platform)(nil)
-	_ platform.Interviewer    = (*Platform)(nil)
+	_ platform.Provisioner     = (*Platform)(nil)
+	_ platform.MachineManager  = (*Platform)(nil)
+	_ platform.Specifier       = (*Platform)(nil)
+	_ platform.Planner         = (*Platform)(nil)
+	_ platform.Finder          = (*Platform)(nil)
+	_ platform.Interviewer     = (*Platform)(nil)
+	_ platform.GatewayReplacer = (*Platform)(nil)
 )
 
 // New returns the platform. It reads and calls nothing yet.
@@ -47,7 +48,7 @@ func (*Platform) Name() string { return "openstack" }
 
 // Site implements platform.Platform. It needs no credentials.
 func (*Platform) Site(_ context.Context, config *installconfig.Config, _ api.Site) (api.Site, error) {
-	return api.Site{MachineNetwork: []netip.Prefix{config.Networking.MachineNetwork[0].CIDR}, StagesRelease: true}, nil
+	return api.Site{MachineNetwork: []netip.Prefix{config.Networking.MachineNetwork[0].CIDR}, StagesRelease: true, Instance: instance}, nil
 }
 
 // Describe implements platform.Provisioner.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -14,9 +13,6 @@ import (
 	"github.com/installer/installer/pkg/platform/internal/tofu"
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 )
-
-// maxUserData is what fits in Nova's 65,535 bytes once it is base64.
-const maxUserData = 65535 / 4 * 3
 
 // Provision implements platform.Provisioner.
 func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (platform.Provisioned, error) {
@@ -44,6 +40,9 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 	if err := l.allowServiceAddresses(ctx, outputs.NetworkID); err != nil {
 		return platform.Provisioned{}, err
 	}
+	if l.settings.UserManaged() {
+		return p.announceBackends(ctx, l, outputs)
+	}
 	if l.BootstrapGone {
 		if err := p.finishService(ctx, l, outputs.APIFloatingIP); err != nil {
 			return platform.Provisioned{}, err
@@ -54,6 +53,9 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 		for _, name := range []string{"api", "*.apps"} {
 			p.log.Infof("  %s.%s. IN A %s", name, l.Config.ClusterDomain(), outputs.APIFloatingIP)
 		}
+		if len(l.settings.ExternalDNS) == 0 {
+			p.log.Warn("platform.openstack.externalDNS is not set. The install needs none, but nodes can pull images only if the cloud's own DNS forwards, which Neutron's does not by default")
+		}
 	}
 	text, err := json.Marshal(outputs)
 	return platform.Provisioned{Endpoint: outputs.APIFloatingIP, Unpublished: true, Outputs: text}, err
@@ -61,11 +63,11 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 
 // apply brings the state in line with the cloud, and has OpenTofu make what is missing.
 func (p *Platform) apply(ctx context.Context, l *layout, release staged) (outputs clusterOutputs, err error) {
-	userData, err := l.nodeUserData()
+	userData, err := l.nodeUserData(ctx)
 	if err != nil {
 		return outputs, err
 	}
-	userData[l.service.config()] = release.service
+	userData[l.service.Name] = release.service
 	if err := l.removeLeftovers(ctx, p.log); err != nil {
 		return outputs, err
 	}
@@ -91,11 +93,11 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 	if err != nil {
 		return nil, err
 	}
-	userData, err := l.nodeUserData()
+	userData, err := l.nodeUserData(ctx)
 	if err != nil {
 		return nil, err
 	}
-	userData[l.service.config()] = later
+	userData[l.service.Name] = later
 	if err := l.compareState(ctx); err != nil {
 		return nil, err
 	}
@@ -117,21 +119,6 @@ func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string
 		return err
 	})
 	return steps, err
-}
-
-func (l *layout) nodeUserData() (map[string]string, error) {
-	userData := map[string]string{}
-	for _, node := range l.newNodes() {
-		text, err := os.ReadFile(platform.IgnitionFile(l.Dir, node.Pool))
-		if err != nil {
-			return nil, err
-		}
-		if len(text) > maxUserData {
-			return nil, fmt.Errorf("%s has %d bytes, and Nova takes %d as user data; host what you added, and merge it by URL", node.config(), len(text), maxUserData)
-		}
-		userData[node.config()] = string(text)
-	}
-	return userData, nil
 }
 
 // isProtected is true of all that existing servers depend on. Their own resources are not in the state.

@@ -94,7 +94,7 @@ func (l *layout) networkQuotas(ctx context.Context) ([]quota, error) {
 		of("security groups", q.SecurityGroup, l.lacking(owned.SecurityGroup, securityGroups)),
 		of("security group rules", q.SecurityGroupRule, securityGroupRules*l.lacking(owned.SecurityGroup, 1)),
 	}
-	if !l.settings.APIFloatingIP.IsValid() {
+	if !l.settings.APIFloatingIP.IsValid() && !l.settings.UserManaged() {
 		all = append(all, of("floating IPs", q.FloatingIP, l.lacking(owned.FloatingIP, 1)))
 	}
 	// Where Neutron keeps no quota of trunks, its answer has none.

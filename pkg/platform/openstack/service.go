@@ -8,17 +8,35 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/pki"
+	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 )
 
 // serviceTimeout is for a new service machine to boot and fetch its agent.
 const serviceTimeout = 15 * time.Minute
+
+// GatewayName implements platform.GatewayReplacer.
+func (*Platform) GatewayName(cluster platform.Cluster) string {
+	if cluster.Config.Platform.OpenStack.UserManaged() {
+		return ""
+	}
+	return cluster.Metadata.InfraID + "-" + string(serviceRole)
+}
+
+// serviceAddress is zero where the user brings the balancer.
+func (l *layout) serviceAddress() netip.Addr {
+	if l.settings.UserManaged() {
+		return netip.Addr{}
+	}
+	return l.service.address
+}
 
 // agentTag is on a service machine that has the agent of Release.
 func (l *layout) agentTag() string {
@@ -37,6 +55,8 @@ func (l *layout) serviceLacks() string {
 	// l.existing is from before the apply, so it has no service machine that this run made.
 	switch {
 	case !l.hasServer(l.service.Name):
+	case l.ReplaceGateway:
+		return "server"
 	case l.Upgrading && lacks(l.agentTag()):
 		return "agent"
 	case l.Keys.Rotation != 0 && lacks(l.signerTag()):

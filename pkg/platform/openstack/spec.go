@@ -19,8 +19,9 @@ type spec struct {
 }
 
 type volumeSpec struct {
-	DiskSize   int    `json:"diskSize"`
-	VolumeType string `json:"volumeType,omitempty"`
+	DiskSize         int    `json:"diskSize"`
+	VolumeType       string `json:"volumeType,omitempty"`
+	AvailabilityZone string `json:"availabilityZone,omitempty"`
 }
 
 // Specs implements platform.Specifier. It returns a value for each zone.
@@ -35,8 +36,8 @@ func (*Platform) Specs(config *installconfig.Config, _ api.Site, pool installcon
 			AdditionalSecurityGroupIDs: firstFilled(own.AdditionalSecurityGroupIDs, defaults.AdditionalSecurityGroupIDs),
 		}
 		if volume := cmp.Or(own.RootVolume, defaults.RootVolume); volume != nil {
-			types := firstFilled(volume.Types, []string{""})
-			s.RootVolume = &volumeSpec{DiskSize: volume.Size, VolumeType: types[n%len(types)]}
+			types, zones := firstFilled(volume.Types, []string{""}), firstFilled(volume.Zones, []string{""})
+			s.RootVolume = &volumeSpec{DiskSize: volume.Size, VolumeType: types[n%len(types)], AvailabilityZone: zones[n%len(zones)]}
 		}
 		value, err := json.Marshal(s)
 		if err != nil {

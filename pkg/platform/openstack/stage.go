@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -24,7 +26,9 @@ type staged struct{ service, bootstrap, token string }
 func (l *layout) needsBootstrap() bool { return !l.BootstrapGone && !l.hasServer(l.bootstrap.Name) }
 
 // needsStaging is true after the install too, when the service machine has to be made again.
-func (l *layout) needsStaging() bool { return l.needsBootstrap() || !l.hasServer(l.service.Name) }
+func (l *layout) needsStaging() bool {
+	return l.needsBootstrap() || !l.settings.UserManaged() && !l.hasServer(l.service.Name)
+}
 
 // stage puts in Glance what is too large for user data. Everything that it makes goes with the bootstrap machine.
 func (l *layout) stage(ctx context.Context, log logrus.FieldLogger) (s staged, err error) {
@@ -43,7 +47,7 @@ func (l *layout) stage(ctx context.Context, log logrus.FieldLogger) (s staged, e
 	if err != nil {
 		return s, err
 	}
-	if s.service, err = l.serviceUserData(release, agent.SHA256); err != nil || !l.needsBootstrap() {
+	if s.service, err = l.serviceUserData(ctx, release, agent.SHA256); err != nil || !l.needsBootstrap() {
 		return s, err
 	}
 	s.bootstrap, err = l.bootstrapUserData(ctx, release)
@@ -95,13 +99,14 @@ func (l *layout) bootstrapUserData(ctx context.Context, release api.StagedReleas
 	return string(text), err
 }
 
-func (l *layout) serviceUserData(release api.StagedRelease, agentSHA256 string) (string, error) {
+func (l *layout) serviceUserData(ctx context.Context, release api.StagedRelease, agentSHA256 string) (string, error) {
 	reader, err := l.Keys.Authorities[pki.APIClients].Issue(pki.Leaf{Name: api.GatewayUser, Client: true, Lifetime: pki.TenYears}, time.Now())
 	if err != nil {
 		return "", err
 	}
 	gateway := api.GatewayConfig{
 		Domain: l.Config.ClusterDomain(), Address: l.service.address, ResolvConf: "/etc/resolv.conf", FollowNodes: l.network(),
+		KnownHosts: knownHost(ctx, release.AgentURL),
 	}
 	for _, s := range append(l.masters(), l.bootstrap) {
 		if s.address.IsValid() {
@@ -113,4 +118,21 @@ func (l *layout) serviceUserData(release api.StagedRelease, agentSHA256 string) 
 		Release: release, AgentSHA256: agentSHA256, SSHKeys: l.Config.SSHKeys(),
 	})
 	return string(text), err
+}
+
+// knownHost looks up Glance's name for the machines, as the cloud's own DNS may forward nothing.
+func knownHost(ctx context.Context, address string) []api.KnownHost {
+	parsed, err := url.Parse(address)
+	if err != nil || net.ParseIP(parsed.Hostname()) != nil {
+		return nil
+	}
+	// Behind a proxy this host may not resolve it either.
+	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip4", parsed.Hostname())
+	if err != nil {
+		return nil
+	}
+	for n := range addresses {
+		addresses[n] = addresses[n].Unmap()
+	}
+	return []api.KnownHost{{Name: parsed.Hostname(), Addresses: addresses}}
 }

@@ -30,13 +30,13 @@ type (
 		Name      string          `json:"name"`
 		Mark      markVariable    `json:"mark"`
 		Cluster   clusterOutputs  `json:"cluster"`
-		DNSServer netip.Addr      `json:"dns_server"`
+		DNSServer netip.Addr      `json:"dns_server,omitzero"`
 		ImageID   string          `json:"image_id"`
 		Machine   machineVariable `json:"machine"`
 		UserData  string          `json:"user_data"`
 	}
 	clusterOutputs struct {
-		APIFloatingIP         string `json:"api_floating_ip"`
+		APIFloatingIP         string `json:"api_floating_ip,omitempty"`
 		NetworkID             string `json:"network_id"`
 		SubnetID              string `json:"subnet_id"`
 		MasterSecurityGroupID string `json:"master_security_group_id"`
@@ -50,7 +50,7 @@ type (
 	networkVariable struct {
 		CIDR      netip.Prefix `json:"cidr"`
 		Router    netip.Addr   `json:"router"`
-		Service   netip.Addr   `json:"service"`
+		Service   netip.Addr   `json:"service,omitzero"`
 		FirstFree netip.Addr   `json:"first_free"`
 		LastFree  netip.Addr   `json:"last_free"`
 	}
@@ -60,7 +60,6 @@ type (
 	}
 	machineVariable struct {
 		Role             role            `json:"role"`
-		Config           string          `json:"config"`
 		FlavorID         string          `json:"flavor_id"`
 		Address          netip.Addr      `json:"address,omitzero"`
 		Zone             string          `json:"zone,omitempty"`
@@ -83,6 +82,7 @@ type (
 	volumeVariable struct {
 		Size int    `json:"size"`
 		Type string `json:"type,omitempty"`
+		Zone string `json:"zone,omitempty"`
 	}
 )
 
@@ -96,7 +96,7 @@ func (l *layout) clusterVariables(userData map[string]string) clusterVariables {
 		InfraID: l.Metadata.InfraID,
 		Mark:    markVariable{l.mark(), l.mark().Label()},
 		Network: networkVariable{
-			CIDR: l.network(), Router: api.Host(l.network(), routerIndex), Service: l.service.address,
+			CIDR: l.network(), Router: api.Host(l.network(), routerIndex), Service: l.serviceAddress(),
 			FirstFree: l.firstFree, LastFree: l.lastFree(),
 		},
 		ExternalNetwork: externalVariable{l.external.ID, l.external.Name},
@@ -107,9 +107,12 @@ func (l *layout) clusterVariables(userData map[string]string) clusterVariables {
 		Trunks:          l.trunks,
 		ServerGroup:     l.name(api.MasterPool) + " " + l.mark().Label(),
 		ImageID:         l.image.ID,
-		Machines:        map[string]machineVariable{l.service.Name: service},
+		Machines:        map[string]machineVariable{},
 		UserData:        userData,
 		Unrecorded:      l.unrecorded,
+	}
+	if !l.settings.UserManaged() {
+		v.Machines[l.service.Name] = service
 	}
 	for _, node := range l.newNodes() {
 		v.Machines[node.Name] = node.variable()
@@ -121,27 +124,19 @@ func (l *layout) bootstrapVariables(cluster clusterOutputs, userData string) boo
 	mark := l.mark(owned.BootstrapTag)
 	return bootstrapVariables{
 		Name: l.bootstrap.Name, Mark: markVariable{mark, mark.Label()}, Cluster: cluster,
-		DNSServer: l.service.address, ImageID: l.image.ID, Machine: l.bootstrap.variable(), UserData: userData,
+		DNSServer: l.serviceAddress(), ImageID: l.image.ID, Machine: l.bootstrap.variable(), UserData: userData,
 	}
 }
 
 func (s server) variable() machineVariable {
 	v := machineVariable{
-		Role: s.role, Config: s.config(), FlavorID: s.flavor.ID, Address: s.address,
+		Role: s.role, FlavorID: s.flavor.ID, Address: s.address,
 		Zone: s.AvailabilityZone, SecurityGroupIDs: s.AdditionalSecurityGroupIDs,
 	}
 	if s.RootVolume != nil {
-		v.RootVolume = &volumeVariable{s.RootVolume.DiskSize, s.RootVolume.VolumeType}
+		v.RootVolume = &volumeVariable{s.RootVolume.DiskSize, s.RootVolume.VolumeType, s.RootVolume.AvailabilityZone}
 	}
 	return v
-}
-
-// config is the key of a server's user data. For a node it is a file in the install directory.
-func (s server) config() string {
-	if s.role == serviceRole {
-		return s.Name
-	}
-	return s.Pool + ".ign"
 }
 
 func broadcast(network netip.Prefix) netip.Addr {

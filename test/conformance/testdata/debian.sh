@@ -3,11 +3,12 @@
 set -eu
 cd "$1"
 
-# dash and busybox drop variables with a dash in their name, which some specs set.
+# dash drops variables with a dash in their name, which some specs set.
 ln -sf bash bin/sh
 mkdir -p opt/busybox uploads usr/local/apache2/htdocs
 chroot . busybox --install -s /opt/busybox
 rm opt/busybox/sh
+ln -s /opt/busybox/sysctl bin/sysctl
 
 ln -s /usr/bin/etcd usr/local/bin/etcd
 printf '#!/bin/sh\nexec catatonit -P\n' | install -m 0755 /dev/stdin pause

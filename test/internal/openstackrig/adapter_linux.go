@@ -24,6 +24,12 @@ import (
 // Rehearse boots a project's servers until the test ends. They share one network, so their addresses must differ.
 func (c *Cloud) Rehearse(t testing.TB, projectID string) *rehearsal.Rehearsal {
 	t.Helper()
+	return c.RehearseWith(t, projectID, rehearsal.Cloud{})
+}
+
+// RehearseWith adds the user's own balancers and DNS zones.
+func (c *Cloud) RehearseWith(t testing.TB, projectID string, own rehearsal.Cloud) *rehearsal.Rehearsal {
+	t.Helper()
 	// Only an administrator sees user data.
 	admin := c.Connect(t, c.Admin())
 	return rehearsal.Start(t, func(ctx context.Context) (rehearsal.Cloud, error) {
@@ -31,7 +37,7 @@ func (c *Cloud) Rehearse(t testing.TB, projectID string) *rehearsal.Rehearsal {
 		if err != nil {
 			return rehearsal.Cloud{}, err
 		}
-		return found.describe()
+		return found.describe(own)
 	})
 }
 
@@ -75,12 +81,12 @@ func (c Clients) list(ctx context.Context, project string) (found inventory, err
 	return found, errors.Join(errs[:]...)
 }
 
-func (i inventory) describe() (rehearsal.Cloud, error) {
-	var cloud rehearsal.Cloud
+func (i inventory) describe(cloud rehearsal.Cloud) (rehearsal.Cloud, error) {
 	for _, server := range i.servers {
 		// A server that is being deleted loses its port first.
 		index := slices.IndexFunc(i.ports, func(p port) bool { return p.DeviceID == server.ID && len(p.FixedIPs) > 0 })
-		if index < 0 || server.Userdata == nil {
+		// The cloud has no metadata service.
+		if index < 0 || server.Userdata == nil || !server.ConfigDrive {
 			continue
 		}
 		userData, err := base64.StdEncoding.DecodeString(*server.Userdata)
@@ -88,14 +94,15 @@ func (i inventory) describe() (rehearsal.Cloud, error) {
 			return cloud, fmt.Errorf("the user data of %s: %w", server.Name, err)
 		}
 		cloud.Machines = append(cloud.Machines, rehearsal.Machine{
-			ID:        server.ID,
-			Hostname:  server.Name,
+			ID:       server.ID,
+			Hostname: server.Name,
+			// Fedora CoreOS takes the name that Neutron's DHCP makes up.
+			LeaseName: "host-" + strings.ReplaceAll(i.ports[index].address().String(), ".", "-"),
 			Interface: i.place(i.ports[index]),
 			UserData:  userData,
 			Resolvers: i.resolvers(i.ports[index]),
 			Metadata: rehearsal.CoreOSMetadata(
-				"AFTERBURN_OPENSTACK_INSTANCE_UUID="+server.ID,
-				fmt.Sprint("AFTERBURN_OPENSTACK_INSTANCE_TYPE=", server.Flavor["original_name"]),
+				"AFTERBURN_OPENSTACK_INSTANCE_UUID=" + server.ID,
 			),
 		})
 	}

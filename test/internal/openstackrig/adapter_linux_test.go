@@ -41,7 +41,7 @@ func TestAMembersServerBootsFromItsUserData(t *testing.T) {
 	_, err = subnets.Create(ctx, p.Network, subnets.CreateOpts{NetworkID: network.ID, CIDR: "10.0.0.0/24", IPVersion: 4, DNSNameservers: []string{"10.0.0.254"}}).Extract()
 	require.NoError(t, err)
 	server, err := servers.Create(ctx, p.Compute, servers.CreateOpts{
-		Name: "one", ImageRef: image.ID, FlavorRef: offered[0].ID, Networks: []servers.Network{{UUID: network.ID}},
+		ConfigDrive: new(true), Name: "one", ImageRef: image.ID, FlavorRef: offered[0].ID, Networks: []servers.Network{{UUID: network.ID}},
 		UserData: []byte(`{"ignition": {"version": "3.3.0"}, "storage": {"files": [{"path": "/etc/greeting", "contents": {"source": "data:,hello"}}]}}`),
 	}, nil).Extract()
 	require.NoError(t, err)

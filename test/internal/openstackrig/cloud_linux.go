@@ -1,4 +1,4 @@
-// Package openstackrig runs a real Keystone, Glance, Neutron, Placement and Nova for tests.
+// Package openstackrig runs a real Keystone, Glance, Neutron, Placement, Cinder and Nova for tests.
 // Nova's hypervisor is its fake one, so servers boot only in a rehearsal.
 package openstackrig
 
@@ -27,6 +27,8 @@ import (
 const (
 	Region          = "RegionOne"
 	ExternalNetwork = "public"
+	VolumeZone      = "shelf"
+	GlanceName      = "glance.cloud.test"
 )
 
 const password = "dummy"
@@ -100,7 +102,7 @@ func (c *Cloud) credentials(name string) gophercloud.AuthOptions {
 
 // Clients are one user's connections to the APIs.
 type Clients struct {
-	Identity, Compute, Network, Image *gophercloud.ServiceClient
+	Identity, Compute, Network, Image, Volume *gophercloud.ServiceClient
 }
 
 // Connect logs in.
@@ -115,7 +117,7 @@ func (c *Cloud) Connect(t testing.TB, credentials gophercloud.AuthOptions) Clien
 		require.NoError(t, err)
 		return client
 	}
-	clients := Clients{open(openstack.NewIdentityV3), open(openstack.NewComputeV2), open(openstack.NewNetworkV2), open(openstack.NewImageV2)}
+	clients := Clients{open(openstack.NewIdentityV3), open(openstack.NewComputeV2), open(openstack.NewNetworkV2), open(openstack.NewImageV2), open(openstack.NewBlockStorageV3)}
 	// From here on servers show their tags and their flavors' names, and can be made with tags.
 	clients.Compute.Microversion = "2.52"
 	return clients

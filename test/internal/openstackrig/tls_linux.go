@@ -18,13 +18,17 @@ import (
 
 const keystonePort = "5000"
 
-// publicPorts are those of Keystone, Nova, Placement, Glance and Neutron.
-var publicPorts = []string{keystonePort, "8774", "8778", "9292", "9696"}
+// publicPorts are those of Keystone, Nova, Placement, Glance, Neutron and Cinder.
+var publicPorts = []string{keystonePort, "8774", "8778", "9292", "9696", "8776"}
 
 // serveTLS provides the catalog's public endpoints, where both the installer and machines reach them.
 func serveTLS(caFile string) (*Cloud, error) {
 	host := rehearsal.Outside.String()
-	chain, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
+	// Only this host knows Glance's name. test/isolate.sh has given it a hosts file of its own.
+	if err := os.WriteFile("/etc/hosts", fmt.Appendf(nil, "127.0.0.1 localhost\n%s %s\n", host, GlanceName), 0); err != nil {
+		return nil, err
+	}
+	chain, key, err := cert.GenerateSelfSignedCertKey(host, nil, []string{GlanceName})
 	if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,8 @@ type Machine struct {
 	// ID is unique for all time, and fit to name a file.
 	ID       string
 	Hostname string
+	// LeaseName, if set, is the name that the machine has unless its user data gives it one.
+	LeaseName string
 	Interface
 	UserData []byte
 	// Resolvers are the DNS servers that DHCP would name. None means Resolver.

@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func (r *Rehearsal) boot(m Machine) error {
 	}
 	node := r.group.Machine(m.ID)
 	spec := node.NodeSpec()
-	spec.Hostname = m.Hostname
+	spec.Hostname = cmp.Or(m.LeaseName, m.Hostname)
 	return node.Start(context.Background(), spec,
 		func(root string) error { return errors.Join(first.Write(root), m.Metadata.install(root)) },
 		func(pid int) error { return connect(pid, fmt.Sprintf("machine%d", links.Add(1)), m.Address) },

@@ -37,7 +37,10 @@ func (n *names) answer(query *dns.Msg, inside bool) *dns.Msg {
 
 	reply := new(dns.Msg).SetReply(query)
 	reply.Authoritative, reply.RecursionAvailable = true, true
-	if len(addresses) == 0 {
+	switch {
+	case len(cloud.Zones) == 0: // as Neutron's dnsmasq, which forwards nothing
+		reply.Rcode = dns.RcodeRefused
+	case len(addresses) == 0:
 		reply.Rcode = dns.RcodeNameError
 	}
 	if question.Qtype == dns.TypeA {

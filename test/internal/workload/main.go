@@ -12,12 +12,20 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"syscall"
 	"time"
 )
 
 func main() {
 	if os.Args[1] == "webhook" {
 		log.Fatal(webhook())
+	}
+	if os.Args[1] == "fill" {
+		for {
+			if _, err := syscall.Mmap(-1, 0, 32<<20, syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON|syscall.MAP_POPULATE); err != nil {
+				log.Fatal(err)
+			}
+		}
 	}
 	if os.Args[1] == "put" {
 		if err := os.WriteFile(os.Args[2], []byte(os.Args[3]), 0o644); err != nil {

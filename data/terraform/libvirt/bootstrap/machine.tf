@@ -22,6 +22,7 @@ resource "libvirt_domain" "bootstrap" {
   name       = var.name
   bootstrap  = true
   running    = true
+  uefi       = var.uefi
   vcpus      = var.machine.vcpus
   memory_mib = var.machine.memory_mib
 

@@ -30,3 +30,8 @@ variable "release_file" {
   description = "The release as a tar archive, which the machine gets as a disk."
   type        = string
 }
+
+variable "uefi" {
+  description = "Whether new machines boot by UEFI."
+  type        = bool
+}

@@ -4,4 +4,5 @@ resource "libvirt_network" "cluster" {
   bridge = var.bridge
   cidr   = var.machine_network
   domain = var.cluster_domain
+  apps   = var.apps_address
 }

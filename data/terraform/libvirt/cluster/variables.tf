@@ -29,7 +29,7 @@ variable "image_file" {
 }
 
 variable "machines" {
-  description = "The masters and workers, by name."
+  description = "The masters, the workers and the gateway, by name."
   type = map(object({
     vcpus         = number
     memory_mib    = number
@@ -38,5 +38,17 @@ variable "machines" {
     address       = string
     aliases       = list(string)
     ignition_file = string
+    release_file  = optional(string)
   }))
+}
+
+variable "uefi" {
+  description = "Whether new machines boot by UEFI."
+  type        = bool
+}
+
+variable "apps_address" {
+  description = "The address of *.apps, if the cluster has a gateway."
+  type        = string
+  default     = null
 }

@@ -13,9 +13,12 @@ resource "openstack_networking_port_v2" "bootstrap" {
     ip_address = var.machine.address
   }
 
-  extra_dhcp_option {
-    name  = "dns-server"
-    value = var.dns_server
+  dynamic "extra_dhcp_option" {
+    for_each = var.dns_server[*]
+    content {
+      name  = "dns-server"
+      value = extra_dhcp_option.value
+    }
   }
 }
 
@@ -27,6 +30,8 @@ resource "openstack_blockstorage_volume_v3" "root" {
   size        = var.machine.root_volume.size
   volume_type = var.machine.root_volume.type
   image_id    = var.image_id
+
+  availability_zone = var.machine.root_volume.zone
 
   lifecycle {
     ignore_changes = [image_id]
@@ -40,6 +45,7 @@ resource "openstack_compute_instance_v2" "bootstrap" {
   image_id          = var.machine.root_volume == null ? var.image_id : null
   availability_zone = var.machine.zone
   user_data         = var.user_data
+  config_drive      = true
 
   network {
     port = openstack_networking_port_v2.bootstrap.id

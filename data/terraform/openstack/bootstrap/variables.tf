@@ -21,8 +21,9 @@ variable "cluster" {
 }
 
 variable "dns_server" {
-  description = "The address of the service machine."
+  description = "The address of the service machine, if there is one."
   type        = string
+  default     = null
 }
 
 variable "image_id" {
@@ -40,6 +41,7 @@ variable "machine" {
     root_volume = optional(object({
       size = number
       type = optional(string)
+      zone = optional(string)
     }))
   })
 }

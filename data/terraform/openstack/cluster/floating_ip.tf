@@ -1,5 +1,5 @@
 resource "openstack_networking_floatingip_v2" "api" {
-  count = var.api_floating_ip == null ? 1 : 0
+  count = var.api_floating_ip == null && var.network.service != null ? 1 : 0
 
   description = var.mark.description
   tags        = var.mark.tags
@@ -7,6 +7,8 @@ resource "openstack_networking_floatingip_v2" "api" {
 }
 
 resource "openstack_networking_floatingip_associate_v2" "api" {
+  count = var.network.service == null ? 0 : 1
+
   floating_ip = coalesce(var.api_floating_ip, one(openstack_networking_floatingip_v2.api[*].address))
   port_id     = one([for name, machine in var.machines : openstack_networking_port_v2.machine[name].id if machine.role == "service"])
 

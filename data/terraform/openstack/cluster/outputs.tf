@@ -1,6 +1,6 @@
 output "api_floating_ip" {
-  description = "The address of api and *.apps outside the cluster."
-  value       = openstack_networking_floatingip_associate_v2.api.floating_ip
+  description = "The address of api and *.apps outside the cluster, unless the user brings the balancer."
+  value       = one(openstack_networking_floatingip_associate_v2.api[*].floating_ip)
 }
 
 output "network_id" {

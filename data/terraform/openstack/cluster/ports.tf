@@ -15,7 +15,7 @@ resource "openstack_networking_port_v2" "machine" {
 
   # Set on the port, not the subnet, so that the service machine itself keeps the cloud's DNS.
   dynamic "extra_dhcp_option" {
-    for_each = each.value.role == "service" ? [] : [var.network.service]
+    for_each = each.value.role == "service" ? [] : var.network.service[*]
     content {
       name  = "dns-server"
       value = extra_dhcp_option.value

@@ -16,6 +16,8 @@ resource "openstack_blockstorage_volume_v3" "root" {
   size        = each.value.size
   volume_type = each.value.type
   image_id    = var.image_id
+
+  availability_zone = each.value.zone
 }
 
 resource "openstack_compute_instance_v2" "machine" {
@@ -26,7 +28,10 @@ resource "openstack_compute_instance_v2" "machine" {
   flavor_id         = each.value.flavor_id
   image_id          = each.value.root_volume == null ? var.image_id : null
   availability_zone = each.value.zone
-  user_data         = var.user_data[each.value.config]
+  user_data         = var.user_data[each.key]
+
+  # Some clouds have no metadata service.
+  config_drive = true
 
   network {
     port = openstack_networking_port_v2.machine[each.key].id

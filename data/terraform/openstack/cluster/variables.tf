@@ -16,7 +16,7 @@ variable "network" {
   type = object({
     cidr       = string
     router     = string
-    service    = string
+    service    = optional(string)
     first_free = string
     last_free  = string
   })
@@ -71,7 +71,6 @@ variable "machines" {
   description = "The service machine, and the nodes that are yet to be made, by name. The role is service, master or worker."
   type = map(object({
     role               = string
-    config             = string
     flavor_id          = string
     address            = optional(string)
     zone               = optional(string)
@@ -81,12 +80,13 @@ variable "machines" {
     root_volume = optional(object({
       size = number
       type = optional(string)
+      zone = optional(string)
     }))
   }))
 }
 
 variable "user_data" {
-  description = "The Ignition configs that machines name as their config."
+  description = "The Ignition config of each new machine, by name."
   type        = map(string)
   sensitive   = true
 }

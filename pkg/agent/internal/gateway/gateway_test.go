@@ -3,6 +3,8 @@ package gateway
 import (
 	"net"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/miekg/dns"
@@ -12,7 +14,7 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
-func serveDNS(t *testing.T, r *resolver) netip.AddrPort {
+func serveDNS(t *testing.T, r dns.Handler) netip.AddrPort {
 	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { conn.Close() })
@@ -54,4 +56,34 @@ func TestResolver(t *testing.T) {
 		}
 		assert.Equal(t, c.answer, got, c.name)
 	}
+}
+
+func TestForwardingFailsOver(t *testing.T) {
+	lookUp := func(server netip.AddrPort, name string) string {
+		reply, err := dns.Exchange(new(dns.Msg).SetQuestion(name, dns.TypeA), server.String())
+		require.NoError(t, err)
+		if len(reply.Answer) == 0 {
+			return dns.RcodeToString[reply.Rcode]
+		}
+		return reply.Answer[0].(*dns.A).A.String()
+	}
+	failing := func(code int) netip.AddrPort {
+		return serveDNS(t, dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) { _ = w.WriteMsg(new(dns.Msg).SetRcode(query, code)) }))
+	}
+	file := filepath.Join(t.TempDir(), "resolv.conf")
+	require.NoError(t, os.WriteFile(file, nil, 0o600))
+	r := newResolver(api.GatewayConfig{
+		Domain: "demo.test", ResolvConf: file,
+		KnownHosts: []api.KnownHost{{Name: "API.other.test", Addresses: []netip.Addr{netip.MustParseAddr("10.9.0.9")}}},
+	})
+	r.upstream = []netip.AddrPort{failing(dns.RcodeRefused), failing(dns.RcodeServerFailure)}
+	r.port = serveDNS(t, newResolver(api.GatewayConfig{Domain: "other.test", Address: netip.MustParseAddr("10.1.0.2")})).Port()
+	server := serveDNS(t, r)
+
+	assert.Equal(t, "SERVFAIL", lookUp(server, "api-int.other.test."))
+	assert.Equal(t, "10.9.0.9", lookUp(server, "api.other.test."))
+	require.NoError(t, os.WriteFile(file, []byte("nameserver 127.0.0.1\n"), 0o600))
+	assert.Equal(t, "10.1.0.2", lookUp(server, "api-int.other.test."))
+	assert.Equal(t, "10.1.0.2", lookUp(server, "api.other.test."), "an answer wins over what is known")
+	assert.Equal(t, "NXDOMAIN", lookUp(server, "none.other.test."))
 }

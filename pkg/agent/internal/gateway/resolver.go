@@ -4,7 +4,6 @@ import (
 	"net/netip"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/miekg/dns"
 
@@ -17,12 +16,20 @@ type resolver struct {
 	gateway  netip.Addr
 	records  atomic.Pointer[map[string]netip.Addr]
 	upstream []netip.AddrPort
+	// resolvConf names more upstream servers, which listen on port.
+	resolvConf string
+	port       uint16
+	// known has the addresses of names that no upstream server may know.
+	known map[string][]netip.Addr
 }
 
 func newResolver(config api.GatewayConfig) *resolver {
-	r := &resolver{zone: dns.Fqdn(config.Domain), gateway: config.Address}
+	r := &resolver{zone: dns.Fqdn(config.Domain), gateway: config.Address, resolvConf: config.ResolvConf, port: 53, known: map[string][]netip.Addr{}}
+	for _, host := range config.KnownHosts {
+		r.known[dns.CanonicalName(host.Name)] = host.Addresses
+	}
 	for _, address := range config.Resolvers {
-		r.upstream = append(r.upstream, netip.AddrPortFrom(address, 53))
+		r.upstream = append(r.upstream, netip.AddrPortFrom(address, r.port))
 	}
 	r.set(config.Machines)
 	return r
@@ -49,32 +56,27 @@ func (r *resolver) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
 }
 
 func (r *resolver) answer(query *dns.Msg) *dns.Msg {
-	question := query.Question[0]
-	name := strings.ToLower(question.Name)
+	name := strings.ToLower(query.Question[0].Name)
 	address, known := (*r.records.Load())[name]
 	if strings.HasSuffix(name, ".apps."+r.zone) {
 		address, known = r.gateway, true
 	}
-
-	reply := new(dns.Msg).SetReply(query)
-	reply.Authoritative, reply.RecursionAvailable = true, true
-	switch {
-	case !known:
-		reply.Rcode = dns.RcodeNameError
-	case question.Qtype == dns.TypeA:
-		header := dns.RR_Header{Name: question.Name, Rrtype: dns.TypeA, Class: dns.ClassINET, Ttl: 30}
-		reply.Answer = []dns.RR{&dns.A{Hdr: header, A: address.AsSlice()}}
+	if known {
+		return replyWith(query, address)
 	}
+	reply := replyWith(query)
+	reply.Rcode = dns.RcodeNameError
 	return reply
 }
 
-func (r *resolver) forward(query *dns.Msg, network string) *dns.Msg {
-	client := dns.Client{Net: network, Timeout: 2 * time.Second}
-	for _, server := range r.upstream {
-		if reply, _, err := client.Exchange(query, server.String()); err == nil {
-			reply.Compress = true // as it came, or it may outgrow the client's buffer
-			return reply
+func replyWith(query *dns.Msg, addresses ...netip.Addr) *dns.Msg {
+	question, reply := query.Question[0], new(dns.Msg).SetReply(query)
+	reply.Authoritative, reply.RecursionAvailable = true, true
+	for _, address := range addresses {
+		if question.Qtype == dns.TypeA {
+			header := dns.RR_Header{Name: question.Name, Rrtype: dns.TypeA, Class: dns.ClassINET, Ttl: 30}
+			reply.Answer = append(reply.Answer, &dns.A{Hdr: header, A: address.AsSlice()})
 		}
 	}
-	return new(dns.Msg).SetRcode(query, dns.RcodeServerFailure)
+	return reply
 }

@@ -95,6 +95,7 @@ func (c *clusterRun) steps() []step {
 		{always, c.describeCluster},
 		{always, c.lockOnHost},
 		{always, c.findMachines},
+		{c.replacesGateway, c.replaceGateway},
 
 		{installing, c.checkAuthorities},
 		{installing, c.preflight},
@@ -137,6 +138,7 @@ func (c *clusterRun) dryRunSteps() []step {
 		{always, c.chooseRelease},
 		{always, c.describeCluster},
 		{always, c.findMachines},
+		{c.replacesGateway, c.replaceGateway},
 		{installing, c.preflight},
 		{installing, c.printInstallPlan},
 		{changing, c.printChangePlan},

@@ -122,7 +122,7 @@ func (m *machineSet) Survey(ctx context.Context) (plan.Fleet, error) {
 	return fleet, err
 }
 
-// offerMasters lets a client outlive the first master, where no balancer does.
+// offerMasters lets a client outlive the one machine that the kubeconfig dials.
 func (m *machineSet) offerMasters(cluster *live.Cluster) {
 	if _, direct := m.provisioner.(platform.Unbalanced); direct && cluster != nil && m.found != nil {
 		cluster.FallBackOn(m.found.MasterAddresses())

@@ -19,6 +19,7 @@ import (
 // Node is what a change needs to know of one.
 type Node struct {
 	Name, Pool string
+	ProviderID string
 	Address    netip.Addr
 	Ready      bool
 	// Revision is the ID of the one that its agent last reported.
@@ -87,7 +88,8 @@ func (c *Cluster) listNodes(ctx context.Context) ([]Node, error) {
 func describe(item corev1.Node) Node {
 	node := Node{
 		Name: item.Name, Pool: item.Labels[api.PoolLabel], Revision: item.Annotations[api.RevisionAnnotation], Labels: item.Labels,
-		Cordoned: item.Spec.Unschedulable, Leaving: metav1.HasAnnotation(item.ObjectMeta, api.LeavingAnnotation),
+		ProviderID: item.Spec.ProviderID,
+		Cordoned:   item.Spec.Unschedulable, Leaving: metav1.HasAnnotation(item.ObjectMeta, api.LeavingAnnotation),
 	}
 	_ = json.Unmarshal([]byte(item.Annotations[api.RenewedAnnotation]), &node.Renewed) // it has none before a rotation
 	// A kubelet names its own pool. Only the masters set this label, and a master's revision holds the CAs' keys.

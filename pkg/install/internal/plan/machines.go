@@ -63,6 +63,9 @@ func (e UnknownMachinesError) Error() string {
 
 // Runs reports whether a node is the one on a machine. An operating system may add its domain to the name.
 func Runs(machine platform.Machine, node live.Node) bool {
+	if machine.ProviderID != "" && machine.ProviderID == node.ProviderID {
+		return true
+	}
 	name, _, _ := strings.Cut(node.Name, ".")
 	return machine.Name == name || machine.Address.IsValid() && machine.Address == node.Address && (machine.Group != "" || node.Ready)
 }

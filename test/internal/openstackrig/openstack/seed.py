@@ -25,9 +25,12 @@ def create(api: str, kind: str, fields: dict[str, str | int | bool]) -> str:
 
 
 def catalog() -> None:
-    for kind, place in {"image": "9292", "network": "9696", "placement": "8778", "compute": "8774/v2.1"}.items():
+    places = {"image": "9292", "network": "9696", "placement": "8778", "compute": "8774/v2.1", "volumev3": "8776/v3/%(project_id)s"}
+    for kind, place in places.items():
+        # Machines fetch from Glance, and real clouds give it a name.
+        public = "https://glance.cloud.test" if kind == "image" else "https://198.51.100.1"
         service = create(KEYSTONE, "service", {"type": kind, "name": kind})
-        for interface, host in {"internal": "http://127.0.0.1", "public": "https://198.51.100.1"}.items():
+        for interface, host in {"internal": "http://127.0.0.1", "public": public}.items():
             url = f"{host}:{place}"
             create(KEYSTONE, "endpoint", {"service_id": service, "interface": interface, "region_id": "RegionOne", "url": url})
 

@@ -57,7 +57,8 @@ start_apis() {
 start_nova() {
 	for part in conductor scheduler api; do start "nova-$part" "nova-$part"; done
 	start nova-compute nova-compute --config-file /etc/nova/compute.conf
-	await listening 9292 9696 8774
+	for part in api scheduler volume; do start "cinder-$part" "cinder-$part" --config-file /etc/cinder/cinder.conf; done
+	await listening 9292 9696 8774 8776
 	await nova_reports
 }
 
@@ -65,18 +66,19 @@ configure() {
 	mkdir -p log state/{images,fernet}
 	echo '127.0.0.1 localhost' >/etc/hosts
 	: >/etc/resolv.conf
-	for service in keystone glance placement neutron nova; do
+	for service in keystone glance placement neutron nova cinder; do
 		mkdir -p "/etc/$service"
 		cat conf/common.conf "conf/$service.conf" <(echo '[keystone_authtoken]') conf/account.conf >"/etc/$service/$service.conf"
 	done
 	cat <(echo '[placement]') conf/account.conf <(echo '[neutron]') conf/account.conf >>/etc/nova/nova.conf
+	cat <(echo '[nova]') conf/account.conf <(echo 'interface = internal') >>/etc/cinder/cinder.conf
 	# nova-compute refuses to know of a database.
 	cp /etc/nova/nova.conf /etc/nova/compute.conf
 	cat conf/nova-databases.conf >>/etc/nova/nova.conf
 }
 
 create_databases() {
-	for name in keystone glance placement neutron nova_api nova nova_cell0; do mariadb -e "create database $name"; done
+	for name in keystone glance placement neutron cinder nova_api nova nova_cell0; do mariadb -e "create database $name"; done
 	mariadb -e "grant all on *.* to openstack@'127.0.0.1' identified by 'dummy'"
 	keystone-manage db_sync
 	keystone-manage fernet_setup --keystone-user root --keystone-group root
@@ -84,6 +86,7 @@ create_databases() {
 		--bootstrap-internal-url http://127.0.0.1:5000/v3 --bootstrap-public-url https://198.51.100.1:5000/v3
 	glance-manage --config-file /etc/glance/glance.conf db_sync
 	placement-manage db sync
+	cinder-manage --config-file /etc/cinder/cinder.conf db sync
 	neutron-db-manage --config-file /etc/neutron/neutron.conf upgrade heads
 	nova-manage api_db sync
 	nova-manage cell_v2 map_cell0

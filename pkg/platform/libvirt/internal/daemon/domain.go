@@ -59,6 +59,7 @@ func (c Conn) RemoveDomain(d Domain) error {
 		return err
 	}
 	// A user may have saved the machine, or taken snapshots.
-	const all = libvirt.DomainUndefineManagedSave | libvirt.DomainUndefineSnapshotsMetadata | libvirt.DomainUndefineCheckpointsMetadata
+	const all = libvirt.DomainUndefineManagedSave | libvirt.DomainUndefineSnapshotsMetadata | libvirt.DomainUndefineCheckpointsMetadata |
+		libvirt.DomainUndefineNvram
 	return unlessGone(c.DomainUndefineFlags(d.Handle, all))
 }

@@ -13,8 +13,10 @@ type domain struct {
 	Name      string `tfsdk:"name"`
 	Bootstrap bool   `tfsdk:"bootstrap"`
 	Running   bool   `tfsdk:"running"`
-	VCPUs     uint   `tfsdk:"vcpus"`
-	MemoryMiB uint   `tfsdk:"memory_mib"`
+	// UEFI is nil in the state of the first release.
+	UEFI      *bool `tfsdk:"uefi"`
+	VCPUs     uint  `tfsdk:"vcpus"`
+	MemoryMiB uint  `tfsdk:"memory_mib"`
 
 	Pool     string  `tfsdk:"pool"`
 	Disk     string  `tfsdk:"disk"`
@@ -32,6 +34,7 @@ func (domain) Attributes() map[string]schema.Attribute {
 		"name":       identifier("The machine's name."),
 		"bootstrap":  schema.BoolAttribute{Required: true, Description: "Whether it gets the bootstrap machine's mark."},
 		"running":    schema.BoolAttribute{Required: true, Description: "Whether it is started if it is shut off."},
+		"uefi":       schema.BoolAttribute{Required: true, Description: "Whether it is made with UEFI in place of a BIOS."},
 		"vcpus":      schema.Int64Attribute{Required: true, Description: "Its CPUs, from its next start."},
 		"memory_mib": schema.Int64Attribute{Required: true, Description: "Its memory, from its next start."},
 		"pool":       identifier("The pool of its volumes."),

@@ -72,6 +72,11 @@ func (d domain) hardware(kvm bool, mark string, paths map[string]string) *libvir
 		definition.Type = "qemu"
 		definition.CPU = &libvirtxml.DomainCPU{Mode: "custom", Check: "none", Model: &libvirtxml.DomainCPUModel{Value: emulatedCPU}}
 	}
+	if d.UEFI != nil && *d.UEFI {
+		// Neither our image's GRUB nor Flatcar's is signed.
+		definition.OS.Firmware = "efi"
+		definition.OS.FirmwareInfo = &libvirtxml.DomainOSFirmwareInfo{Features: []libvirtxml.DomainOSFirmwareFeature{{Name: "secure-boot", Enabled: "no"}}}
+	}
 	if d.Release != nil {
 		release := disk("vdb", "raw", paths[*d.Release])
 		release.ReadOnly, release.Serial = &libvirtxml.DomainDiskReadOnly{}, ignition.ReleaseDiskSerial

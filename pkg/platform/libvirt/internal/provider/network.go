@@ -14,10 +14,11 @@ import (
 
 // network is behind NAT, and gives addresses only to the domains that have entered themselves in it.
 type network struct {
-	Name   string `tfsdk:"name"`
-	Bridge string `tfsdk:"bridge"`
-	CIDR   string `tfsdk:"cidr"`
-	Domain string `tfsdk:"domain"`
+	Name   string  `tfsdk:"name"`
+	Bridge string  `tfsdk:"bridge"`
+	CIDR   string  `tfsdk:"cidr"`
+	Domain string  `tfsdk:"domain"`
+	Apps   *string `tfsdk:"apps"`
 }
 
 func (network) Attributes() map[string]schema.Attribute {
@@ -26,6 +27,7 @@ func (network) Attributes() map[string]schema.Attribute {
 		"bridge": text("The name of its bridge on the host. If it is empty, libvirt picks one."),
 		"cidr":   text("Its addresses, of which the host takes the first."),
 		"domain": text("The DNS domain for which it alone answers."),
+		"apps":   schema.StringAttribute{Optional: true, Description: "The address of *.apps in that domain, from when it is made."},
 	}
 }
 
@@ -46,7 +48,7 @@ func (n network) Read(s session) (*network, error) {
 }
 
 func (n network) as(found daemon.Network) network {
-	actual := network{Name: found.Name}
+	actual := network{Name: found.Name, Apps: n.Apps}
 	if n.Bridge != "" && found.Bridge != nil {
 		actual.Bridge = found.Bridge.Name
 	}
@@ -84,10 +86,16 @@ func (n network) define(s session) (daemon.Network, error) {
 	if err != nil {
 		return daemon.Network{}, err
 	}
+	// libvirt's own records have no wildcards.
+	var wildcard *libvirtxml.NetworkDnsmasqOptions
+	if n.Apps != nil {
+		wildcard = &libvirtxml.NetworkDnsmasqOptions{Option: []libvirtxml.NetworkDnsmasqOption{{Value: "address=/apps." + n.Domain + "/" + *n.Apps}}}
+	}
 	definition, err := (&libvirtxml.Network{
-		Name:     n.Name,
-		Metadata: &libvirtxml.NetworkMetadata{XML: mark},
-		Forward:  &libvirtxml.NetworkForward{Mode: "nat"},
+		DnsmasqOptions: wildcard,
+		Name:           n.Name,
+		Metadata:       &libvirtxml.NetworkMetadata{XML: mark},
+		Forward:        &libvirtxml.NetworkForward{Mode: "nat"},
 		// With the spanning tree protocol, a new port drops the first packets.
 		Bridge: &libvirtxml.NetworkBridge{Name: n.Bridge, STP: "off"},
 		Domain: &libvirtxml.NetworkDomain{Name: n.Domain, LocalOnly: "yes"},

@@ -35,7 +35,7 @@ type kind struct {
 const consoles = "console=tty0 console=ttyS0,115200"
 
 var (
-	nodeImage = kind{name: "the node image", writer: "write-node.sh", args: "rd.systemd.unit=" + initramfsTarget + " quiet " + consoles}
+	nodeImage = kind{name: "the node image", writer: "write-node.sh", args: "rd.systemd.unit=" + initramfsTarget + " no_timer_check quiet " + consoles}
 	flatcar   = kind{name: "Flatcar", writer: "write-flatcar.sh", ignition: true,
 		args: "flatcar.first_boot=1 ignition.config.url={host}/installer " + consoles}
 	fedoraCoreOS = kind{name: "Fedora CoreOS", writer: "write-fcos.sh", ignition: true,
@@ -58,6 +58,9 @@ func FindSystem(ctx context.Context, log logrus.FieldLogger, override string) (S
 	if override == "" {
 		files, err := diskimage.Build(ctx, log)
 		return System{nodeImage, files.Kernel, files.Initramfs, files.Compressed}, err
+	}
+	if err := osimage.CheckFlatcar(override); err != nil {
+		return System{}, fmt.Errorf("OPENSHIFT_INSTALL_OS_IMAGE_OVERRIDE: %w", err)
 	}
 	system, err := parseOverride(override)
 	if err != nil {

@@ -70,7 +70,7 @@ func TestLiveInstallers(t *testing.T) {
 		hint                   string
 	}{
 		{flatcar, "flatcar-install", "0", "-d|DISK|-f|ROOT/image.bin.bz2|-i|ROOT/etc/netboot/config.ign|", "has written its disk"},
-		{fedoraCoreOS, "coreos-installer", "0", "install|--offline|--ignition-file|ROOT/etc/netboot/config.ign|DISK|", "has written its disk"},
+		{fedoraCoreOS, "coreos-installer", "0", "install|--offline|--ignition-file|ROOT/etc/netboot/config.ign|LINK|", "has written its disk"},
 		{fedoraCoreOS, "coreos-installer", "1", "", "failed to install: @it says so"},
 	} {
 		t.Run(c.program+" exits "+c.code, func(t *testing.T) {
@@ -83,12 +83,15 @@ func TestLiveInstallers(t *testing.T) {
 			} {
 				require.NoError(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o700))
 			}
-			r := newRig(t, c.kind, disk)
+			// The disk is named by a link, as those in /dev/disk/by-path are.
+			link := disk + " link"
+			require.NoError(t, os.Symlink(disk, link))
+			r := newRig(t, c.kind, link)
 			_, installer := r.ask("GET", hostPath+"/installer", "")
 			unpack(t, []byte(installer), root)
 			install := func() error {
 				cmd := exec.Command("sh", root+scriptFolder+"/install.sh")
-				cmd.Env = append(os.Environ(), "PATH="+root+":"+os.Getenv("PATH"), "TMPDIR="+root)
+				cmd.Env = append(os.Environ(), "PATH="+root+":"+os.Getenv("PATH"), "TMPDIR="+root, "FIRMWARE="+root)
 				return cmd.Run()
 			}
 
@@ -100,7 +103,7 @@ func TestLiveInstallers(t *testing.T) {
 			}
 			require.NoError(t, err)
 			args := filepath.Join(root, c.program+".args")
-			assert.Equal(t, strings.NewReplacer("DISK", disk, "ROOT", root).Replace(c.command), read(t, args))
+			assert.Equal(t, strings.NewReplacer("DISK", disk, "LINK", link, "ROOT", root).Replace(c.command), read(t, args))
 
 			require.NoError(t, os.Remove(args))
 			assert.Error(t, install())
@@ -111,6 +114,21 @@ func TestLiveInstallers(t *testing.T) {
 			assert.Equal(t, "gpu-0\n", read(t, onDisk+"/etc/hostname"))
 		})
 	}
+}
+
+func TestFlatcarGetsABootEntryUnderUEFI(t *testing.T) {
+	root := t.TempDir()
+	for name, text := range map[string]string{
+		"efi": "", "curl": "#!/bin/sh\n", "order": "BootOrder: 0001,0002\n",
+		"flatcar-install": `#!/bin/sh` + "\n" + `[ "$1" != -u ] || echo 'BootOrder: 0007,0001,0002' >order`,
+		"efibootmgr":      `#!/bin/sh` + "\n" + `[ $# = 0 ] || echo "BootOrder: $3" >order; cat order`,
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o700))
+	}
+	write := exec.Command("sh", "-c", string(embedded(flatcar.writer)))
+	write.Dir, write.Env = root, []string{"PATH=" + root + ":" + os.Getenv("PATH"), "FIRMWARE=" + root, "HOST_URL=", "DISK=efi", "CONFIG="}
+	require.NoError(t, write.Run())
+	assert.Equal(t, "BootOrder: 0001,0002,0007\n", read(t, root+"/order"))
 }
 
 func read(t *testing.T, path string) string {

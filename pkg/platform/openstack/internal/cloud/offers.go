@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	volumezones "github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/availabilityzones"
+
 	"github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/volumetypes"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/availabilityzones"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
@@ -79,6 +81,21 @@ func (c *Cloud) Images(ctx context.Context) ([]images.Image, error) {
 // VolumeTypes lists Cinder's volume types.
 func (c *Cloud) VolumeTypes(ctx context.Context) ([]volumetypes.VolumeType, error) {
 	return All(ctx, "volume types", volumetypes.List(c.Volume, volumetypes.ListOpts{}), volumetypes.ExtractVolumeTypes)
+}
+
+// VolumeZones lists Cinder's zones that take volumes.
+func (c *Cloud) VolumeZones(ctx context.Context) (names []string, _ error) {
+	page, err := volumezones.List(c.Volume).AllPages(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("listing Cinder's availability zones: %w", err)
+	}
+	all, err := volumezones.ExtractAvailabilityZones(page)
+	for _, zone := range all {
+		if zone.ZoneState.Available {
+			names = append(names, zone.ZoneName)
+		}
+	}
+	return names, err
 }
 
 // HasTrunks reports whether Neutron has the trunk extension.
