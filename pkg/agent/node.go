@@ -58,14 +58,15 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 		return err
 	}
 	var instanceFlags string
+	began := time.Now()
 	err = loop.Until(ctx, log, "Learning which instance this is", func(context.Context) (err error) {
-		instanceFlags, err = host.InstanceFlags(os.DirFS("/"), m.config.Instance)
+		instanceFlags, err = host.InstanceFlags(os.DirFS("/"), m.config.Instance, time.Since(began))
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(host.Prepare(m.self, instanceFlags), host.Reserve(m.config)); err != nil {
+	if err := errors.Join(host.Prepare(m.self, instanceFlags), host.Reserve(ctx, m.config)); err != nil {
 		return err
 	}
 	if m.config.Pool == api.MasterPool {

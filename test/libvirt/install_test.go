@@ -76,10 +76,14 @@ func TestInstall(t *testing.T) {
 	assert.Contains(t, master.run("test -d /sys/firmware/efi && df --block-size=1G --output=size /").OK(t), " 20\n", "the file system fills the disk")
 	outlivesPods(t, d, master)
 
-	d.Edit("install-config.yaml", "controlPlane: {replicas: 1}", "controlPlane: {replicas: 1, labels: {example.com/tier: web}, kubelet: {maxPods: 77}}")
+	cpus := func(t require.TestingT) string { return d.Get(t, "nodes", "{.items[0].status.allocatable.cpu}") }
+	assert.Regexp(t, `^\d+m$`, cpus(t))
+	d.Edit("install-config.yaml", "controlPlane: {replicas: 1}",
+		"operatingSystem: {reserveResources: false}\ncontrolPlane: {replicas: 1, labels: {example.com/tier: web}, kubelet: {maxPods: 77}}")
 	assert.Contains(t, d.Install("create", "cluster", "--timeout", "15m").OK(t), "Plan: ")
 	eventually(t, func(t *assert.CollectT) {
 		assert.Equal(t, "77", d.Kubectl("get", "nodes", "--selector", "example.com/tier=web", "-o", "jsonpath={.items[*].status.capacity.pods}").OK(t))
+		assert.Regexp(t, `^\d+$`, cpus(t), "nothing is reserved")
 	})
 
 	bootID := func(t require.TestingT) string {

@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -69,7 +71,10 @@ func proveLikeness(t *testing.T, system string) {
 	s.useLikeness(system)
 	s.startDNS("--dhcp-host="+macOf(9)+",10.0.0.9,bootstrap", "--dhcp-host="+macOf(10)+",10.0.0.10,master-0", "--dhcp-host="+macOf(20)+",10.0.0.20,worker-0")
 	s.startBalancer()
-	s.serve()
+	s.Install("create", "ignition-configs").OK(t)
+	listener, err := net.Listen("tcp", strings.TrimPrefix(serveURL, "http://"))
+	require.NoError(t, err)
+	serveUntilTheEnd(t, listener, http.StripPrefix("/release", http.FileServer(http.Dir(s.Join("release")))))
 	serveMirror(t, ca)
 
 	// Each node first lacks a program, and the wait must name it.
@@ -111,6 +116,11 @@ func proveLikeness(t *testing.T, system string) {
 	harness.Eventually(t, func(t *assert.CollectT) { assert.True(t, reaches("deployment/stranger")) })
 	s.KubectlIn(onlyFriends, "apply", "-f", "-").OK(t)
 	holds()
+	// This changes the type that the engine asks for the set of the named port.
+	s.KubectlIn(strings.Replace(onlyFriends, "from: [", "from: [{ipBlock: {cidr: 0.0.0.0/0}}, ", 1), "apply", "-f", "-").OK(t)
+	harness.Eventually(t, func(t *assert.CollectT) { assert.True(t, reaches("deployment/stranger")) })
+	s.KubectlIn(onlyFriends, "apply", "-f", "-").OK(t)
+	holds()
 
 	s.applyEdits("worker-0")
 	s.UpgradeAndReboot()
@@ -139,7 +149,7 @@ spec:
   selector: {matchLabels: {app: %[1]s}}
   template:
     metadata: {labels: {app: %[1]s}}
-    spec: {terminationGracePeriodSeconds: 0, containers: [{name: app, image: registry.example.com/team/app:1}]}
+    spec: {terminationGracePeriodSeconds: 0, containers: [{name: app, image: registry.example.com/team/app:1, ports: [{name: http, containerPort: 8080}]}]}
 ---`, name)
 }
 
@@ -149,7 +159,7 @@ kind: NetworkPolicy
 metadata: {name: web}
 spec:
   podSelector: {matchLabels: {app: web}}
-  ingress: [{from: [{podSelector: {matchLabels: {app: friend}}}]}]
+  ingress: [{from: [{podSelector: {matchLabels: {app: friend}}}], ports: [{port: http}]}]
 `
 
 // serveMirror has the workload as copies/app:1.
@@ -167,6 +177,10 @@ func serveMirror(t *testing.T, ca pki.Pair) {
 	require.NoError(t, err)
 	listener, err := tls.Listen("tcp", helper+":5000", &tls.Config{Certificates: []tls.Certificate{pair}})
 	require.NoError(t, err)
+	serveUntilTheEnd(t, listener, handler)
+}
+
+func serveUntilTheEnd(t *testing.T, listener net.Listener, handler http.Handler) {
 	server := &http.Server{Handler: handler}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { server.Close() })

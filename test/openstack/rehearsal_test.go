@@ -76,6 +76,9 @@ func TestRehearsal(t *testing.T) {
 	t.Run("a lost service machine is made again", s.serviceIsMadeAgain)
 	t.Run("the service machine is replaced on request", func(t *testing.T) {
 		old := p.server("-service")
+		assert.Contains(t, s.Install("replace", "machine", "service", "typo").Output, "by itself")
+		assert.Contains(t, s.Install("replace", "machine", "service", "--dry-run").OK(t), "replace "+old.Name)
+		require.Equal(t, old.ID, p.server("-service").ID)
 		t.Log(s.Install("replace", "machine", "service").OK(t))
 		assert.NotEqual(t, old.ID, p.server("-service").ID)
 	})

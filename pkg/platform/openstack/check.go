@@ -40,6 +40,10 @@ func (p *Platform) Check(ctx context.Context, cluster platform.Cluster) error {
 	if err != nil {
 		return err
 	}
+	if len(l.settings.ExternalDNS) == 0 {
+		p.log.Warn("platform.openstack.externalDNS is not set, and cannot be added later. The install needs none, " +
+			"but nodes can pull images only if the cloud's own DNS forwards, which Neutron's does not by default")
+	}
 	return errors.Join(
 		l.checkState(), l.checkSizes(), l.checkZones(ctx), l.checkSecurityGroups(ctx), l.checkVolumes(ctx),
 		l.checkFloatingIP(ctx), l.checkImageSource(ctx), l.checkFlatcar(p.log), l.checkQuotas(ctx, p.log),

@@ -53,9 +53,6 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 		for _, name := range []string{"api", "*.apps"} {
 			p.log.Infof("  %s.%s. IN A %s", name, l.Config.ClusterDomain(), outputs.APIFloatingIP)
 		}
-		if len(l.settings.ExternalDNS) == 0 {
-			p.log.Warn("platform.openstack.externalDNS is not set. The install needs none, but nodes can pull images only if the cloud's own DNS forwards, which Neutron's does not by default")
-		}
 	}
 	text, err := json.Marshal(outputs)
 	return platform.Provisioned{Endpoint: outputs.APIFloatingIP, Unpublished: true, Outputs: text}, err

@@ -74,6 +74,8 @@ func TestDrainReason(t *testing.T) {
 		assert.Equal(t, c.reason, reason, c.to)
 		assert.Equal(t, c.reset, reset, c.to)
 	}
+	reason, _ := n.drainReason(layout{}, layout{agent: api.AgentConfig{Reserve: true}})
+	assert.Equal(t, "kubelet's systemReserved grows", reason)
 }
 
 func TestAccountCommands(t *testing.T) {

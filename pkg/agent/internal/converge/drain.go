@@ -53,7 +53,7 @@ func (n Node) drainReason(from, to layout) (reason string, reset bool) {
 		}
 	}
 	note(&larger, "kubeReserved", grows(old.KubeReserved, next.KubeReserved))
-	note(&larger, "systemReserved", grows(old.SystemReserved, next.SystemReserved))
+	note(&larger, "systemReserved", grows(old.SystemReserved, next.SystemReserved) || to.agent.Reserve && !from.agent.Reserve)
 	note(&changed, "cpuManagerPolicy", old.CPUManagerPolicy != next.CPUManagerPolicy)
 	note(&changed, "cpuManagerPolicyOptions", !reflect.DeepEqual(old.CPUManagerPolicyOptions, next.CPUManagerPolicyOptions))
 	note(&changed, "reservedSystemCPUs", old.ReservedSystemCPUs != next.ReservedSystemCPUs)

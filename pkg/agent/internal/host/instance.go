@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -18,12 +19,15 @@ import (
 // attributesDir is where the operating system's Afterburn writes what the cloud says of the machine.
 const attributesDir = "/run/metadata"
 
+// afterburnTime is how long a machine that has the installer's attributes waits for Afterburn's too. That cannot read every config drive.
+const afterburnTime = 2 * time.Minute
+
 // InstanceFlags returns kubelet's flags for the Node's provider ID and labels. It fails until Afterburn has run.
-func InstanceFlags(root fs.FS, instance api.Instance) (string, error) {
+func InstanceFlags(root fs.FS, instance api.Instance, waited time.Duration) (string, error) {
 	if instance == (api.Instance{}) {
 		return "", nil
 	}
-	attributes, err := readAttributes(root)
+	attributes, err := readAttributes(root, waited)
 	if err != nil {
 		return "", err
 	}
@@ -59,20 +63,20 @@ func InstanceFlags(root fs.FS, instance api.Instance) (string, error) {
 }
 
 // readAttributes reads Fedora CoreOS's file or Flatcar's, which has older names for the same attributes, and the installer's.
-func readAttributes(root fs.FS) (map[string]string, error) {
-	prefixes := strings.NewReplacer("AFTERBURN_", "", "COREOS_EC2_", "AWS_", "COREOS_", "")
-	for _, name := range []string{"afterburn", "flatcar"} {
-		text, err := fs.ReadFile(root, path.Join(attributesDir[1:], name))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		attributes := map[string]string{}
-		ours, _ := fs.ReadFile(root, api.AttributesFile[1:]) // most platforms write none
-		for line := range strings.Lines(string(text) + "\n" + string(ours)) {
-			key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-			attributes[prefixes.Replace(key)] = value
-		}
-		return attributes, err
+func readAttributes(root fs.FS, waited time.Duration) (map[string]string, error) {
+	theirs, err := fs.ReadFile(root, path.Join(attributesDir[1:], "afterburn"))
+	if errors.Is(err, fs.ErrNotExist) {
+		theirs, err = fs.ReadFile(root, path.Join(attributesDir[1:], "flatcar"))
 	}
-	return nil, fmt.Errorf("neither afterburn.service nor coreos-metadata.service has written its file in %s", attributesDir)
+	ours, _ := fs.ReadFile(root, api.AttributesFile[1:]) // most platforms write none
+	if err != nil && (ours == nil || waited < afterburnTime) {
+		return nil, fmt.Errorf("neither afterburn.service nor coreos-metadata.service has written its file in %s", attributesDir)
+	}
+	prefixes := strings.NewReplacer("AFTERBURN_", "", "COREOS_EC2_", "AWS_", "COREOS_", "")
+	attributes := map[string]string{}
+	for line := range strings.Lines(string(theirs) + "\n" + string(ours)) {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		attributes[prefixes.Replace(key)] = value
+	}
+	return attributes, nil
 }

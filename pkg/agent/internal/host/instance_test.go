@@ -22,11 +22,18 @@ func TestInstanceFlags(t *testing.T) {
 		{"what is unknown or no label is left out", "afterburn", "AFTERBURN_AWS_INSTANCE_TYPE=very large\n", "--node-labels=" + region},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			flags, err := InstanceFlags(fstest.MapFS{"run/metadata/" + c.file: {Data: []byte(c.text)}}, instance)
+			flags, err := InstanceFlags(fstest.MapFS{"run/metadata/" + c.file: {Data: []byte(c.text)}}, instance, 0)
 			require.NoError(t, err)
 			assert.Equal(t, c.want, flags)
 		})
 	}
-	_, err := InstanceFlags(fstest.MapFS{}, instance)
-	assert.ErrorContains(t, err, "afterburn.service")
+	_, err := InstanceFlags(fstest.MapFS{}, instance, afterburnTime)
+	require.ErrorContains(t, err, "afterburn.service")
+
+	onlyOurs := fstest.MapFS{api.AttributesFile[1:]: {Data: []byte("AWS_INSTANCE_TYPE=m6i.large\n")}}
+	_, err = InstanceFlags(onlyOurs, instance, 0)
+	require.Error(t, err)
+	flags, err := InstanceFlags(onlyOurs, instance, afterburnTime)
+	require.NoError(t, err)
+	assert.Equal(t, "--node-labels=node.kubernetes.io/instance-type=m6i.large,"+region, flags)
 }

@@ -1,9 +1,9 @@
 package host
 
 import (
-	"errors"
+	"bytes"
+	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"runtime"
 
@@ -16,20 +16,33 @@ import (
 const reservedFile = api.ConfigDir + "/kubelet.d/00-reserved.conf"
 
 // Reserve tells kubelet what to keep back from pods. A container shares its host's memory, and reserves none.
-func Reserve(config api.AgentConfig) error {
-	if _, err := os.Stat("/run/systemd/container"); err == nil || !config.Reserve {
-		if err := os.Remove(reservedFile); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
-	}
-	mebibytes, err := memoryMiB()
+func Reserve(ctx context.Context, config api.AgentConfig) error {
+	wanted, err := reservedSettings(config)
 	if err != nil {
 		return err
 	}
+	if current, _ := os.ReadFile(reservedFile); bytes.Equal(current, wanted) { // no file is no settings
+		return nil
+	}
+	if wanted == nil {
+		err = os.Remove(reservedFile)
+	} else {
+		err = renameio.WriteFile(reservedFile, wanted, 0o644)
+	}
+	if err != nil {
+		return err
+	}
+	return RestartRunning(ctx, "kubelet")
+}
+
+func reservedSettings(config api.AgentConfig) ([]byte, error) {
+	if _, err := os.Stat("/run/systemd/container"); err == nil || !config.Reserve {
+		return nil, nil
+	}
+	mebibytes, err := memoryMiB()
 	memory, milliCPUs := reservation(config.Pool == api.MasterPool, mebibytes, runtime.NumCPU())
 	const format = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\nsystemReserved: {memory: %dMi, cpu: %dm}\n"
-	return renameio.WriteFile(reservedFile, fmt.Appendf(nil, format, memory, milliCPUs), 0o644)
+	return fmt.Appendf(nil, format, memory, milliCPUs), err
 }
 
 // reservation never takes more than half of the memory. A master's control plane runs outside pods, and grows with the cluster.

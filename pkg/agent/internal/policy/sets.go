@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/cloudnativelabs/kube-router/v2/pkg/utils"
 	"github.com/vishvananda/netlink"
@@ -65,7 +64,10 @@ func (*kernelSets) Sets() map[string]*utils.Set { return nil }
 func (s set) write(name string) error {
 	// These are the options with which ipset made the sets of an earlier agent.
 	options := netlink.IpsetCreateOptions{Timeout: new(uint32(0))}
-	if err := netlink.IpsetCreate(name, s.kind, options); err != nil && !errors.Is(err, syscall.EEXIST) {
+	if found, err := netlink.IpsetList(name); err == nil {
+		// Only sets of one type can be swapped. The engine gives that of a named port either type, and both take its single addresses.
+		s.kind = found.TypeName
+	} else if err := netlink.IpsetCreate(name, s.kind, options); err != nil {
 		return err
 	}
 	_ = netlink.IpsetDestroy(spareSet) // it is left only by a round that failed

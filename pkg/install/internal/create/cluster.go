@@ -131,14 +131,14 @@ func (c *clusterRun) steps() []step {
 func (c *clusterRun) dryRunSteps() []step {
 	always := func() bool { return true }
 	installing := func() bool { return !c.bootstrapped }
-	changing := func() bool { return c.bootstrapped }
+	changing := func() bool { return c.bootstrapped && !c.replacesGateway() }
 	return []step{
 		{always, c.checkNoRestore},
 		{c.isReplacing, c.checkReplace},
 		{always, c.chooseRelease},
 		{always, c.describeCluster},
 		{always, c.findMachines},
-		{c.replacesGateway, c.replaceGateway},
+		{c.replacesGateway, c.printGatewayPlan},
 		{installing, c.preflight},
 		{installing, c.printInstallPlan},
 		{changing, c.printChangePlan},

@@ -2,9 +2,11 @@ package create
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/installer/installer/pkg/install/internal/exit"
+	"github.com/installer/installer/pkg/install/internal/plan"
 	"github.com/installer/installer/pkg/platform"
 )
 
@@ -26,12 +28,41 @@ func (c *clusterRun) namesGateway(name string) bool {
 
 func (c *clusterRun) replacesGateway() bool { return slices.ContainsFunc(c.Replace, c.namesGateway) }
 
-// replaceGateway needs no API, since a broken gateway hides it. The steps that follow see to the other names.
+// planGateway refuses further names, which could not be checked before the gateway is gone.
+func (c *clusterRun) planGateway() (plan.Document, error) {
+	if len(c.Replace) > 1 {
+		return plan.Document{}, fmt.Errorf("replace %s by itself, and then the other machines", c.gatewayName())
+	}
+	return plan.Document{
+		Steps: []plan.Step{{Action: "replace", Targets: []string{c.gatewayName()}}},
+		Notes: []string{"The API and *.apps are away from outside until the new machine is up"},
+	}, nil
+}
+
+func (c *clusterRun) printGatewayPlan(context.Context) error {
+	document, err := c.planGateway()
+	if err != nil {
+		return err
+	}
+	c.Log.Info("Dry run: nothing was changed, of 1 planned")
+	return document.Write(c.Output, c.Format)
+}
+
+// replaceGateway needs no API, since a broken gateway hides it.
 func (c *clusterRun) replaceGateway(ctx context.Context) error {
-	c.Replace = slices.DeleteFunc(c.Replace, c.namesGateway)
-	c.Log.Infof("Plan: replace %s. The API and *.apps are away from outside until the new one is up", c.gatewayName())
-	if c.DryRun {
-		return nil
+	document, err := c.planGateway()
+	if err != nil {
+		return err
+	}
+	if document.Log(c.Log); c.Format != "" {
+		if err := document.Write(c.Output, c.Format); err != nil {
+			return err
+		}
+	}
+	c.Replace, c.Format = []string{}, ""
+	// The new machine is judged by the API behind it. The old one may be what fails to start.
+	if _, err := c.machines.Start(ctx); err != nil {
+		c.Log.Warnf("Starting the machines that are off: %v", err)
 	}
 	if err := c.connect(); err != nil {
 		return err
