@@ -78,7 +78,7 @@ func proveLikeness(t *testing.T, system string) {
 	serveMirror(t, ca)
 
 	// Each node first lacks a program, and the wait must name it.
-	const program = "/usr/bin/runc"
+	const program = "/usr/sbin/runc"
 	bootLacking := func(name, role string, n byte, step string) container.Machine {
 		machine := s.bootLikeness(name, role, n, func(root string) error { return os.Rename(root+program, root+program+".away") })
 		waiting := s.start(s.Command("wait-for", step))
@@ -202,6 +202,9 @@ func (s *site) bootLikeness(name, role string, n byte, change func(root string) 
 	prepare := func(root string) error { return errors.Join(first.Write(root), change(root)) }
 	require.NoError(s.t, machine.Start(s.t.Context(), spec, prepare, connect(n)))
 
+	if role == "bootstrap" {
+		return machine
+	}
 	var powered sync.WaitGroup
 	s.t.Cleanup(powered.Wait)
 	powered.Go(func() {

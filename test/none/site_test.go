@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -98,7 +99,12 @@ func (p process) output() string {
 // await returns once the process has printed text. The limit is for hangs, also under emulation.
 func (p process) await(t testing.TB, text string) {
 	t.Helper()
-	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.Contains(t, p.output(), text) }, 8*time.Minute, 200*time.Millisecond)
+	ended := func() bool {
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
+		return err != nil || strings.Contains(string(status), "(zombie)")
+	}
+	assert.Eventually(t, func() bool { return ended() || strings.Contains(p.output(), text) }, 8*time.Minute, 200*time.Millisecond)
+	require.Contains(t, p.output(), text)
 }
 
 // startDNS adds to the generated file the lines that docs/bare-metal.md asks for.
