@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -30,6 +31,10 @@ func Identify(ctx context.Context, config api.AgentConfig) (Identity, error) {
 		return Identity{}, err
 	}
 	hostname, err := os.Hostname()
+	// A name from DHCP is set a moment after the address.
+	for start := time.Now(); strings.HasPrefix(hostname, "localhost") && time.Since(start) < 5*time.Second; hostname, err = os.Hostname() {
+		time.Sleep(100 * time.Millisecond)
+	}
 	if err != nil {
 		return Identity{}, err
 	}
