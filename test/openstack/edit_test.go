@@ -30,7 +30,7 @@ func (s stage) editsApplyInPlace(t *testing.T) {
 	worker := d.Kubectl("get", "--raw", "/api/v1/nodes/"+s.worker+"/proxy/configz").OK(t)
 	assert.Contains(t, worker, `"maxPods":42`)
 	harness.Eventually(t, func(t *assert.CollectT) {
-		assert.Contains(t, harness.SSH(key, s.address, "uname", "-n").OK(t), s.service)
+		assert.Contains(t, harness.SSH(key, s.address, "ip", "address").OK(t), " 10.0.0.2/", "it is the service machine")
 	})
 	assert.Equal(t, before, s.project.everything())
 

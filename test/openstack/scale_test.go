@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/installer/installer/test/internal/harness"
 )
 
 // poolsGrowAndShrink ends with the very resources that it began with.
@@ -28,7 +30,8 @@ func (s stage) poolsGrowAndShrink(t *testing.T) {
 	scale(oneWorker, twoPools, s.master, s.worker, infraID+"-worker-1", infraID+"-batch-0")
 	added := slices.DeleteFunc(p.everything(), func(line string) bool { return slices.Contains(before, line) })
 	assert.Len(t, added, 2*3, "a server, a port and a trunk for each: %s", added)
-	assert.Equal(t, d.Read("batch.ign"), string(p.userData("-batch-0")))
+	merged := harness.Shell(`echo "$1" | grep -o 'base64,H4sI[^"]*' | head -n 1 | cut -d, -f2 | base64 -d | gunzip`, string(p.userData("-batch-0"))).OK(t)
+	assert.Equal(t, d.Read("batch.ign"), merged)
 
 	scale(twoPools, oneWorker, s.master, s.worker)
 	assert.Equal(t, before, p.everything())

@@ -40,7 +40,7 @@ func (p *Platform) Check(ctx context.Context, cluster platform.Cluster) error {
 	if err != nil {
 		return err
 	}
-	if len(l.settings.ExternalDNS) == 0 {
+	if len(l.settings.ExternalDNS) == 0 && !l.BootstrapGone {
 		p.log.Warn("platform.openstack.externalDNS is not set, and cannot be added later. The install needs none, " +
 			"but nodes can pull images only if the cloud's own DNS forwards, which Neutron's does not by default")
 	}

@@ -31,6 +31,12 @@ class Driver(driver.VolumeDriver):
     def delete_volume(self, volume: Volume) -> None:
         pass
 
+    def create_export(self, context: RequestContext, volume: Volume, connector: object) -> None:
+        pass
+
+    def remove_export(self, context: RequestContext, volume: Volume) -> None:
+        pass
+
     def initialize_connection(self, volume: Volume, connector: object, **more: object) -> dict[str, object]:
         return {"driver_volume_type": "iscsi", "data": {}}
 
