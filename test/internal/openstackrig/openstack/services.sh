@@ -71,6 +71,8 @@ configure() {
 		cat conf/common.conf "conf/$service.conf" <(echo '[keystone_authtoken]') conf/account.conf >"/etc/$service/$service.conf"
 	done
 	cat <(echo '[placement]') conf/account.conf <(echo '[neutron]') conf/account.conf >>/etc/nova/nova.conf
+	# Cinder detaches a volume only for a caller with a service token.
+	cat <(printf '[service_user]\nsend_service_user_token = true\n') conf/account.conf >>/etc/nova/nova.conf
 	cat <(echo '[nova]') conf/account.conf <(echo 'interface = internal') >>/etc/cinder/cinder.conf
 	# nova-compute refuses to know of a database.
 	cp /etc/nova/nova.conf /etc/nova/compute.conf
