@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -119,6 +120,8 @@ func outlivesPods(t *testing.T, d *harness.Dir, master machine) {
 	kills := master.run("sudo journalctl --dmesg | grep -o 'oom-kill:constraint=[A-Z_]*' || true").OK(t)
 	t.Log(kills, d.Kubectl("get", "pods").Output, d.Get(t, "nodes", "{.items[0].status.capacity.memory} {.items[0].status.allocatable.memory}"))
 	assert.NotContains(t, kills, "CONSTRAINT_NONE", "the machine itself never ran out")
-	assert.Equal(t, before, processes())
+	// These two exit when they lose their lease, as they do at any busy moment under emulation.
+	elected := regexp.MustCompile(`(manager|scheduler) \d+`)
+	assert.Equal(t, elected.ReplaceAllString(before, "$1"), elected.ReplaceAllString(processes(), "$1"))
 	d.Kubectl("delete", "pods", "--selector", "fills").OK(t)
 }
