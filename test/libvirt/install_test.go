@@ -93,6 +93,7 @@ func TestInstall(t *testing.T) {
 	first := bootID(t)
 	t.Log(d.Install("reboot", "nodes", id+"-master-0", "--timeout", "15m").OK(t))
 	eventually(t, func(t *assert.CollectT) { assert.NotEqual(t, first, bootID(t)) })
+	d.StartPod("web", "") // the drain has deleted it
 	eventually(t, podReachesService)
 	t.Log(d.Install("stop", "cluster").OK(t))
 	t.Log(d.Install("start", "cluster", "--timeout", "15m").OK(t))
