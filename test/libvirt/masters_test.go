@@ -73,7 +73,6 @@ func TestThreeMasters(t *testing.T) {
 
 	// Without the gateway, the installer reaches the masters themselves.
 	require.NoError(t, machines[1].Delete(t.Context()))
-	harness.Shell("ip link delete stand-in3 || true").OK(t)
 	old := virsh("domuuid", id+"-gateway").OK(t)
 	logged = len(d.Read(".openshift_install.log"))
 	replacing = d.Start("replace", "machine", "gateway", "--timeout", "6m")
@@ -105,6 +104,8 @@ func standIn(t *testing.T, group container.Group, pool, name string, index int) 
 	bridge, err := netlink.LinkByName("demo0")
 	require.NoError(t, err)
 
+	// The link of a container that was deleted can outlast it by minutes.
+	harness.Shell(`ip link delete "stand-in$1" || true`, fmt.Sprint(index)).OK(t)
 	m := group.Machine(name)
 	t.Cleanup(func() { assert.NoError(t, m.Delete(context.Background())) })
 	prepare := func(root string) error {
