@@ -18,8 +18,8 @@ rm "$root"/usr/bin/containerd*
 absent='dash debconf dpkg mawk perl-base'
 [ "$system" = flatcar ] || absent="$absent ipset"
 # shellcheck disable=SC2086 # a list of names
-chroot "$root" dpkg-query --listfiles $absent | grep -E 'bin/.' >absent
-sed "s|^|$root|" absent | xargs rm -f
+chroot "$root" dpkg-query --listfiles $absent | grep -E 'bin/.' >programs
+sed "s|^|$root|" programs | xargs rm -f
 ln -s bash "$root/usr/bin/sh"
 
 # The rig starts a machine again after a reboot, so the node image's own way of doing that stays off.
