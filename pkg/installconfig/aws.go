@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -16,7 +17,7 @@ type AWS struct {
 	// The region, such as us-east-1.
 	Region string `json:"region" schema:"required"`
 
-	// Up to 45 tags for every resource. `Name`, `openshiftClusterID` and keys that
+	// Up to 7 tags for every resource. `Name`, `openshiftClusterID` and keys that
 	// start with `aws:`, `kubernetes.io/cluster/` or `openshift-install/` are
 	// reserved.
 	UserTags map[string]string `json:"userTags,omitempty"`
@@ -36,7 +37,7 @@ type AWS struct {
 
 // AWSServiceEndpoint is the address of one AWS service.
 type AWSServiceEndpoint struct {
-	// The service: autoscaling, ec2, elasticloadbalancing, iam, route53, s3,
+	// The service: autoscaling, ec2, elasticloadbalancing, iam, kms, route53, s3,
 	// s3-control, servicequotas or sts. The installer calls no other.
 	Name string `json:"name" schema:"required"`
 
@@ -90,12 +91,22 @@ type AWSSpotMarketOptions struct {
 	MaxPrice string `json:"maxPrice,omitempty"`
 }
 
-// A resource takes 50 tags.
-const maxUserTags = 45
+// Route 53 takes 10 tags in a call, and the provider makes only one. Three are the cluster's own.
+const maxUserTags = 7
+
+// volumeLimits are EBS's, by volume type. Sizes are in GiB.
+var volumeLimits = map[string]struct{ maxSize, minIOPS, maxIOPS, iopsPerGiB int }{
+	"gp2":      {maxSize: 16384},
+	"gp3":      {65536, 3000, 80000, 500},
+	"io1":      {16384, 100, 64000, 50},
+	"io2":      {65536, 100, 256000, 1000},
+	"standard": {maxSize: 1024},
+}
 
 var (
 	awsRegion      = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-[0-9]+$`)
-	awsReservedTag = regexp.MustCompile(`^(Name$|openshiftClusterID$|(?i:aws:)|kubernetes\.io/cluster/|openshift-install/)`)
+	awsReservedTag = regexp.MustCompile(`(?i)^(Name$|openshiftClusterID$|aws:|kubernetes\.io/cluster/|openshift-install/)`)
+	awsTagText     = regexp.MustCompile(`^[\pL\pZ\pN_.:/=+@-]*$`)
 	awsPrice       = regexp.MustCompile(`^[0-9]*\.?[0-9]+$`)
 )
 
@@ -142,15 +153,21 @@ func (a *AWS) complete(r *report, c *Config, defaults Defaults) {
 
 func (a *AWS) checkTags(r *report, path string) {
 	if len(a.UserTags) > maxUserTags {
-		r.errorf(path, "AWS leaves room for %d tags beside the cluster's own; remove %d", maxUserTags, len(a.UserTags)-maxUserTags)
+		r.errorf(path, "Route 53 leaves room for %d tags beside the cluster's own; remove %d", maxUserTags, len(a.UserTags)-maxUserTags)
 	}
+	seen := map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(a.UserTags)) {
 		switch {
+		case seen[strings.ToLower(key)]:
+			r.errorf(entryPath(path, key), "to IAM this is the same key as another that differs only in case; keep one")
+		case !awsTagText.MatchString(key + a.UserTags[key]):
+			r.errorf(entryPath(path, key), "IAM and load balancers take only letters, digits, spaces and _ . : / = + - @")
 		case awsReservedTag.MatchString(key):
 			r.errorf(entryPath(path, key), "this tag is reserved; choose another key")
 		case key == "" || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(a.UserTags[key]) > 256:
 			r.errorf(entryPath(path, key), "AWS allows a key of 1 to 128 characters, and a value of up to 256")
 		}
+		seen[strings.ToLower(key)] = true
 	}
 }
 
@@ -164,17 +181,32 @@ func (p *AWSPool) check(r *report, path, region string, inherited AWSRootVolume)
 	checkPrefix(r, path+".amiID", p.AMIID, "ami-")
 	checkPrefixes(r, path+".additionalSecurityGroupIDs", p.AdditionalSecurityGroupIDs, "sg-")
 	checkPrefixes(r, path+".targetGroupARNs", p.TargetGroupARNs, "arn:")
-	if spot := p.SpotMarketOptions; spot != nil && spot.MaxPrice != "" && !awsPrice.MatchString(spot.MaxPrice) {
-		r.errorf(path+".spotMarketOptions.maxPrice", "%s is not a price, such as 0.25", show(spot.MaxPrice))
+	if spot := p.SpotMarketOptions; spot != nil && spot.MaxPrice != "" {
+		if price, _ := strconv.ParseFloat(spot.MaxPrice, 64); !awsPrice.MatchString(spot.MaxPrice) || price <= 0.001 {
+			r.errorf(path+".spotMarketOptions.maxPrice", "%s is not a price above 0.001, such as 0.25", show(spot.MaxPrice))
+		}
 	}
 
 	volume := p.RootVolume
 	checkAtLeast(r, path+".rootVolume.size", volume.Size, minDiskGiB)
 	checkPrefix(r, path+".rootVolume.kmsKeyARN", volume.KMSKeyARN, "arn:")
-	switch kind := cmp.Or(volume.Type, inherited.Type); {
+	kind := cmp.Or(volume.Type, inherited.Type, defaultVolumeType)
+	size, iops := cmp.Or(volume.Size, inherited.Size), cmp.Or(volume.IOPS, inherited.IOPS)
+	limits, known := volumeLimits[kind]
+	most := limits.maxIOPS
+	// Without a size here, that of each pool decides, when its manifests are checked.
+	if size > 0 {
+		most = min(most, size*limits.iopsPerGiB)
+	}
+	switch {
+	case !known || volume == AWSRootVolume{}:
+	case size > limits.maxSize:
+		r.errorf(path+".rootVolume.size", "a %s volume has at most %d GiB", kind, limits.maxSize)
+	case iops != 0 && takesIOPS(kind) && (iops < limits.minIOPS || iops > most):
+		r.errorf(path+".rootVolume.iops", "must be from %d to %d for this %s volume", limits.minIOPS, most, kind)
 	case volume.IOPS > 0 && !takesIOPS(kind):
 		r.errorf(path+".rootVolume.iops", "a %s volume takes no iops; remove it, or choose gp3", kind)
-	case strings.HasPrefix(volume.Type, "io") && cmp.Or(volume.IOPS, inherited.IOPS) == 0:
+	case strings.HasPrefix(volume.Type, "io") && iops == 0:
 		r.errorf(path+".rootVolume.iops", "is required for an %s volume", kind)
 	}
 }

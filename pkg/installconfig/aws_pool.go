@@ -5,13 +5,18 @@ import (
 	"errors"
 )
 
+const (
+	defaultVolumeSize = 120
+	defaultVolumeType = "gp3"
+)
+
 // Pool returns a pool's settings, filled in from defaultMachinePlatform and the root volume's
 // defaults. Its type and zones stay empty where the config leaves them to the region.
 func (a *AWS) Pool(pool Pool) AWSPool {
 	own, shared := cmp.Or(pool.Platform.AWS, &AWSPool{}), cmp.Or(a.DefaultMachinePlatform, &AWSPool{})
 	volume := AWSRootVolume{
-		Size:      cmp.Or(own.RootVolume.Size, shared.RootVolume.Size, 120),
-		Type:      cmp.Or(own.RootVolume.Type, shared.RootVolume.Type, "gp3"),
+		Size:      cmp.Or(own.RootVolume.Size, shared.RootVolume.Size, defaultVolumeSize),
+		Type:      cmp.Or(own.RootVolume.Type, shared.RootVolume.Type, defaultVolumeType),
 		KMSKeyARN: cmp.Or(own.RootVolume.KMSKeyARN, shared.RootVolume.KMSKeyARN),
 	}
 	if takesIOPS(volume.Type) {

@@ -30,6 +30,12 @@ type Grouper interface {
 	Members(ctx context.Context, cluster Cluster) ([]Member, error)
 }
 
+// LaunchReporter is a Grouper whose groups may fail to make a machine after Provision has returned.
+type LaunchReporter interface {
+	// LaunchFailures says, in a sentence each, why groups are short of machines.
+	LaunchFailures(ctx context.Context, cluster Cluster) ([]string, error)
+}
+
 // Member is a machine in a group.
 type Member struct {
 	// Set is the name of the MachineSet.

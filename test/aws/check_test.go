@@ -14,6 +14,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/kms"
+	kmstypes "github.com/aws/aws-sdk-go-v2/service/kms/types"
+
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/sirupsen/logrus/hooks/test"
@@ -26,11 +29,11 @@ import (
 	"github.com/installer/installer/test/internal/moto"
 )
 
-// documentedActions are those of the policy that users are told to give, and the one that needs no permission.
+// documentedActions are those of the policy that users are told to give, and those that the identity itself needs no permission for.
 func documentedActions(t testing.TB) []string {
 	page, err := os.ReadFile("../../docs/aws-permissions.md")
 	require.NoError(t, err)
-	actions := []string{"sts:GetCallerIdentity"}
+	actions := []string{"sts:GetCallerIdentity", "sts:AssumeRole"}
 	for _, match := range regexp.MustCompile(`"([a-z0-9]+:[A-Z]\w+)"`).FindAllStringSubmatch(string(page), -1) {
 		actions = append(actions, match[1])
 	}
@@ -101,6 +104,23 @@ func TestChecks(t *testing.T) {
 	inSubnets := strings.Replace(demo, "{region:", "{subnets: ["+strings.Join(slices.Concat(a.shared.private, a.shared.public), ", ")+"], region:", 1)
 	const taken = "already has a record api." + demoDomain
 	allowed, ample := simulator("", nil), quotas(nil)
+	withWorkers := func(settings string) string {
+		return strings.Replace(demo, "name: worker,", "name: worker, platform: {aws: {"+settings+"}},", 1)
+	}
+	defaultKeyIs := func(arn string) moto.Rule {
+		return func(c moto.Call) *moto.Reply {
+			if c.Action != "ec2:GetEbsDefaultKmsKeyId" {
+				return nil
+			}
+			return &moto.Reply{Status: http.StatusOK, Body: "<R><kmsKeyId>" + arn + "</kmsKeyId></R>"}
+		}
+	}
+	keys := kms.NewFromConfig(a.Config())
+	closed, granted := *made(keys.CreateKey(t.Context(), &kms.CreateKeyInput{})).KeyMetadata.Arn, *made(keys.CreateKey(t.Context(), &kms.CreateKeyInput{})).KeyMetadata.Arn
+	made(keys.CreateGrant(t.Context(), &kms.CreateGrantInput{
+		KeyId: &granted, Operations: []kmstypes.GrantOperation{"CreateGrant"},
+		GranteePrincipal: new("arn:aws:iam::" + moto.AccountID + ":role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling"),
+	}))
 
 	for _, c := range []struct {
 		name, config string
@@ -116,6 +136,18 @@ func TestChecks(t *testing.T) {
 			[]moto.Rule{simulator("", map[string]string{"ec2:CreateVpc": ""}), quotas(map[string]int{"L-F678F1CE": 0})},
 			[]string{"already has a private zone " + demoDomain}, []string{"CreateVpc", "VPCs:"},
 		},
+		{
+			"a VPC without DNS, with its own resolver and a full subnet", inSubnets,
+			[]moto.Rule{
+				allowed, ample, a.Rewrite("ec2:DescribeVpcAttribute", "true", "false"), a.Rewrite("ec2:DescribeDhcpOptions", "domain-name<", "domain-name-servers<"),
+				a.Rewrite("ec2:DescribeSubnets", `<availableIpAddressCount>\d+`, "<availableIpAddressCount>7"),
+			},
+			[]string{"enableDnsSupport turned off", "enableDnsHostnames turned off", "only if they forward", "has 7 free addresses"}, []string{"Could not check"},
+		},
+		{"an arm64 type", withWorkers("type: m6g.large"), []moto.Rule{allowed, ample}, []string{"m6g.large is [arm64]"}, nil},
+		{"a Local Zone", withWorkers("type: m5.large, zones: [us-east-1-bos-1a]"), []moto.Rule{allowed, ample}, []string{"us-east-1-bos-1a is a Local"}, nil},
+		{"a default key that is closed to groups", demo, []moto.Rule{allowed, ample, defaultKeyIs(closed)}, []string{"create-grant --key-id " + closed}, nil},
+		{"a default key with a grant", demo, []moto.Rule{allowed, ample, defaultKeyIs(granted)}, []string{taken}, []string{"create-grant", "Could not check"}},
 		{
 			"no public zone", strings.Replace(demo, "example.com", "example.org", 1), []moto.Rule{allowed, ample},
 			[]string{"no public zone example.org", "publish: Internal"}, nil,

@@ -105,6 +105,7 @@ type network struct {
 
 func (m maker) network() network {
 	n := network{vpc: made(m.ec2.CreateVpc(m.ctx, &ec2.CreateVpcInput{CidrBlock: new("10.0.0.0/16"), TagSpecifications: m.as("vpc")})).Vpc.VpcId}
+	made(m.ec2.ModifyVpcAttribute(m.ctx, &ec2.ModifyVpcAttributeInput{VpcId: n.vpc, EnableDnsHostnames: &ec2types.AttributeBooleanValue{Value: new(true)}}))
 	options := made(m.ec2.CreateDhcpOptions(m.ctx, &ec2.CreateDhcpOptionsInput{
 		DhcpConfigurations: []ec2types.NewDhcpConfiguration{{Key: new("domain-name"), Values: []string{"ec2.internal"}}}, TagSpecifications: m.as("dhcp-options"),
 	})).DhcpOptions.DhcpOptionsId

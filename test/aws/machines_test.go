@@ -3,8 +3,10 @@
 package aws
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,7 +79,9 @@ func forgetNodeAPI(t *testing.T, dir string) {
 func TestSingleMachines(t *testing.T) {
 	endpoint := moto.Start(t, "127.0.0.1", stockImages(t)...)
 	seed(t, endpoint)
-	proxy := endpoint.Proxy(t, simulator("", nil), quotas(nil))
+	proxy := endpoint.Proxy(t, simulator("", nil), quotas(nil),
+		moto.FailOnce("autoscaling:TerminateInstanceInAutoScalingGroup", http.StatusBadRequest, "ScalingActivityInProgress"),
+		moto.FailOnce("autoscaling:UpdateAutoScalingGroup", http.StatusInternalServerError, "ResourceContention"))
 	for _, setting := range proxy.Env() {
 		name, value, _ := strings.Cut(setting, "=")
 		t.Setenv(name, value)
@@ -172,5 +176,20 @@ func TestSingleMachines(t *testing.T) {
 	original.Sets, all = stale.Sets, machines()
 	provision(original)
 	assert.ElementsMatch(t, all, machines())
+
+	t.Log("A new pool gets a new zone")
+	far := machineSet("gpu", 1, "m5.large")
+	far.Spec = bytes.Replace(far.Spec, []byte("us-east-1a"), []byte("us-east-1d"), 1)
+	original.Sets = append(original.Sets, far)
+	provision(original)
+	assert.Subset(t, machines(), all)
+	found := made(takeInventory(ctx, endpoint))
+	require.Len(t, found.named("-gpu"), 1)
+	assert.Equal(t, "us-east-1d", *found.named("-gpu")[0].Placement.AvailabilityZone)
+	for _, b := range found.balancers {
+		assert.True(t, b.serves("us-east-1d"), *b.LoadBalancerName)
+	}
+	_, err = p.Provision(ctx, stale)
+	require.ErrorContains(t, err, "does not know of subnet")
 	assertDocumented(t, proxy)
 }

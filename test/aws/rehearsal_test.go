@@ -54,8 +54,10 @@ func newStage(t *testing.T, config string) stage {
 		}
 		return found.cloud(), nil
 	})
+	proxy := s.endpoint.Proxy(t, simulator("", nil), quotas(nil))
+	t.Cleanup(func() { assertDocumented(t, proxy) })
 	s.Dir = harness.NewDir(t, config)
-	s.Env = s.endpoint.Env()
+	s.Env = proxy.Env()
 	return s
 }
 

@@ -21,8 +21,8 @@ const (
 )
 
 func assertDocumented(t *testing.T, proxy *moto.Proxy) {
-	// moto gives some settings back otherwise than it took them, so every apply but the first modifies them in place.
-	assert.Subset(t, documentedActions(t), slices.DeleteFunc(proxy.Actions(), func(action string) bool { return strings.HasPrefix(action, "ec2:Modify") }))
+	documented := documentedActions(t)
+	assert.Empty(t, slices.DeleteFunc(proxy.Actions(), func(action string) bool { return slices.Contains(documented, action) }), "not in the policy")
 }
 
 // scale changes the pools of the cluster, and requires that the Nodes are then its instances.

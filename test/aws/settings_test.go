@@ -26,8 +26,8 @@ import (
 
 const (
 	volumeKey = "arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab"
-	// awkwardTag would be expanded if it were ever pasted into a module.
-	awkwardTag = `${var.infra_id} %{if} "x"`
+	// awkwardTag has every kind of character that AWS takes.
+	awkwardTag = `é 1_.:/=+-@`
 )
 
 // everyField is given the subnets, a security group, two target groups and an endpoint.
@@ -47,6 +47,7 @@ platform:
     - {name: ec2, url: "%[6]s"}
     - {name: elasticloadbalancing, url: "%[6]s"}
     - {name: iam, url: "%[6]s"}
+    - {name: kms, url: "%[6]s"}
     - {name: route53, url: "%[6]s"}
     - {name: s3, url: "%[6]s"}
     - {name: s3-control, url: "%[9]s"}
@@ -239,6 +240,7 @@ func makeUserNetwork(t *testing.T, compute *ec2.Client, balancing *elb.Client) (
 	vpc, err := compute.CreateVpc(t.Context(), &ec2.CreateVpcInput{CidrBlock: new("10.9.0.0/16")})
 	require.NoError(t, err)
 	own.vpc = *vpc.Vpc.VpcId
+	made(compute.ModifyVpcAttribute(t.Context(), &ec2.ModifyVpcAttributeInput{VpcId: &own.vpc, EnableDnsHostnames: &ec2types.AttributeBooleanValue{Value: new(true)}}))
 	for i, zone := range []string{"us-east-1b", "us-east-1c"} {
 		subnet, err := compute.CreateSubnet(t.Context(), &ec2.CreateSubnetInput{
 			VpcId: &own.vpc, AvailabilityZone: &zone, CidrBlock: new(fmt.Sprintf("10.9.%d.0/24", i)),

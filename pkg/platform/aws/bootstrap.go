@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
@@ -41,7 +43,16 @@ type bootstrapPlace struct {
 
 // prepareBootstrap returns the bootstrap module's variables, or nil if a killed run has made all of it.
 func (p *Platform) prepareBootstrap(ctx context.Context, a *account.Account, cluster platform.Cluster, l layout, made clusterOutputs) (*bootstrapVariables, error) {
-	if tofu.BootstrapState(cluster.Dir).WasKilled() {
+	state := tofu.BootstrapState(cluster.Dir)
+	stuck, err := bootstrapIsStuck(ctx, a, cluster.Metadata.InfraID, l.Bootstrap, made.TargetGroups["conf"])
+	if stuck {
+		p.log.Infof("The bootstrap machine does not serve after %s, and its URLs may have expired. Making it again...", bootTime)
+		err = state.StartOver(ctx, p.log, bootstrapResources(a, cluster))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if state.WasKilled() {
 		if serving, err := p.clearKilledBootstrap(ctx, a, cluster); serving || err != nil {
 			return nil, err
 		}
@@ -64,6 +75,8 @@ func (p *Platform) prepareBootstrap(ctx context.Context, a *account.Account, clu
 	for _, upload := range []platform.Upload{uploads.Config, uploads.Agent, uploads.Bundle} {
 		variables.Objects[upload.Name] = upload.Path
 	}
+	// The URLs end with the credentials that sign them, and those of before the apply may have minutes left.
+	a.Renew()
 	variables.UserData, err = signedStub(ctx, a.S3, variables.Name, uploads)
 	return &variables, err
 }
@@ -72,9 +85,13 @@ func (p *Platform) prepareBootstrap(ctx context.Context, a *account.Account, clu
 func bootstrapAddress(ctx context.Context, a *account.Account, infraID string, bootstrap machine) (string, error) {
 	instances, err := ownInstances(ctx, a, infraID)
 	if i := slices.IndexFunc(instances, bootstrap.is); i >= 0 {
-		return sdk.ToString(cmp.Or(instances[i].PublicIpAddress, instances[i].PrivateIpAddress)), nil
+		return addressOf(instances[i]), nil
 	}
 	return "", err
+}
+
+func addressOf(instance ec2types.Instance) string {
+	return sdk.ToString(cmp.Or(instance.PublicIpAddress, instance.PrivateIpAddress))
 }
 
 // bootstrapPlan has placeholders for what only an apply of the cluster module tells.

@@ -22,11 +22,11 @@ func (p *Platform) Check(ctx context.Context, cluster platform.Cluster) error {
 	if err != nil {
 		return err
 	}
-	e, err := p.findExisting(ctx, cluster)
+	e, err := p.findApplied(ctx, cluster)
 	if err != nil {
 		return err
 	}
-	if err := e.checkState(cluster); err != nil {
+	if err := e.checkState(cluster, l); err != nil {
 		return err
 	}
 	return checks.Room(ctx, demandOf(l, cluster))
@@ -39,6 +39,12 @@ func demandOf(l layout, cluster platform.Cluster) preflight.Demand {
 	}
 	if l.Existing != nil {
 		d.ExistingVPC = l.Existing.ID
+		for _, zone := range l.Zones {
+			d.Subnets = append(d.Subnets, l.Existing.Private[zone])
+			if l.published() {
+				d.Subnets = append(d.Subnets, l.Existing.Public[zone])
+			}
+		}
 	}
 	singles := l.Masters
 	if !cluster.BootstrapGone {
@@ -48,6 +54,9 @@ func demandOf(l layout, cluster platform.Cluster) preflight.Demand {
 		d.Machines = append(d.Machines, preflight.Machines{Name: m.Name, Type: m.Type, Zones: []string{m.Zone}, Count: 1})
 	}
 	for _, g := range l.Groups {
+		if g.Replicas > 0 {
+			d.GroupKeys = append(d.GroupKeys, g.Volume.KMSKeyARN)
+		}
 		d.Machines = append(d.Machines, preflight.Machines{Name: g.Name, Type: g.Type, Zones: g.Zones, Count: g.Replicas, Spot: g.Spot})
 	}
 	return d

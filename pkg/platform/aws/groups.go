@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -65,15 +67,47 @@ func isEmpty(g types.AutoScalingGroup) bool {
 	})
 }
 
+// whenIdle repeats, for about five minutes, a change that a group refuses while it is busy with another.
+func whenIdle(o *autoscaling.Options) {
+	o.Retryer = retry.AddWithMaxAttempts(retry.AddWithErrorCodes(o.Retryer, "ScalingActivityInProgress", "ResourceContention"), 60)
+}
+
+// LaunchFailures implements platform.LaunchReporter.
+func (p *Platform) LaunchFailures(ctx context.Context, cluster platform.Cluster) (failures []string, err error) {
+	a, err := p.open(ctx, cluster.Config.Platform.AWS)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := ownGroups(ctx, a, cluster)
+	for _, g := range groups {
+		if len(liveMembers(g)) >= int(sdk.ToInt32(g.DesiredCapacity)) {
+			continue
+		}
+		// The newest come first.
+		latest, err := a.AutoScaling.DescribeScalingActivities(ctx, &autoscaling.DescribeScalingActivitiesInput{
+			AutoScalingGroupName: g.AutoScalingGroupName, MaxRecords: new(min(*g.DesiredCapacity, 100)),
+		})
+		if err != nil {
+			return failures, err
+		}
+		for _, activity := range latest.Activities {
+			if activity.StatusCode == types.ScalingActivityStatusCodeFailed || activity.StatusCode == types.ScalingActivityStatusCodeCancelled {
+				failures = append(failures, fmt.Sprintf("The group %s could not launch an instance, and tries again: %s", *g.AutoScalingGroupName, sdk.ToString(activity.StatusMessage)))
+			}
+		}
+	}
+	return failures, err
+}
+
 func terminateMember(ctx context.Context, a *account.Account, group, instance string) error {
 	// A group refuses to shrink below its minimum, which resize sets again.
-	_, err := a.AutoScaling.UpdateAutoScalingGroup(ctx, &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &group, MinSize: new(int32(0))})
+	_, err := a.AutoScaling.UpdateAutoScalingGroup(ctx, &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &group, MinSize: new(int32(0))}, whenIdle)
 	if err != nil {
 		return err
 	}
 	_, err = a.AutoScaling.TerminateInstanceInAutoScalingGroup(ctx, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
 		InstanceId: &instance, ShouldDecrementDesiredCapacity: new(true),
-	})
+	}, whenIdle)
 	return err
 }
 
@@ -111,7 +145,7 @@ func (p *Platform) resize(ctx context.Context, a *account.Account, g types.AutoS
 	p.log.Infof("Setting the size of the group %s to %d", *g.AutoScalingGroupName, size)
 	_, err := a.AutoScaling.UpdateAutoScalingGroup(ctx, &autoscaling.UpdateAutoScalingGroupInput{
 		AutoScalingGroupName: g.AutoScalingGroupName, MinSize: &size, MaxSize: &size, DesiredCapacity: &size,
-	})
+	}, whenIdle)
 	return err
 }
 
@@ -125,7 +159,7 @@ func deleteGroup(ctx context.Context, a *account.Account, g types.AutoScalingGro
 	// A group has a status only while it is being deleted.
 	if g.Status == nil {
 		// Without force, AWS refuses while an instance is still terminating.
-		_, err := a.AutoScaling.DeleteAutoScalingGroup(ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: name, ForceDelete: new(true)})
+		_, err := a.AutoScaling.DeleteAutoScalingGroup(ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: name, ForceDelete: new(true)}, whenIdle)
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ type stateRepair struct {
 
 func (e existing) repairState(ctx context.Context, cluster platform.Cluster, l layout) (stateRepair, error) {
 	repair := stateRepair{imports: []imported{}}
-	if len(e.instances) == 0 && len(e.groups) == 0 {
+	if !e.launched && len(e.instances) == 0 && len(e.groups) == 0 {
 		return repair, nil
 	}
 	recorded, err := tofu.ClusterState(cluster.Dir).IDs()

@@ -5,8 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"slices"
-	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
@@ -20,7 +23,7 @@ var bootstrapTypes = []string{"t3.small", "t3a.small"}
 
 // layout is a cluster's manifests, resolved against the account. In JSON it is variables of the cluster module.
 type layout struct {
-	// Zones are those that had machines at the install.
+	// Zones are those that have, or have had, machines.
 	Zones []string `json:"zones"`
 	// One of New and Existing is set.
 	New      *newVPC      `json:"new_vpc"`
@@ -31,6 +34,8 @@ type layout struct {
 	Masters   []machine `json:"masters"`
 	Groups    []group   `json:"groups"`
 	Bootstrap machine   `json:"-"`
+	// subnets are the IDs of those in New that exist.
+	subnets []string
 }
 
 // machine is a single instance.
@@ -78,17 +83,23 @@ func (p *Platform) layOut(ctx context.Context, a *account.Account, cluster platf
 	if err := l.placeMachines(ctx, a, cluster); err != nil {
 		return l, err
 	}
-	if cluster.BootstrapGone || cluster.Restoring {
-		applied, err := p.modules(cluster).Applied()
-		if err != nil {
-			return l, err
-		}
-		if err := l.keepZones(applied.Zones); err != nil {
+	applied, err := p.modules(cluster).Applied()
+	if err != nil {
+		return l, err
+	}
+	switch {
+	case !cluster.BootstrapGone && !cluster.Restoring && !applied.Launch:
+	case len(cluster.Config.Platform.AWS.Subnets) > 0:
+		l.Zones = sortedSet(append(l.Zones, applied.Zones...))
+	default:
+		if err := l.keepSubnets(ctx, a, cluster); err != nil {
 			return l, err
 		}
 	}
+	if i := slices.IndexFunc(l.Zones, isEdgeZone); i >= 0 {
+		return l, fmt.Errorf("%s is a Local or Wavelength Zone, which the cluster's network load balancers cannot serve; choose other zones", l.Zones[i])
+	}
 	if cluster.Config.Publish == "External" {
-		var err error
 		if l.PublicZoneID, err = a.PublicZone(ctx, cluster.Config.BaseDomain); err != nil {
 			return l, err
 		}
@@ -96,7 +107,7 @@ func (p *Platform) layOut(ctx context.Context, a *account.Account, cluster platf
 	if err := l.placeNetwork(ctx, a, cluster.Config); err != nil {
 		return l, err
 	}
-	err := l.placeBootstrap(ctx, a, cluster.Metadata.InfraID)
+	err = l.placeBootstrap(ctx, a, cluster.Metadata.InfraID)
 	return l, err
 }
 
@@ -146,26 +157,35 @@ func (l *layout) placeMachines(ctx context.Context, a *account.Account, cluster 
 	return nil
 }
 
-// keepZones holds a running cluster to the zones that it was made in, since their number decides every subnet's range.
-func (l *layout) keepZones(zones []string) error {
-	if len(zones) == 0 {
-		return nil
+// keepSubnets takes in the subnets that the installer has made, since they may have machines.
+func (l *layout) keepSubnets(ctx context.Context, a *account.Account, cluster platform.Cluster) error {
+	infraID := cluster.Metadata.InfraID
+	subnets, err := account.All(ctx, ec2.NewDescribeSubnetsPaginator(a.EC2, &ec2.DescribeSubnetsInput{Filters: ownedBy(infraID)}),
+		func(page *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return page.Subnets })
+	if err != nil || len(subnets) == 0 {
+		return err
 	}
-	for _, g := range l.Groups {
-		if i := slices.IndexFunc(g.Zones, func(zone string) bool { return !slices.Contains(zones, zone) }); i >= 0 {
-			return fmt.Errorf("pool %s: the cluster has no subnet in %s, and cannot get one; choose among %s", g.Pool, g.Zones[i], strings.Join(zones, ", "))
+	l.New = &newVPC{CIDR: cluster.Config.Networking.MachineNetwork[0].CIDR, Private: map[string]netip.Prefix{}, Public: map[string]netip.Prefix{}}
+	for _, subnet := range subnets {
+		zone := *subnet.AvailabilityZone
+		ranges := l.New.Private
+		if name := tagValue(subnet.Tags, "Name"); name == infraID+"-public-"+zone {
+			ranges = l.New.Public
+		} else if name != infraID+"-private-"+zone {
+			continue
 		}
-	}
-	for _, m := range l.Masters {
-		if !slices.Contains(zones, m.Zone) {
-			return fmt.Errorf("%s: the cluster has no subnet in %s, and cannot get one; choose among %s", m.Name, m.Zone, strings.Join(zones, ", "))
+		if ranges[zone], err = netip.ParsePrefix(*subnet.CidrBlock); err != nil {
+			return err
 		}
+		l.Zones, l.subnets = sortedSet(append(l.Zones, zone)), append(l.subnets, *subnet.SubnetId)
 	}
-	l.Zones = zones
 	return nil
 }
 
 func (l *layout) placeNetwork(ctx context.Context, a *account.Account, config *installconfig.Config) error {
+	if l.New != nil {
+		return l.New.extend(l.Zones)
+	}
 	if len(config.Platform.AWS.Subnets) == 0 {
 		vpc, err := divide(config.Networking.MachineNetwork[0].CIDR, l.Zones)
 		l.New = &vpc

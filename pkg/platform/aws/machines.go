@@ -19,9 +19,10 @@ import (
 )
 
 var (
-	_ platform.Stopper       = (*Platform)(nil)
-	_ platform.MasterManager = (*Platform)(nil)
-	_ platform.Grouper       = (*Platform)(nil)
+	_ platform.Stopper        = (*Platform)(nil)
+	_ platform.MasterManager  = (*Platform)(nil)
+	_ platform.LaunchReporter = (*Platform)(nil)
+	_ platform.Grouper        = (*Platform)(nil)
 )
 
 // How the installer waits for an instance or a group to stop or to go.
@@ -37,6 +38,8 @@ type existing struct {
 	instances []ec2types.Instance
 	// groups are those that the installer made.
 	groups []types.AutoScalingGroup
+	// launched is set, by findApplied, if the state had all but the machines when an apply began to make them.
+	launched bool
 }
 
 func (p *Platform) findExisting(ctx context.Context, cluster platform.Cluster) (e existing, err error) {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/bits"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,11 +46,48 @@ func divide(cidr netip.Prefix, zones []string) (newVPC, error) {
 		return vpc, fmt.Errorf("networking.machineNetwork[0].cidr: %s is too small for subnets in %s; give at least a /%d",
 			cidr, strings.Join(zones, ", "), needed)
 	}
+	if len(zones) == 1 && cidr.Bits()+3 <= smallestSubnet {
+		publicBits = 2 // room for a later zone
+	}
 	public := part(cidr, privateBits, len(zones))
 	for i, zone := range zones {
 		vpc.Private[zone], vpc.Public[zone] = part(cidr, privateBits, i), part(public, publicBits, i)
 	}
 	return vpc, nil
+}
+
+// extend gives each zone the subnets that it lacks. A private one takes half of the largest free range, and a public one a quarter.
+func (v *newVPC) extend(zones []string) error {
+	have := strings.Join(slices.Sorted(maps.Keys(v.Private)), ", ")
+	for _, zone := range zones {
+		for i, ranges := range []map[string]netip.Prefix{v.Private, v.Public} {
+			if ranges[zone].IsValid() {
+				continue
+			}
+			free := v.largestFree(v.CIDR)
+			if !free.IsValid() || free.Bits() > smallestSubnet {
+				return fmt.Errorf("%s has no room for subnets in %s; choose among %s", v.CIDR, zone, have)
+			}
+			ranges[zone] = part(free, min(i+1, smallestSubnet-free.Bits()), 0)
+		}
+	}
+	return nil
+}
+
+// largestFree is zero if no subnet fits within.
+func (v *newVPC) largestFree(within netip.Prefix) netip.Prefix {
+	taken := slices.AppendSeq(slices.Collect(maps.Values(v.Private)), maps.Values(v.Public))
+	switch i := slices.IndexFunc(taken, within.Overlaps); {
+	case i < 0:
+		return within
+	case taken[i].Bits() <= within.Bits():
+		return netip.Prefix{}
+	}
+	lower, upper := v.largestFree(part(within, 1, 0)), v.largestFree(part(within, 1, 1))
+	if !lower.IsValid() || upper.IsValid() && upper.Bits() < lower.Bits() {
+		return upper
+	}
+	return lower
 }
 
 // part returns the nth of the networks that are so many bits longer.
@@ -132,7 +170,12 @@ func inMachineNetwork(cidr string, config *installconfig.Config) bool {
 }
 
 // zones are those in which machines can run.
-func (v existingVPC) zones() []string { return slices.Sorted(maps.Keys(v.Private)) }
+func (v existingVPC) zones() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(v.Private)), isEdgeZone)
+}
+
+// isEdgeZone is true of Local and Wavelength Zones, whose names go on after the region's number, as in us-west-2-lax-1a.
+var isEdgeZone = regexp.MustCompile(`[0-9]-`).MatchString
 
 // covers checks the subnets against the zones in use. A balancer sends nothing to a zone in which it has no subnet.
 func (v existingVPC) covers(zones []string, published bool) error {

@@ -34,6 +34,31 @@ func TestSubnetsFitTheVPCAndNeverOverlap(t *testing.T) {
 	assert.ErrorContains(t, err, "give at least a /24")
 }
 
+func TestALaterZoneGetsFreeRanges(t *testing.T) {
+	zones := []string{"a", "b", "c", "d", "e", "f"}
+	for n := range 4 {
+		vpc, err := divide(netip.MustParsePrefix("10.0.0.0/16"), zones[:n+1])
+		require.NoError(t, err)
+		first := vpc.Private["a"]
+		require.NoError(t, vpc.extend(zones))
+		assert.Equal(t, first, vpc.Private["a"])
+		subnets := slices.AppendSeq(slices.Collect(maps.Values(vpc.Private)), maps.Values(vpc.Public))
+		require.Len(t, subnets, 12)
+		for i, subnet := range subnets {
+			assert.True(t, vpc.CIDR.Contains(subnet.Addr()) && subnet.Bits() <= smallestSubnet, subnet)
+			assert.False(t, slices.ContainsFunc(subnets[:i], subnet.Overlaps), subnets)
+		}
+	}
+	vpc, err := divide(netip.MustParsePrefix("10.0.0.0/24"), zones[:3])
+	require.NoError(t, err)
+	assert.EqualError(t, vpc.extend(zones), "10.0.0.0/24 has no room for subnets in d; choose among a, b, c")
+}
+
+func TestEdgeZonesAreLeftOut(t *testing.T) {
+	vpc := existingVPC{Private: map[string]string{"us-gov-west-1a": "1", "us-west-2-lax-1a": "2", "us-east-1-wl1-bos-wlz-1": "3"}}
+	assert.Equal(t, []string{"us-gov-west-1a"}, vpc.zones())
+}
+
 func TestTheUsersSubnets(t *testing.T) {
 	subnet := func(id, vpc, zone, cidr string) ec2types.Subnet {
 		return ec2types.Subnet{SubnetId: &id, VpcId: &vpc, AvailabilityZone: &zone, CidrBlock: &cidr}

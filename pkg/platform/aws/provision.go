@@ -28,6 +28,7 @@ type clusterVariables struct {
 	UserData        map[string][]byte `json:"user_data"`
 	HealthCheck     healthCheck       `json:"health_check"`
 	Imports         []imported        `json:"imports"`
+	Launch          bool              `json:"launch"`
 	layout
 }
 
@@ -52,7 +53,7 @@ type clusterOutputs struct {
 // Provision implements platform.Provisioner. The bootstrap machine comes last, so that its
 // URLs are fresh when it boots: until then the other machines keep asking for their configs.
 func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (platform.Provisioned, error) {
-	e, err := p.findExisting(ctx, cluster)
+	e, err := p.findApplied(ctx, cluster)
 	if err != nil {
 		return platform.Provisioned{}, err
 	}
@@ -68,11 +69,19 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 	if err := p.recoverFromKill(ctx, e, cluster); err != nil {
 		return platform.Provisioned{}, err
 	}
+	if !e.inUse(cluster) {
+		// The state is then whole before the first machine exists, and all that a later kill can lose of it can be imported.
+		first := variables
+		first.Launch = false
+		if _, err := root.Apply(ctx, first, func(clusterOutputs) (*bootstrapVariables, error) { return nil, nil }); err != nil {
+			return platform.Provisioned{}, err
+		}
+	}
 	made, err := root.Apply(ctx, variables, func(made clusterOutputs) (*bootstrapVariables, error) {
 		return p.prepareBootstrap(ctx, a, cluster, l, made)
 	})
 	if err != nil {
-		return platform.Provisioned{}, err
+		return platform.Provisioned{}, l.explainCapacity(err)
 	}
 	if err := p.adjustGroups(ctx, a, cluster, l); err != nil {
 		return platform.Provisioned{}, err
@@ -87,9 +96,25 @@ func (p *Platform) Provision(ctx context.Context, cluster platform.Cluster) (pla
 	return result, err
 }
 
+// explainCapacity names the machines for which an apply has found no capacity.
+func (l layout) explainCapacity(err error) error {
+	for line := range strings.Lines(err.Error()) {
+		for _, m := range append(l.Masters, l.Bootstrap) {
+			address := tofu.Address(masterResource, m.Name)
+			if m.Name == l.Bootstrap.Name {
+				address = "aws_instance.bootstrap"
+			}
+			if strings.Contains(line, address) && strings.Contains(line, "InsufficientInstanceCapacity") {
+				err = fmt.Errorf("%w\nAWS has no %s for %s in %s now. Try later, or start again with another type or other zones for the masters", err, m.Type, m.Name, m.Zone)
+			}
+		}
+	}
+	return err
+}
+
 // Plan implements platform.Planner.
 func (p *Platform) Plan(ctx context.Context, cluster platform.Cluster) ([]string, error) {
-	e, err := p.findExisting(ctx, cluster)
+	e, err := p.findApplied(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +136,7 @@ func (p *Platform) prepare(ctx context.Context, e existing, cluster platform.Clu
 	if err != nil {
 		return root, variables, err
 	}
-	if err := e.checkState(cluster); err != nil {
+	if err := e.checkState(cluster, l); err != nil {
 		return root, variables, err
 	}
 	if e.inUse(cluster) {
@@ -145,6 +170,7 @@ func variablesOf(cluster platform.Cluster, l layout) (clusterVariables, error) {
 		MachineNetworks: cluster.Site.MachineNetwork,
 		UserData:        map[string][]byte{},
 		HealthCheck:     targetHealthCheck,
+		Launch:          true,
 		layout:          l,
 	}
 	pools := []string{api.MasterPool}

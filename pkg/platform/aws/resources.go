@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
@@ -16,6 +17,9 @@ var (
 	_ platform.Provisioner = (*Platform)(nil)
 	_ platform.Finder      = (*Platform)(nil)
 )
+
+// listingLag is the pause before an empty listing is confirmed: AWS lists a new resource only after some seconds.
+const listingLag = 5 * time.Second
 
 // sweeps keeps, by infra ID, what one round of a destroy has learned for the next.
 type sweeps map[string]*sweep.Sweep
@@ -29,7 +33,16 @@ func (p *Platform) Resources(ctx context.Context, metadata api.Metadata) ([]plat
 		}
 		p.sweeps = sweeps{metadata.InfraID: s}
 	}
-	return p.sweeps[metadata.InfraID].List(ctx)
+	s := p.sweeps[metadata.InfraID]
+	if found, err := s.List(ctx); err != nil || len(found) > 0 {
+		return found, err
+	}
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case <-time.After(listingLag):
+		return s.List(ctx)
+	}
 }
 
 func (p *Platform) newSweep(ctx context.Context, metadata api.Metadata) (*sweep.Sweep, error) {

@@ -60,15 +60,6 @@ func TestDefaultsAreWhatTheZonesOffer(t *testing.T) {
 	}
 }
 
-func TestARunningClusterKeepsItsZones(t *testing.T) {
-	l := layout{Zones: []string{"a"}, Groups: []group{{Pool: "worker", Zones: []string{"a"}}}}
-	require.NoError(t, l.keepZones([]string{"a", "b"}))
-	assert.Equal(t, []string{"a", "b"}, l.Zones, "the zone of a pool that is gone")
-
-	l.Groups = append(l.Groups, group{Pool: "gpu", Zones: []string{"b", "c"}})
-	assert.ErrorContains(t, l.keepZones([]string{"a", "b"}), "pool gpu: the cluster has no subnet in c")
-}
-
 func TestALaterPoolHasDefaultsThatTheInstallDidNotNeed(t *testing.T) {
 	config := parsed(t, "", "controlPlane: {platform: {aws: {type: m5.xlarge, zones: [us-east-1f]}}}\ncompute: [{name: later}]")
 	values, err := new(Platform).Specs(config, api.Site{}, config.Compute[0])

@@ -93,6 +93,8 @@ func (e Endpoint) Env() []string {
 	_, name, port := e.s3Control()
 	return []string{
 		"AWS_ENDPOINT_URL=" + string(e),
+		// The client with which the SDK assumes a role does not heed the general one.
+		"AWS_ENDPOINT_URL_STS=" + string(e),
 		fmt.Sprintf("AWS_ENDPOINT_URL_S3_CONTROL=http://%s:%s", name, port),
 		"AWS_CONFIG_FILE=" + os.DevNull,
 		"AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -43,7 +44,7 @@ func (c Call) Fail(status int, code string) *Reply {
 		return &Reply{status, "<Response><Errors>" + detail + "</Errors></Response>"}
 	case "s3":
 		return &Reply{status, detail}
-	case "servicequotas":
+	case "kms", "servicequotas":
 		return &Reply{status, fmt.Sprintf(`{"__type": %q}`, code)}
 	}
 	return &Reply{status, "<ErrorResponse>" + detail + "</ErrorResponse>"}
@@ -73,6 +74,33 @@ func (e Endpoint) Repeat(prefixes ...string) Rule {
 	}
 }
 
+// Rewrite gives moto's answer to an action with each match of a pattern replaced.
+func (e Endpoint) Rewrite(action, pattern, replacement string) Rule {
+	matches := regexp.MustCompile(pattern)
+	return func(c Call) *Reply {
+		if c.Action != action {
+			return nil
+		}
+		service, name, _ := strings.Cut(action, ":")
+		answer, err := e.ask(api{name: service, version: c.Form.Get("Version")}, name, c.Form)
+		if err != nil {
+			return nil // moto gives the caller the same error
+		}
+		return &Reply{http.StatusOK, matches.ReplaceAllString(answer.String(), replacement)}
+	}
+}
+
+// FailOnce answers the first request for an action with an error.
+func FailOnce(action string, status int, code string) Rule {
+	var once sync.Once
+	return func(c Call) (reply *Reply) {
+		if c.Action == action {
+			once.Do(func() { reply = c.Fail(status, code) })
+		}
+		return reply
+	}
+}
+
 // Proxy stands in front of moto.
 type Proxy struct {
 	Endpoint
@@ -87,7 +115,7 @@ func (e Endpoint) Proxy(t testing.TB, rules ...Rule) *Proxy {
 	forward := httputil.NewSingleHostReverseProxy(target)
 	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	p := &Proxy{actions: map[string]bool{}}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c, err := readCall(r)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
@@ -105,6 +133,11 @@ func (e Endpoint) Proxy(t testing.TB, rules ...Rule) *Proxy {
 		}
 		forward.ServeHTTP(w, r)
 	}))
+	// Where moto can be reached from, so can the proxy.
+	server.Listener.Close()
+	server.Listener, err = net.Listen("tcp", net.JoinHostPort(target.Hostname(), "0"))
+	require.NoError(t, err)
+	server.Start()
 	t.Cleanup(server.Close)
 	p.Endpoint = Endpoint(server.URL)
 	p.nameS3Control(t)
@@ -126,7 +159,7 @@ func readCall(r *http.Request) (Call, error) {
 		return Call{}, err
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	service := signedFor.FindStringSubmatch(r.Header.Get("Authorization"))
+	service := signedFor.FindStringSubmatch(r.Header.Get("Authorization") + r.URL.Query().Get("X-Amz-Credential"))
 	if service == nil {
 		return Call{}, fmt.Errorf("%s %s is not signed", r.Method, r.URL.Path)
 	}
@@ -134,7 +167,7 @@ func readCall(r *http.Request) (Call, error) {
 	switch service[1] {
 	case "route53", "s3":
 		c.Action = restAction(service[1], r)
-	case "servicequotas":
+	case "kms", "servicequotas":
 		_, c.Action, _ = strings.Cut(r.Header.Get("X-Amz-Target"), ".")
 	default:
 		c.Form, err = url.ParseQuery(string(body))

@@ -44,7 +44,7 @@ var restActions = map[string][]struct{ request, action string }{
 		{`^GET /[^/]+/?\?versioning=`, "GetBucketVersioning"},
 		{`^GET /[^/]+/?\?website=`, "GetBucketWebsite"},
 		{`^GET /[^/]+/.+\?tagging=`, "GetObjectTagging"},
-		{`^HEAD /[^/]+/.+\?$`, "GetObject"},
+		{`^HEAD /[^/]+/.+\?$|^GET /.*x-id=GetObject$`, "GetObject"},
 		{`^(PUT|POST) /[^/]+/.+\?.*(x-id=PutObject|uploads=|uploadId=)`, "PutObject"},
 	},
 }

@@ -4,10 +4,12 @@ import sys
 from xml.etree import ElementTree
 
 from flask import request
+from moto.core.responses import ActionResult
 from moto.ec2.models import EC2Backend, elastic_network_interfaces
 from moto.ec2.models.instances import Instance, InstanceState
 from moto.ec2.models.launch_templates import LaunchTemplate, LaunchTemplateVersion
 from moto.ec2.models.vpcs import VPC
+from moto.ec2.responses.settings import Settings
 from moto.ec2.utils import parse_user_data
 from moto.route53.models import Route53Backend
 from moto.s3.models import FakeBucket, S3Backend
@@ -65,6 +67,7 @@ Route53Backend.change_resource_record_sets = change_and_forget_records
 S3Backend.create_bucket = create_tagged_bucket
 LaunchTemplate.create_version = create_version_with_user_data
 Instance.terminate = terminate_with_interface
+Settings.get_ebs_default_kms_key_id = lambda _: ActionResult({"KmsKeyId": "alias/aws/ebs"})
 EC2Backend.delete_vpc = delete_vpc_and_default_acl
 # Left to itself, moto gives a machine one of Amazon's real addresses.
 elastic_network_interfaces.random_public_ip = lambda: "203.0.113.2"

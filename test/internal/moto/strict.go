@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -40,13 +39,7 @@ func throttle() Rule {
 
 // linger refuses the first delete of a security group, as AWS does while a balancer's interfaces remain.
 func linger() Rule {
-	var once sync.Once
-	return func(c Call) (reply *Reply) {
-		if c.Action == "ec2:DeleteSecurityGroup" {
-			once.Do(func() { reply = c.Fail(http.StatusBadRequest, "DependencyViolation") })
-		}
-		return reply
-	}
+	return FailOnce("ec2:DeleteSecurityGroup", http.StatusBadRequest, "DependencyViolation")
 }
 
 // dependencies are those that moto does not enforce: the parameter names something that no holder may mention.

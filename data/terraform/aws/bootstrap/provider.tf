@@ -17,6 +17,8 @@ variable "account" {
 
 provider "aws" {
   region = var.account.region
+  # A lack of capacity is retried too. With the default of 25, that takes most of an hour.
+  max_retries = 9
   # An endpoint of the user's own seldom has a DNS name for each bucket.
   s3_use_path_style = contains(keys(var.account.endpoints), "s3")
 

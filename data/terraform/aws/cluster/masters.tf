@@ -1,12 +1,12 @@
 locals {
-  masters = { for master in var.masters : master.name => master }
+  masters = { for master in var.masters : master.name => master if var.launch }
 
-  master_targets = merge([for master in var.masters : {
+  master_targets = merge([for master in local.masters : {
     for name, listener in local.listeners :
     "${master.name} ${name}" => { master = master.name, listener = name } if contains(listener.roles, "master")
   }]...)
 
-  master_user_targets = merge([for master in var.masters : {
+  master_user_targets = merge([for master in local.masters : {
     for arn in master.target_group_arns : "${master.name} ${arn}" => { master = master.name, arn = arn }
   }]...)
 }

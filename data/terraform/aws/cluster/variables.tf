@@ -19,7 +19,7 @@ variable "machine_networks" {
 }
 
 variable "zones" {
-  description = "The availability zones that had machines at the install."
+  description = "The availability zones that have, or have had, machines."
   type        = set(string)
 }
 
@@ -39,6 +39,11 @@ variable "existing_vpc" {
     private = map(string)
     public  = map(string)
   })
+}
+
+variable "launch" {
+  description = "False for an install's first apply, which makes all but the masters and the groups."
+  type        = bool
 }
 
 variable "masters" {

@@ -1,5 +1,5 @@
 locals {
-  groups = { for group in var.groups : group.name => group }
+  groups = { for group in var.groups : group.name => group if var.launch }
 }
 
 resource "aws_launch_template" "worker" {
@@ -80,6 +80,8 @@ resource "aws_autoscaling_group" "worker" {
   )
   # Rebalancing would terminate nodes without draining them.
   suspended_processes = ["AZRebalance"]
+  # One failed launch would fail the apply, although the group tries again. The installer waits for Nodes instead.
+  wait_for_capacity_timeout = "0"
 
   launch_template {
     id      = aws_launch_template.worker[each.key].id

@@ -197,14 +197,35 @@ func (m *machineSet) Start(ctx context.Context) (bool, error) {
 	return started != nil, err
 }
 
-// keepRunning starts the machines that stop, until stop is called.
+// keepRunning starts the machines that stop, and says once each why others are not made, until stop is called.
 func (m *machineSet) keepRunning(ctx context.Context) (stop func()) {
+	said := map[string]bool{}
 	return repeat(ctx, startEvery, func(ctx context.Context) bool {
 		if _, err := m.Start(ctx); err != nil && ctx.Err() == nil {
 			m.run.Log.Debugf("Looking for machines that have stopped: %v", err)
 		}
+		for _, failure := range m.launchFailures(ctx) {
+			if !said[failure] {
+				m.run.Log.Warn(failure)
+			}
+			said[failure] = true
+		}
 		return true
 	})
+}
+
+func (m *machineSet) launchFailures(ctx context.Context) []string {
+	reporter, ok := m.provisioner.(platform.LaunchReporter)
+	if !ok {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	failures, err := reporter.LaunchFailures(ctx, m.cluster)
+	if err != nil && ctx.Err() == nil {
+		m.run.Log.Debugf("Asking why machines are missing: %v", err)
+	}
+	return failures
 }
 
 func (m *machineSet) removeBootstrap(ctx context.Context) error {

@@ -2,11 +2,15 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/kms"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
@@ -32,6 +36,9 @@ const (
 	longestBackoff = 5 * time.Second
 )
 
+// roleSession is the longest that every role allows. The SDK would ask for 15 minutes.
+const roleSession = time.Hour
+
 // Endpoints holds serviceEndpoints: URLs by service name, such as ec2 or elasticloadbalancing.
 type Endpoints map[string]string
 
@@ -45,6 +52,7 @@ type Account struct {
 	EC2         *ec2.Client
 	ELB         *elbv2.Client
 	IAM         *iam.Client
+	KMS         *kms.Client
 	Quotas      *servicequotas.Client
 	Route53     *route53.Client
 	S3          *s3.Client
@@ -59,6 +67,13 @@ func Open(ctx context.Context, region string, endpoints Endpoints) (*Account, er
 		config.WithDefaultRegion("us-east-1"),
 		config.WithRetryer(newRetryer),
 		config.WithServiceOptions(endpoints.apply),
+		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) {
+			o.Duration = cmp.Or(o.Duration, roleSession)
+			// The SDK makes this client before it knows of the endpoints.
+			if client, ok := o.Client.(*sts.Client); ok {
+				o.Client = sts.New(client.Options(), func(o *sts.Options) { endpoints.apply("", o) })
+			}
+		}),
 		config.WithLogger(logging.Nop{}),
 	)
 	if missing, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok && missing.Profile == Profile() {
@@ -84,11 +99,19 @@ func Open(ctx context.Context, region string, endpoints Endpoints) (*Account, er
 		EC2:         ec2.NewFromConfig(cfg),
 		ELB:         elbv2.NewFromConfig(cfg),
 		IAM:         iam.NewFromConfig(cfg),
+		KMS:         kms.NewFromConfig(cfg),
 		Quotas:      servicequotas.NewFromConfig(cfg),
 		Route53:     route53.NewFromConfig(cfg),
 		S3:          s3.NewFromConfig(cfg),
 		STS:         sts.NewFromConfig(cfg),
 	}, nil
+}
+
+// Renew has the next request fetch new credentials, where they are of a kind that can be fetched.
+func (a *Account) Renew() {
+	if cache, ok := a.Credentials.(*aws.CredentialsCache); ok {
+		cache.Invalidate()
+	}
 }
 
 // ErrNoCredentials is returned by Open when none are configured, as opposed to ones that do not work.
@@ -102,7 +125,6 @@ func newRetryer() aws.Retryer {
 	})
 }
 
-// apply reaches every client, the one with which the SDK assumes a role included.
 func (e Endpoints) apply(_ string, options any) {
 	switch o := options.(type) {
 	case *autoscaling.Options:
@@ -115,6 +137,8 @@ func (e Endpoints) apply(_ string, options any) {
 		e.override(&o.BaseEndpoint, "elasticloadbalancing")
 	case *iam.Options:
 		e.override(&o.BaseEndpoint, "iam")
+	case *kms.Options:
+		e.override(&o.BaseEndpoint, "kms")
 	case *route53.Options:
 		e.override(&o.BaseEndpoint, "route53")
 	case *s3.Options:

@@ -69,9 +69,10 @@ var policy = []statement{
 			"DeleteSubnet", "DeleteVpc", "DeleteVpcEndpoints", "DetachInternetGateway", "DisassociateRouteTable",
 			"ModifyVpcAttribute", "ReleaseAddress"),
 	},
-	{"Change", "Stopping and starting instances, and changing a pool's `targetGroupARNs`", never, slices.Concat(
+	{"Change", "Stopping and starting instances, a new zone, restoring a rule, and changing a pool's security groups or `targetGroupARNs`", never, slices.Concat(
 		of("autoscaling", "DescribeLoadBalancerTargetGroups", "DetachLoadBalancerTargetGroups", "ResumeProcesses", "SuspendProcesses"),
-		of("ec2", "StartInstances", "StopInstances"),
+		of("ec2", "ModifyNetworkInterfaceAttribute", "ModifySecurityGroupRules", "ModifyVpcEndpoint", "StartInstances", "StopInstances"),
+		of("elasticloadbalancing", "SetSubnets"),
 	)},
 	{"FirstUse", "The roles that AWS makes for itself when an account first uses balancers, autoscaling or spot instances", never,
 		of("iam", "CreateServiceLinkedRole"),
@@ -81,9 +82,10 @@ var policy = []statement{
 		of("iam", "DeleteAccessKey", "DeleteRolePolicy", "DeleteUser", "DeleteUserPolicy", "DetachRolePolicy", "DetachUserPolicy",
 			"ListAccessKeys", "ListAttachedUserPolicies", "ListGroupsForUser", "ListUserPolicies", "RemoveUserFromGroup"),
 	)},
-	{"Checks", "The wizard's regions, and the checks of permissions and quotas, which warn without it", never, slices.Concat(
-		of("ec2", "DescribeRegions"),
+	{"Checks", "The wizard's regions, and the checks of permissions, keys and quotas, which warn without it", never, slices.Concat(
+		of("ec2", "DescribeRegions", "GetEbsDefaultKmsKeyId"),
 		of("iam", "SimulatePrincipalPolicy"),
+		of("kms", "DescribeKey", "GetKeyPolicy", "ListGrants"),
 		of("servicequotas", "GetAWSDefaultServiceQuota", "GetServiceQuota"),
 	)},
 }

@@ -11,6 +11,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
 	"github.com/sirupsen/logrus"
 
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
@@ -35,6 +38,10 @@ type Demand struct {
 	Zones           []string
 	// ExistingVPC is empty if a VPC is to be made.
 	ExistingVPC string
+	// Subnets are those of that VPC in which a balancer gets an address.
+	Subnets []string
+	// GroupKeys has the key of each group's volumes. An empty one is the account's default.
+	GroupKeys []string
 	// PublicZoneID is empty if the cluster is not published.
 	PublicZoneID string
 	Machines     []Machines
@@ -56,10 +63,14 @@ type check struct {
 	run  func(context.Context) (problems []string, err error)
 }
 
-// Room checks the instance types, DNS and quotas, and reports all problems at once.
+// Room checks the instance types, the network, DNS, keys and quotas, and reports all problems at once.
 func (c Checks) Room(ctx context.Context, d Demand) error {
 	checks := []check{
 		{"the instance types", func(ctx context.Context) ([]string, error) { return c.offered(ctx, d) }},
+		{"the architectures", func(ctx context.Context) ([]string, error) { return c.architectures(ctx, d) }},
+		{"the VPC's DNS", func(ctx context.Context) ([]string, error) { return c.vpcDNS(ctx, d) }},
+		{"the subnets' free addresses", func(ctx context.Context) ([]string, error) { return c.freeAddresses(ctx, d) }},
+		{"the keys of the workers' volumes", func(ctx context.Context) ([]string, error) { return c.keys(ctx, d) }},
 		{"the public records", func(ctx context.Context) ([]string, error) { return c.publicRecords(ctx, d) }},
 		{"the private zones", func(ctx context.Context) ([]string, error) { return c.privateZones(ctx, d) }},
 	}
@@ -110,6 +121,27 @@ func (c Checks) offered(ctx context.Context, d Demand) (problems []string, err e
 		}
 	}
 	return problems, nil
+}
+
+func (c Checks) architectures(ctx context.Context, d Demand) (problems []string, err error) {
+	var names []types.InstanceType
+	for _, m := range d.Machines {
+		if !slices.Contains(names, types.InstanceType(m.Type)) {
+			names = append(names, types.InstanceType(m.Type))
+		}
+	}
+	infos, err := account.All(ctx, ec2.NewDescribeInstanceTypesPaginator(c.EC2, &ec2.DescribeInstanceTypesInput{InstanceTypes: names}),
+		func(page *ec2.DescribeInstanceTypesOutput) []types.InstanceTypeInfo { return page.InstanceTypes })
+	if account.HasCode(err, "InvalidInstanceType", "InvalidInstanceType.NotFound") {
+		return nil, nil // offered names it
+	}
+	for _, info := range infos {
+		if processor := info.ProcessorInfo; processor != nil && !slices.Contains(processor.SupportedArchitectures, types.ArchitectureTypeX8664) {
+			problems = append(problems, fmt.Sprintf("the instance type %s is %v, and the cluster's programs are x86_64; choose another type",
+				info.InstanceType, processor.SupportedArchitectures))
+		}
+	}
+	return problems, err
 }
 
 func unique(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }

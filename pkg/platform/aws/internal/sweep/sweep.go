@@ -161,7 +161,10 @@ func (s *Sweep) withTags(ctx context.Context, list []untagged) ([]item, error) {
 				return fmt.Errorf("%s: %w", u.item, err)
 			}
 			items[i].tags = t
-			s.known.Store(u.arn, t)
+			// A new resource may get its tags later.
+			if len(t) > 0 || !u.needed {
+				s.known.Store(u.arn, t)
+			}
 			return nil
 		})
 	}
