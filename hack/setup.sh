@@ -50,7 +50,7 @@ helm)
 	;;
 none)
 	debian runc iptables modprobe:kmod ip:iproute2 curl haproxy dnsmasq:dnsmasq-base qemu-system-x86_64:qemu-system-x86 \
-		mmdebstrap /usr/lib/ipxe/ipxe.efi:ipxe /usr/share/OVMF/OVMF_CODE_4M.fd:ovmf
+		mmdebstrap /usr/lib/ipxe/snponly.efi:ipxe /usr/share/OVMF/OVMF_CODE_4M.fd:ovmf
 	;;
 aws)
 	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2

@@ -125,7 +125,7 @@ func TestUEFI(t *testing.T) {
 	guest := s.powerOn(s.emptyDisk(), s.uefi()...)
 	server.await(t, "Every host is installed")
 	guest.await(t, "guest login:")
-	assert.Contains(t, guest.output(), "NBP filename is ipxe.efi")
+	assert.Contains(t, guest.output(), "NBP filename is snponly.efi")
 	assert.Contains(t, server.output(), "guest boots from its disk")
 }
 

@@ -114,13 +114,13 @@ func (s *site) startDNS(more ...string) {
 		"--dhcp-range=10.0.0.0,static", "--dhcp-userclass=set:ipxe,iPXE", "--dhcp-boot=tag:ipxe,"+serveURL+"/boot.ipxe",
 		"--enable-tftp", "--tftp-root="+s.tftpRoot(), "--user=root",
 		"--dhcp-match=set:efi,option:client-arch,7", "--dhcp-match=set:efi,option:client-arch,9",
-		"--dhcp-boot=tag:!ipxe,tag:!efi,undionly.kpxe", "--dhcp-boot=tag:!ipxe,tag:efi,ipxe.efi",
+		"--dhcp-boot=tag:!ipxe,tag:!efi,undionly.kpxe", "--dhcp-boot=tag:!ipxe,tag:efi,snponly.efi",
 	)...)).await(s.t, "started")
 }
 
 func (s *site) tftpRoot() string {
 	root := s.t.TempDir()
-	harness.Shell(`install -m 0644 -t "$1" /usr/lib/ipxe/undionly.kpxe /usr/lib/ipxe/ipxe.efi`, root).OK(s.t)
+	harness.Shell(`install -m 0644 -t "$1" /usr/lib/ipxe/undionly.kpxe /usr/lib/ipxe/snponly.efi`, root).OK(s.t)
 	return root
 }
 
@@ -196,6 +196,7 @@ func (s *site) uefi() []string {
 	harness.Shell(`cp /usr/share/OVMF/OVMF_VARS_4M.fd "$1"`, variables).OK(s.t)
 	return []string{
 		"-machine", "q35", "-global", "virtio-net-pci.romfile=", "-device", "virtio-rng-pci",
+		"-fw_cfg", "name=opt/org.tianocore/IPv6PXESupport,string=n",
 		"-drive", "if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE_4M.fd", "-drive", "if=pflash,format=raw,file=" + variables,
 	}
 }
