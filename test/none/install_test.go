@@ -122,9 +122,13 @@ func TestUEFI(t *testing.T) {
 	s.Write("worker.ign", `{"ignition": {"version": "3.3.0"}}`)
 	s.startDNS()
 	server := s.serve()
-	guest := s.powerOn(s.emptyDisk(), s.uefi()...)
+	disk := s.emptyDisk()
+	guest := s.powerOn(disk, s.uefi()...)
+	// iPXE has returned. The firmware would now try its other network entries for minutes, so the disk is put first.
+	guest.await(t, "failed to start Boot")
+	require.NoError(t, guest.stop())
+	s.powerOn(disk, append(s.uefi(), "-set", "device.hd.bootindex=0")...).await(t, "guest login:")
 	server.await(t, "Every host is installed")
-	guest.await(t, "guest login:")
 	assert.Contains(t, guest.output(), "NBP filename is snponly.efi")
 	assert.Contains(t, server.output(), "guest boots from its disk")
 }

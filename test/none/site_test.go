@@ -184,10 +184,10 @@ func (s *site) emptyDisk() string {
 // powerOn starts an emulated PC that tries the network first, and then its disk.
 func (s *site) powerOn(disk string, more ...string) process {
 	harness.Shell(`ip link show guest0 >/dev/null 2>&1 || ip tuntap add guest0 mode tap; ip link set guest0 master "$1" up`, bridge).OK(s.t)
-	return s.start(exec.Command("qemu-system-x86_64", append(more, "-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "2048", "-nographic", "-monitor", "none",
-		"-netdev", "tap,id=net,ifname=guest0,script=no,downscript=no", "-device", "virtio-net-pci,netdev=net,bootindex=1,mac="+guestMAC,
-		"-drive", "if=none,id=disk,format=raw,cache=unsafe,file="+disk, "-device", "virtio-blk-pci,drive=disk,bootindex=2",
-	)...))
+	return s.start(exec.Command("qemu-system-x86_64", append([]string{"-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "2048", "-nographic", "-monitor", "none",
+		"-netdev", "tap,id=net,ifname=guest0,script=no,downscript=no", "-device", "virtio-net-pci,netdev=net,bootindex=1,mac=" + guestMAC,
+		"-drive", "if=none,id=disk,format=raw,cache=unsafe,file=" + disk, "-device", "virtio-blk-pci,drive=disk,id=hd,bootindex=2",
+	}, more...)...))
 }
 
 // uefi gives a PC OVMF for its firmware, whose own PXE client fetches iPXE.
@@ -196,7 +196,6 @@ func (s *site) uefi() []string {
 	harness.Shell(`cp /usr/share/OVMF/OVMF_VARS_4M.fd "$1"`, variables).OK(s.t)
 	return []string{
 		"-machine", "q35", "-global", "virtio-net-pci.romfile=", "-device", "virtio-rng-pci",
-		"-fw_cfg", "name=opt/org.tianocore/IPv6PXESupport,string=n",
 		"-drive", "if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE_4M.fd", "-drive", "if=pflash,format=raw,file=" + variables,
 	}
 }
