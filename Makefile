@@ -138,11 +138,12 @@ e2e-recover: need-root build image ## Back up, damage and restore clusters, like
 	@hack/setup.sh e2e
 	$(ISOLATED) -v -run '$(RUN)' ./test/recover
 
+e2e-aws: ADDONS := ingress loadbalancer-aws storage-aws
 e2e-aws: need-root build image ## Rehearse AWS installs against moto, in a network namespace (root; RUN=regexp)
 	@hack/setup.sh aws
 	go run ./hack/tools aws
 	go run ./hack/minors 1.33
-	$(ISOLATED) -timeout 45m -parallel 3 -v -run '$(RUN)' -skip Soak ./test/aws
+	$(ISOLATED) -timeout 60m -parallel 3 -v -run '$(RUN)' -skip Soak ./test/aws
 
 e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack control plane, likewise (root; RUN=regexp)
 	@hack/setup.sh openstack

@@ -7,7 +7,7 @@ shift
 here=$(dirname "$0")
 
 mmdebstrap --mode=root --variant=essential \
-	--include=systemd,systemd-sysv,dbus,ignition,containerd,runc,iptables,ipset,iproute2,mount,curl,ca-certificates,openssh-server,sudo,less \
+	--include=systemd,systemd-sysv,dbus,ignition,containerd,runc,iptables,ipset,iproute2,mount,curl,ca-certificates,openssh-server,sudo,less,e2fsprogs \
 	--dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
 	"$@" bookworm "$root"
 

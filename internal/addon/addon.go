@@ -2,6 +2,8 @@
 package addon
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -15,8 +17,10 @@ import (
 
 // Addon is an addon.yaml.
 type Addon struct {
-	// Name is that of the folder, and of the ClusterOperator.
+	// Name is that of the folder.
 	Name string `json:"-"`
+	// Replaces names the add-on whose place this one takes on its platforms. A config names only that one.
+	Replaces string `json:"replaces"`
 	// Platforms is empty for an add-on that works on all.
 	Platforms []string `json:"platforms"`
 	// DefaultOn lists where a config without `addons` gets it. Old directories rely on that, so only a new platform may be added.
@@ -26,7 +30,20 @@ type Addon struct {
 	// NeedsAddresses has the agents give addresses to Services of type LoadBalancer.
 	NeedsAddresses bool         `json:"needsAddresses"`
 	Certificate    *Certificate `json:"certificate"`
+	CSI            *CSI         `json:"csi"`
 	Probe          Probe        `json:"probe"`
+}
+
+// Listed is the add-on's name in a config, and that of its ClusterOperator.
+func (a Addon) Listed() string { return cmp.Or(a.Replaces, a.Name) }
+
+// CSI is a driver whose volumes the masters' agents attach. Its own probe is part of the add-on's.
+type CSI struct {
+	Driver string `json:"driver"`
+	// Socket is where the driver's controller listens on every master.
+	Socket string `json:"socket"`
+	// ReclaimParameters are those of the ControllerModifyVolume call that records a reclaim policy, {policy}, on a volume.
+	ReclaimParameters map[string]string `json:"reclaimParameters"`
 }
 
 // Certificate is one that the masters keep in a Secret, for a pod to serve with.
@@ -55,6 +72,8 @@ type Probe struct {
 	// Pods must answer over HTTP, and Nodes likewise at every Ready node's own address.
 	Pods  *Target `json:"pods"`
 	Nodes *Target `json:"nodes"`
+	// ReadyPods must pass kubelet's probes.
+	ReadyPods []Target `json:"readyPods"`
 	// HostPort must show the add-on's certificate on each Ready node that has one of the pods.
 	HostPort *Target `json:"hostPort"`
 }
@@ -97,6 +116,22 @@ func (a Addon) Template() []byte { return a.file("manifests.yaml") }
 
 // Components returns a list of pins as in the lock file, or nil.
 func (a Addon) Components() []byte { return a.file("components.yaml") }
+
+// Rights returns the cloud's policy document for what the add-on does on the masters, or nil.
+func (a Addon) Rights(infraID string) []byte {
+	return bytes.ReplaceAll(a.file("rights.json"), []byte("{infraID}"), []byte(infraID))
+}
+
+// On returns the folders that a config's add-ons stand for on a platform.
+func On(platform string, listed []string) []string {
+	folders := slices.Clone(listed)
+	for _, a := range All() {
+		if i := slices.Index(listed, a.Replaces); i >= 0 && a.Replaces != "" && slices.Contains(a.Platforms, platform) {
+			folders[i] = a.Name
+		}
+	}
+	return folders
+}
 
 // Names lists the add-ons that pass a test. It is never nil.
 func Names(test func(Addon) bool) []string {

@@ -76,7 +76,7 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		Release:          c.Release,
 		ReleaseURL:       strings.TrimSuffix(releaseURL, "/"),
 		Instance:         c.Site.Instance,
-		Addons:           c.Config.Addons,
+		Addons:           addon.On(c.Config.Platform.Name(), c.Config.Addons),
 		Mirrors:          mirrors(c.Config),
 		ServiceAddresses: c.Config.ServiceAddresses(c.Site),
 		Reserve:          b.view.Reserve,

@@ -18,17 +18,19 @@ func (c *Config) completeAddons(r *report, traits platformTraits, defaults Defau
 		c.Addons = append(c.Addons, defaults.on(c.Platform).Addons...)
 	}
 	checkUnique(r, "addons", c.Addons)
-	for _, a := range addon.Among(c.Addons) {
+	for _, a := range c.addons() {
 		if a.Platforms != nil && !slices.Contains(a.Platforms, c.Platform.Name()) {
-			r.errorf(schema.Index("addons", slices.Index(c.Addons, a.Name)), "%s does not work on %s; remove it", a.Name, c.Platform.Name())
+			r.errorf(schema.Index("addons", slices.Index(c.Addons, a.Listed())), "%s does not work on %s; remove it", a.Listed(), c.Platform.Name())
 			return
 		}
 	}
 	c.checkLoadBalancerAddresses(r, traits)
 }
 
+func (c *Config) addons() []addon.Addon { return addon.Among(addon.On(c.Platform.Name(), c.Addons)) }
+
 func (c *Config) needsAddresses() bool {
-	return slices.ContainsFunc(addon.Among(c.Addons), func(a addon.Addon) bool { return a.NeedsAddresses })
+	return slices.ContainsFunc(c.addons(), func(a addon.Addon) bool { return a.NeedsAddresses })
 }
 
 func (c *Config) checkLoadBalancerAddresses(r *report, traits platformTraits) {

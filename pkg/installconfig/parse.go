@@ -17,7 +17,7 @@ var configSchema = sync.OnceValue(newSchema)
 func newSchema() *schema.Field {
 	root := schema.Of(reflect.TypeFor[Config](), extraKeys)
 	addons := root.Field("addons")
-	addons.Enum = addon.Names(func(addon.Addon) bool { return true })
+	addons.Enum = addon.Names(func(a addon.Addon) bool { return a.Replaces == "" })
 	addons.Elem.Enum = addons.Enum
 	return root
 }

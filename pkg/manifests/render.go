@@ -57,12 +57,15 @@ type view struct {
 	InstallConfig string
 	// MasterTaints has the keys of the taints that the masters can have.
 	MasterTaints []string
+	// Settings is the config's platform, and Proxy its proxy or nil. A proxy's URL may hold a password.
+	Settings installconfig.Platform
+	Proxy    *installconfig.Proxy
 
 	addons  []string
 	release api.Release
 }
 
-// Has reports whether an add-on is on.
+// Has reports whether the add-on of a folder is on.
 func (v view) Has(name string) bool { return slices.Contains(v.addons, name) }
 
 // Image returns that of a component of the release.
@@ -173,7 +176,9 @@ func newView(v Values) (view, error) {
 		taints = append(taints, taint.Key)
 	}
 	return view{
-		addons:          v.Config.Addons,
+		addons:          addon.On(v.Config.Platform.Name(), v.Config.Addons),
+		Settings:        v.Config.Redacted().Platform,
+		Proxy:           v.Config.Proxy,
 		release:         v.Release,
 		MasterTaints:    slices.Compact(slices.Sorted(slices.Values(taints))),
 		ClusterID:       v.ClusterID,

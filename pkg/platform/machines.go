@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/installconfig"
 )
 
 // MachineManager is a Provisioner that acts on single machines. Its Provision deletes and
@@ -44,6 +45,16 @@ type Machine struct {
 	DiskLost bool
 	// Created is zero where the platform does not say.
 	Created time.Time
+}
+
+// TargetManager is a platform whose balancers are slow to notice that a node has gone, and can be told.
+type TargetManager interface {
+	// Targets names the places in balancers that a node has, but for those with no other healthy target.
+	Targets(ctx context.Context, config *installconfig.Config, providerID string) ([]string, error)
+	// Deregister returns when the node gets no new connection through those, and the open ones have had time to end.
+	Deregister(ctx context.Context, config *installconfig.Config, providerID string, targets []string) error
+	// Register undoes that, and returns when the balancers have checked the node's health.
+	Register(ctx context.Context, config *installconfig.Config, providerID string, targets []string) error
 }
 
 // SlowBalancer is a platform whose balancer takes more than two seconds to notice that an API server is leaving.

@@ -9,14 +9,18 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	classictypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/test/internal/rehearsal"
 )
 
-// publicBalancer is an address meant for documentation. A cluster has one such balancer, to which moto gives none.
-var publicBalancer = netip.MustParseAddr("203.0.113.1")
+// These addresses are meant for documentation. A cluster has at most one public balancer of each kind, to which moto gives none.
+var (
+	publicBalancer = netip.MustParseAddr("203.0.113.1")
+	publicClassic  = netip.MustParseAddr("203.0.113.3")
+)
 
 // cloud translates an account with one cluster for the rehearsal.
 func (i inventory) cloud() (c rehearsal.Cloud) {
@@ -26,6 +30,10 @@ func (i inventory) cloud() (c rehearsal.Cloud) {
 	addresses := map[string][]netip.Addr{}
 	balancerNames := rehearsal.Zone{Name: "elb.amazonaws.com"}
 	for _, b := range i.balancers {
+		// One that a Service asked for has no security group. It is not rehearsed.
+		if len(b.SecurityGroups) == 0 {
+			continue
+		}
 		translated := i.balancer(b)
 		c.Balancers = append(c.Balancers, translated)
 		address := translated.Address
@@ -34,6 +42,10 @@ func (i inventory) cloud() (c rehearsal.Cloud) {
 		}
 		addresses[*b.DNSName] = []netip.Addr{address}
 		balancerNames.Records = append(balancerNames.Records, rehearsal.Record{Name: *b.DNSName, Addresses: addresses[*b.DNSName]})
+	}
+	for _, b := range i.classics {
+		c.Balancers = append(c.Balancers, i.classic(b))
+		balancerNames.Records = append(balancerNames.Records, rehearsal.Record{Name: *b.DNSName, Addresses: []netip.Addr{publicClassic}})
 	}
 
 	c.Zones = append(c.Zones, balancerNames)
@@ -65,7 +77,36 @@ func (i inventory) machine(s server) rehearsal.Machine {
 	if s.PublicIpAddress != nil {
 		m.Public = netip.MustParseAddr(*s.PublicIpAddress)
 	}
+	for _, volume := range i.volumes {
+		for _, attachment := range volume.Attachments {
+			if *attachment.InstanceId == m.ID {
+				m.Volumes = append(m.Volumes, rehearsal.Volume{ID: *volume.VolumeId, Device: *attachment.Device, Bytes: int64(*volume.Size) << 30})
+			}
+		}
+	}
 	return m
+}
+
+func (i inventory) classic(b classictypes.LoadBalancerDescription) rehearsal.Balancer {
+	translated := rehearsal.Balancer{Interface: i.attach(i.addressOfClassic(b), b.SecurityGroups)}
+	translated.Public = publicClassic
+	for _, l := range b.ListenerDescriptions {
+		forward := rehearsal.Listener{Port: uint16(l.Listener.LoadBalancerPort)}
+		if check := b.HealthCheck; check != nil {
+			forward.Check.Delay = time.Duration(aws.ToInt32(check.Interval)*aws.ToInt32(check.UnhealthyThreshold)) * time.Second
+		}
+		for _, s := range i.servers {
+			if slices.ContainsFunc(b.Instances, func(member classictypes.Instance) bool { return *member.InstanceId == *s.InstanceId }) {
+				forward.Targets = append(forward.Targets, netip.AddrPortFrom(s.address(), uint16(*l.Listener.InstancePort)))
+			}
+		}
+		translated.Listeners = append(translated.Listeners, forward)
+	}
+	return translated
+}
+
+func (i inventory) addressOfClassic(b classictypes.LoadBalancerDescription) netip.Addr {
+	return api.Host(i.subnets[slices.Min(b.Subnets)], 2)
 }
 
 func (i inventory) balancer(b balancer) rehearsal.Balancer {
@@ -138,6 +179,11 @@ func (i inventory) members(group string) (members []netip.Prefix) {
 	for _, b := range i.balancers {
 		if slices.Contains(b.SecurityGroups, group) {
 			members = append(members, rehearsal.Only(i.addressOf(b)))
+		}
+	}
+	for _, b := range i.classics {
+		if slices.Contains(b.SecurityGroups, group) {
+			members = append(members, rehearsal.Only(i.addressOfClassic(b)))
 		}
 	}
 	return members

@@ -13,6 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	classic "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	classictypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
@@ -26,6 +28,8 @@ type inventory struct {
 	servers   []server
 	rules     []ec2types.SecurityGroupRule
 	balancers []balancer
+	classics  []classictypes.LoadBalancerDescription
+	volumes   []ec2types.Volume
 	zones     []hostedZone
 	// subnets has each subnet's range, by ID.
 	subnets map[string]netip.Prefix
@@ -67,6 +71,8 @@ func takeInventory(ctx context.Context, endpoint moto.Endpoint) (i inventory, er
 		i.readServers(ctx, compute),
 		i.readRules(ctx, compute),
 		i.readBalancers(ctx, elb.NewFromConfig(endpoint.Config())),
+		i.readClassics(ctx, classic.NewFromConfig(endpoint.Config())),
+		i.readVolumes(ctx, compute),
 		i.readZones(ctx, route53.NewFromConfig(endpoint.Config())),
 		i.readSubnets(ctx, compute),
 	)
@@ -163,6 +169,23 @@ func (i *inventory) readBalancers(ctx context.Context, client *elb.Client) error
 		i.balancers = append(i.balancers, b)
 	}
 	return nil
+}
+
+func (i *inventory) readClassics(ctx context.Context, client *classic.Client) error {
+	listed, err := client.DescribeLoadBalancers(ctx, &classic.DescribeLoadBalancersInput{})
+	if err == nil {
+		i.classics = listed.LoadBalancerDescriptions
+	}
+	return err
+}
+
+// readVolumes reads those of claims.
+func (i *inventory) readVolumes(ctx context.Context, client *ec2.Client) error {
+	listed, err := client.DescribeVolumes(ctx, &ec2.DescribeVolumesInput{Filters: []ec2types.Filter{{Name: new("tag-key"), Values: []string{"CSIVolumeName"}}}})
+	if err == nil {
+		i.volumes = listed.Volumes
+	}
+	return err
 }
 
 func readListener(ctx context.Context, client *elb.Client, found elbtypes.Listener) (listener, error) {

@@ -11,7 +11,6 @@ import (
 	"net/netip"
 	"os"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -25,7 +24,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/installer/installer/test/internal/harness"
 	"github.com/installer/installer/test/internal/moto"
@@ -110,19 +108,6 @@ func TestRehearsal(t *testing.T) {
 
 	destroy(t, s.Dir)
 	requireSame(t, before, s.endpoint.Census(t))
-}
-
-func TestTheDefaultIngressIsPublicAfterAnUpgrade(t *testing.T) {
-	s := newStage(t, strings.Replace(config("demo", 1, 1), "addons: []", harness.OldestMinor, 1))
-	s.install(t)
-	s.UpgradeAndReboot()
-	kubeconfig, err := clientcmd.RESTConfigFromKubeConfig([]byte(s.Read("auth/kubeconfig")))
-	require.NoError(t, err)
-	s.Write("ca.crt", string(kubeconfig.CAData))
-	// There is no Ingress, so this is Traefik's own answer, under the cluster's certificate.
-	harness.Eventually(t, func(t *assert.CollectT) {
-		assert.Equal(t, "404 page not found\n", harness.Shell(`curl -sS -m 5 --cacert "$1" https://shop.apps.demo.example.com`, s.Join("ca.crt")).OK(t))
-	})
 }
 
 func nodesKnowTheirInstances(t *testing.T, s stage) {

@@ -14,8 +14,9 @@ func (p *Platform) Check(ctx context.Context, cluster platform.Cluster) error {
 		return err
 	}
 	checks := preflight.Checks{Account: a, Log: p.log}
+	uses := preflight.Uses{NewVPC: len(cluster.Config.Platform.AWS.Subnets) == 0, AddonPolicies: len(addonPolicies(cluster)) > 0}
 	// These come first: a missing permission would fail the look-ups, and say less.
-	if err := checks.Permissions(ctx, len(cluster.Config.Platform.AWS.Subnets) == 0); err != nil {
+	if err := checks.Permissions(ctx, uses); err != nil {
 		return err
 	}
 	l, err := p.layOut(ctx, a, cluster)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	modules "github.com/installer/installer/data/terraform/aws"
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/internal/tofu"
@@ -26,6 +27,7 @@ type clusterVariables struct {
 	Domain          string            `json:"domain"`
 	MachineNetworks []netip.Prefix    `json:"machine_networks"`
 	UserData        map[string][]byte `json:"user_data"`
+	AddonPolicies   map[string]string `json:"addon_policies"`
 	HealthCheck     healthCheck       `json:"health_check"`
 	Imports         []imported        `json:"imports"`
 	Launch          bool              `json:"launch"`
@@ -169,6 +171,7 @@ func variablesOf(cluster platform.Cluster, l layout) (clusterVariables, error) {
 		Domain:          cluster.Config.ClusterDomain(),
 		MachineNetworks: cluster.Site.MachineNetwork,
 		UserData:        map[string][]byte{},
+		AddonPolicies:   addonPolicies(cluster),
 		HealthCheck:     targetHealthCheck,
 		Launch:          true,
 		layout:          l,
@@ -189,6 +192,16 @@ func variablesOf(cluster platform.Cluster, l layout) (clusterVariables, error) {
 		variables.UserData[pool] = config
 	}
 	return variables, nil
+}
+
+func addonPolicies(cluster platform.Cluster) map[string]string {
+	policies := map[string]string{}
+	for _, a := range addon.Among(addon.On(cluster.Config.Platform.Name(), cluster.Config.Addons)) {
+		if rights := a.Rights(cluster.Metadata.InfraID); len(rights) > 0 {
+			policies[a.Name] = string(rights)
+		}
+	}
+	return policies
 }
 
 // accountOf tags everything with the user's tags, and with all that metadata.json finds the cluster by.

@@ -51,7 +51,7 @@ type Rule struct {
 func Only(address netip.Addr) netip.Prefix { return netip.PrefixFrom(address, address.BitLen()) }
 
 // Machine boots when it first appears, and loses its power and its disk when it goes.
-// Later changes count only for its rules and its public address.
+// Later changes count only for its rules, its public address and its volumes.
 type Machine struct {
 	// ID is unique for all time, and fit to name a file.
 	ID       string
@@ -63,6 +63,16 @@ type Machine struct {
 	// Resolvers are the DNS servers that DHCP would name. None means Resolver.
 	Resolvers []netip.Addr
 	Metadata  Metadata
+	Volumes   []Volume
+}
+
+// Volume is a block device, whose data outlives the machines that it is attached to.
+type Volume struct {
+	// ID is unique for all time, and fit to name a file.
+	ID string
+	// Device is its path on the machine.
+	Device string
+	Bytes  int64
 }
 
 // Metadata is the file in which an operating system describes its instance.

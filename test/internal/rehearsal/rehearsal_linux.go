@@ -33,6 +33,9 @@ type Rehearsal struct {
 	cloud     Cloud
 	booted    map[string]Machine
 	listeners map[netip.AddrPort]*listener
+	// loops has the loop device of each attached volume, and volumes is the folder of all their files.
+	loops   map[attachment]string
+	volumes string
 }
 
 // Start asks describe what exists, every two seconds until the test ends. It asks again after an error,
@@ -63,6 +66,8 @@ func New(t testing.TB) *Rehearsal {
 		group:     container.Group(filepath.Join(harness.LocalRoot, ".rehearsal")),
 		booted:    map[string]Machine{},
 		listeners: map[netip.AddrPort]*listener{},
+		loops:     map[attachment]string{},
+		volumes:   t.TempDir(),
 	}
 	require.NoError(t, r.group.Prepare(t.Context(), logrus.New()))
 	require.NoError(t, openNetwork())
@@ -86,7 +91,7 @@ func (r *Rehearsal) Apply(cloud Cloud) error {
 	}
 	r.cloud = cloud
 	r.names.cloud.Store(&cloud)
-	return errors.Join(setFirewall(cloud), setRoutes(cloud), r.setListeners(cloud), r.setMachines(cloud))
+	return errors.Join(setFirewall(cloud), setRoutes(cloud), r.setListeners(cloud), r.setMachines(cloud), r.setVolumes(cloud))
 }
 
 // Hostnames lists the machines that have booted and not gone, in order.

@@ -2,7 +2,7 @@ data "aws_service_principal" "ec2" {
   service_name = "ec2"
 }
 
-# Nothing on a node calls AWS, so the roles allow nothing. They are there for the user's own policies.
+# Only add-ons call AWS, and only from masters. Beyond that, the roles are there for the user's own policies.
 resource "aws_iam_role" "node" {
   for_each = toset(["master", "worker"])
 
@@ -13,6 +13,14 @@ resource "aws_iam_role" "node" {
   })
 
   tags = { Name = "${var.infra_id}-${each.key}" }
+}
+
+resource "aws_iam_role_policy" "addon" {
+  for_each = var.addon_policies
+
+  name   = each.key
+  role   = aws_iam_role.node["master"].name
+  policy = each.value
 }
 
 resource "aws_iam_instance_profile" "node" {

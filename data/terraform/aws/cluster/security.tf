@@ -2,6 +2,12 @@ locals {
   # Every master and worker is in "node" and in the group of its role. Each balancer has its own.
   security_groups = setunion(["node", "master", "worker"], local.balancers)
 
+  # The cloud controller refuses an instance with two groups that have the cluster's tag, so those of the roles then get another.
+  role_group_tags = !contains(keys(var.addon_policies), "loadbalancer-aws") ? var.account.tags : merge(
+    { for key, value in var.account.tags : key => value if key != "kubernetes.io/cluster/${var.infra_id}" },
+    { "openshift-install/cluster" = var.infra_id },
+  )
+
   # Whom a group admits, by the group that the sender is in. The host services include the agents' health, on 9257.
   group_rules = {
     "node ICMP"           = { to = "node", from = "node", protocol = "icmp", ports = [-1, -1] }
@@ -38,13 +44,14 @@ locals {
 
 resource "aws_security_group" "cluster" {
   for_each = local.security_groups
+  provider = aws.untagged
 
   # The infra ID comes last because it may start with "sg-", and a name may not.
   name        = "${each.key}-${var.infra_id}"
   description = "Cluster ${var.infra_id}"
   vpc_id      = local.vpc_id
 
-  tags = { Name = "${var.infra_id}-${each.key}" }
+  tags = merge(contains(["master", "worker"], each.key) ? local.role_group_tags : var.account.tags, { Name = "${var.infra_id}-${each.key}" })
 }
 
 resource "aws_vpc_security_group_ingress_rule" "from_group" {

@@ -76,6 +76,11 @@ variable "groups" {
   }))
 }
 
+variable "addon_policies" {
+  description = "The policy documents that the masters' role gets, by the folder of the add-on that needs each."
+  type        = map(string)
+}
+
 variable "user_data" {
   description = "Each pool's Ignition config in base64. It holds the pool's token."
   type        = map(string)

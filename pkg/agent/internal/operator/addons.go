@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/installer/installer/internal/addon"
+	"github.com/installer/installer/pkg/agent/internal/csi"
 	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/probe"
 	"github.com/installer/installer/pkg/api"
@@ -23,7 +24,11 @@ import (
 
 // forgetAddons deletes the ClusterOperators of the add-ons that were turned off, whose last reports would otherwise stand.
 func (o Operator) forgetAddons(ctx context.Context) error {
-	for _, name := range addon.Names(func(a addon.Addon) bool { return !slices.Contains(o.Config.Addons, a.Name) }) {
+	on := addon.Among(o.Config.Addons)
+	isOff := func(a addon.Addon) bool {
+		return a.Replaces == "" && !slices.ContainsFunc(on, func(other addon.Addon) bool { return other.Listed() == a.Name })
+	}
+	for _, name := range addon.Names(isOff) {
 		err := o.Client.Dynamic.Resource(api.ConfigResource("clusteroperators")).Delete(ctx, name, metav1.DeleteOptions{})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err
@@ -37,7 +42,7 @@ type prober func(context.Context, []*corev1.Node) finding
 func (o Operator) addonChecks() (checks []check) {
 	for _, a := range addon.Among(o.Config.Addons) {
 		parts := o.probers(a)
-		checks = append(checks, check{a.Name, func(ctx context.Context, nodes []*corev1.Node) finding {
+		checks = append(checks, check{a.Listed(), func(ctx context.Context, nodes []*corev1.Node) finding {
 			whole := finding{available: true}
 			for _, part := range parts {
 				found := part(ctx, nodes)
@@ -60,6 +65,17 @@ func (o Operator) probers(a addon.Addon) (parts []prober) {
 		endpoint := probe.NewEndpoint(target.Port, target.Path, nil)
 		parts = append(parts, func(ctx context.Context, nodes []*corev1.Node) finding {
 			return onNodes(readyNodes(nodes), "no node is Ready", func(address netip.Addr) error { return endpoint.Check(ctx, address) })
+		})
+	}
+	for _, target := range a.Probe.ReadyPods {
+		parts = append(parts, o.podsAreReady(target))
+	}
+	if driver := a.CSI; driver != nil {
+		parts = append(parts, func(ctx context.Context, _ []*corev1.Node) finding {
+			if err := csi.Probe(ctx, *driver); err != nil {
+				return failed(fmt.Errorf("%s on %s: %w", driver.Driver, o.Self, err))
+			}
+			return finding{available: true}
 		})
 	}
 	if target := a.Probe.HostPort; target != nil {
@@ -119,6 +135,38 @@ func (o Operator) podsAnswer(target addon.Target) prober {
 		failures := probe.Each(pods, func(pod corev1.Pod) error { return endpoint.CheckHost(ctx, pod.Status.PodIP) })
 		return finding{available: len(failures) < len(pods), failures: failures}
 	}
+}
+
+// podsAreReady passes over the pods of nodes that are down, which the operator "nodes" reports.
+func (o Operator) podsAreReady(target addon.Target) prober {
+	return func(ctx context.Context, nodes []*corev1.Node) finding {
+		pods, err := o.pods(ctx, target)
+		if err != nil {
+			return failed(err)
+		}
+		up := map[string]bool{}
+		for _, node := range readyNodes(nodes) {
+			up[node.Name] = true
+		}
+		var found finding
+		for _, pod := range pods {
+			switch {
+			case !up[pod.Spec.NodeName] || pod.DeletionTimestamp != nil:
+			case slices.ContainsFunc(pod.Status.Conditions, saysReady):
+				found.available = true
+			default:
+				found.failures = append(found.failures, fmt.Errorf("the pod %s/%s is not Ready", pod.Namespace, pod.Name))
+			}
+		}
+		if !found.available && found.failures == nil {
+			return failed(fmt.Errorf("no pod with %s runs in %s", target.Selector, target.Namespace))
+		}
+		return found
+	}
+}
+
+func saysReady(c corev1.PodCondition) bool {
+	return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 }
 
 func (o Operator) hostsPresent(target addon.Target, c addon.Certificate) prober {

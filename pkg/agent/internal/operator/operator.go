@@ -13,7 +13,9 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/pkg/agent/internal/approver"
+	"github.com/installer/installer/pkg/agent/internal/csi"
 	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/members"
@@ -97,6 +99,11 @@ func (o Operator) lead(ctx context.Context) error {
 		return loop.Until(ctx, o.Log, "Removing the reports of add-ons that are off", o.forgetAddons)
 	})
 	group.Go(func() error { return vip.Assign(ctx, o.Log, o.Client, o.Config.ServiceAddresses, nodes.List) })
+	for _, a := range addon.Among(o.Config.Addons) {
+		if a.CSI != nil {
+			group.Go(func() error { return csi.Run(ctx, o.Log, o.Client, *a.CSI) })
+		}
+	}
 	group.Go(func() error { return o.watchGeneration(ctx, forReports) })
 	group.Go(func() error { return o.keepReporting(ctx, nodes, forReports) })
 	return group.Wait()

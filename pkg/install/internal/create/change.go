@@ -274,7 +274,7 @@ func (c *clusterRun) rollOut(ctx context.Context) error {
 	defer c.Lap("change")
 	r := rollout.Rollout{
 		Env: c.Env, Plan: c.plan, Cluster: c.cluster, Agents: c.survey.Agents, Serial: c.held.Serial, Downtime: c.downtime,
-		WriteMasterConfig: c.writeMasterConfig, Record: c.recordChange,
+		WriteMasterConfig: c.writeMasterConfig, Record: c.recordChange, Balancers: rollout.BalancersOf(c.Outside.Platform, &c.Outside.Config),
 	}
 	// On a cloud, even a look at the machines takes a while.
 	if c.machines != nil && (c.isLastStep() || c.plan.Add != nil || c.plan.Remove != nil || c.plan.Replace != nil || c.plan.MasterSteps != nil) {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/workdir"
@@ -33,7 +34,7 @@ func (c *creation) loadConfig(ctx context.Context) error {
 		return err
 	}
 	c.Outside.ConfigText, c.Outside.Config, c.Outside.Snippets = text, *config, found
-	c.Outside.Release.Options.Addons = config.Addons
+	c.Outside.Release.Options.Addons = addon.On(config.Platform.Name(), config.Addons)
 	return nil
 }
 

@@ -115,7 +115,7 @@ func (c *clusterRun) keepRelease(ctx context.Context, recorded api.Release) erro
 		}
 		return c.checkOnlyScales()
 	}
-	c.Outside.NodeRelease = new(upgrade.WithAddons(recorded, own.Manifest(), c.Outside.Config.Addons))
+	c.Outside.NodeRelease = new(upgrade.WithAddons(recorded, own.Manifest(), c.Outside.Release.Options.Addons))
 	c.thawForEdits()
 	return nil
 }

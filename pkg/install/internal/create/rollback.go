@@ -38,7 +38,7 @@ func (c *clusterRun) chooseRollback(recorded api.Release, record workdir.Upgrade
 	if record.Running != s.command && (moved || upgrade.EtcdMinorsApart(before, s.from) != 0) {
 		return c.tooLate(record)
 	}
-	s.final = upgrade.WithAddons(before, recorded, c.Outside.Config.Addons)
+	s.final = upgrade.WithAddons(before, recorded, c.Outside.Release.Options.Addons)
 	if !upgrade.SameAgent(recorded, before) {
 		if err := c.checkEarlierConfig(*record.Before); err != nil {
 			if s.final = upgrade.WithKubernetes(s.from, before); upgrade.Same(s.final, s.from) && record.Running == "" {

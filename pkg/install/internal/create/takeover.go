@@ -33,7 +33,7 @@ func (c *clusterRun) takeOverRelease(ctx context.Context) error {
 		c.Log.Debugf("Reading the cluster's release: %v", err)
 	} else if c.step == nil && !c.committed && upgrade.SameAgent(theirs, own.Manifest()) {
 		c.learnedRelease = !upgrade.Same(theirs, has)
-		has, c.otherRelease = upgrade.WithAddons(theirs, own.Manifest(), c.Outside.Config.Addons), nil
+		has, c.otherRelease = upgrade.WithAddons(theirs, own.Manifest(), c.Outside.Release.Options.Addons), nil
 		c.Outside.NodeRelease = &has
 		c.Thaw(c.Kubectl)
 		c.thawForEdits()

@@ -137,6 +137,10 @@ func (c *Cluster) patchNode(ctx context.Context, doing, node, annotation, format
 func (c *Cluster) DeleteNode(ctx context.Context, node string) error {
 	c.Log.Infof("Deleting Node %s", node)
 	return c.Retry(ctx, "deleting Node "+node, func(ctx context.Context) error {
+		// A later machine may get the same name.
+		if err := c.RecordDeregistered(ctx, node, nil); err != nil {
+			return err
+		}
 		return ignoreNotFound(c.Kube.CoreV1().Nodes().Delete(ctx, node, metav1.DeleteOptions{}))
 	})
 }

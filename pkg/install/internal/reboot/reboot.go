@@ -169,10 +169,23 @@ func (r *run) carryOut(ctx context.Context, p plan.Plan, record lease.Lease, las
 	if err := asset.Remember(r.store, recordID, unfinished{Choice: r.choice(), Boots: boots}); err != nil {
 		return err
 	}
+	balancers, err := r.balancers()
+	if err != nil {
+		return err
+	}
 	downtime := &rollout.Downtime{}
 	defer downtime.Log(r.Log)
-	if err := (rollout.Rollout{Env: r.Env, Plan: p, Cluster: r.cluster, Agents: r.agents, Downtime: downtime}).Reboot(ctx); err != nil {
+	if err := (rollout.Rollout{Env: r.Env, Plan: p, Cluster: r.cluster, Agents: r.agents, Balancers: balancers, Downtime: downtime}).Reboot(ctx); err != nil {
 		return err
 	}
 	return asset.Remember(r.store, recordID, unfinished{})
+}
+
+func (r *run) balancers() (rollout.Balancers, error) {
+	config, err := workdir.RecordedConfig(r.store)
+	if err != nil {
+		return rollout.Balancers{}, err
+	}
+	p, err := r.Platform(config.Platform.Name())
+	return rollout.BalancersOf(p, config), err
 }

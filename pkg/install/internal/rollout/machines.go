@@ -23,6 +23,9 @@ func (r Rollout) tidyNodes(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := r.register(ctx, slices.DeleteFunc(slices.Clone(r.Plan.Nodes), func(n live.Node) bool { return !n.Ready || r.Plan.Loses(n) })...); err != nil {
+		return err
+	}
 	for _, name := range r.Plan.Uncordon {
 		if err := r.Cluster.Uncordon(ctx, name); err != nil {
 			return err
@@ -154,7 +157,12 @@ func (r Rollout) withNode(ctx context.Context, w plan.Worker, do func(ctx contex
 }
 
 func (r Rollout) drain(ctx context.Context, w plan.Worker) error {
-	return r.withNode(ctx, w, func(ctx context.Context, _ string) error { return r.Cluster.Drain(ctx, w.Node) })
+	return r.withNode(ctx, w, func(ctx context.Context, _ string) error {
+		if err := r.deregister(ctx, w.Node); err != nil {
+			return err
+		}
+		return r.Cluster.Drain(ctx, w.Node)
+	})
 }
 
 // delete removes the machine before its Node, which a running kubelet would register again.

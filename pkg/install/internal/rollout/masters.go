@@ -99,7 +99,7 @@ func checkSpare(masters []plan.Master, step plan.MasterStep) error {
 // takeOut moves a master's work to the others, and removes its member.
 func (r Rollout) takeOut(ctx context.Context, m plan.Master) error {
 	if m.Healthy && m.Node.Name != "" {
-		if err := errors.Join(r.Cluster.Cordon(ctx, m.Node.Name), r.Cluster.Drain(ctx, m.Node)); err != nil {
+		if err := errors.Join(r.Cluster.Cordon(ctx, m.Node.Name), r.deregister(ctx, m.Node), r.Cluster.Drain(ctx, m.Node)); err != nil {
 			return err
 		}
 	}

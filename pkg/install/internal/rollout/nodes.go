@@ -249,12 +249,18 @@ func (r Rollout) update(ctx context.Context, u plan.Update) error {
 		}
 	}
 	if drains {
+		if err := r.deregister(ctx, u.Node); err != nil {
+			return err
+		}
 		if err := r.Cluster.Drain(ctx, u.Node); err != nil {
 			return err
 		}
 	}
 	err = change(ctx, u)
 	// Also after a failure, from which the node has gone back.
+	if drains && ctx.Err() == nil {
+		err = errors.Join(err, r.register(ctx, u.Node))
+	}
 	if cordons && ctx.Err() == nil {
 		err = errors.Join(err, r.Cluster.Uncordon(ctx, u.Name))
 	}

@@ -27,7 +27,8 @@ type Rollout struct {
 	Cluster *live.Cluster
 	Agents  plan.NodeAPI
 	// Machines is nil where the user makes them.
-	Machines Machines
+	Machines  Machines
+	Balancers Balancers
 	// Open streams a component of the release.
 	Open func(component string) (io.ReadCloser, error)
 	// WriteMasterConfig writes the Ignition file for a master with an invitation's token, and returns its path.

@@ -57,5 +57,14 @@ func buildGo(ctx context.Context, jobs []job, scratch string) error {
 	for _, j := range jobs {
 		args = append(args, j.Go.Package)
 	}
-	return runCommand(ctx, scratch, env, "go", args...)
+	if err := runCommand(ctx, scratch, env, "go", args...); err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		// Go names a program after its folder.
+		if path.Base(j.Go.Package) == "cmd" {
+			return os.Rename(filepath.Join(scratch, "bin", "cmd"), j.programPath(scratch))
+		}
+	}
+	return nil
 }

@@ -14,8 +14,11 @@ import (
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
 )
 
+// Uses says which of the optional statements a cluster needs.
+type Uses struct{ NewVPC, AddonPolicies bool }
+
 // Permissions simulates the caller's policies for all that an install and its destroy do.
-func (c Checks) Permissions(ctx context.Context, newVPC bool) error {
+func (c Checks) Permissions(ctx context.Context, uses Uses) error {
 	return c.run(ctx, check{"the permissions", func(ctx context.Context) ([]string, error) {
 		caller, err := c.STS.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 		if account.HasCode(err, "InvalidClientTokenId", "SignatureDoesNotMatch", "ExpiredToken") {
@@ -28,7 +31,7 @@ func (c Checks) Permissions(ctx context.Context, newVPC bool) error {
 		if err != nil || principal == "" {
 			return nil, err
 		}
-		return c.simulate(ctx, principal, requiredActions(newVPC))
+		return c.simulate(ctx, principal, requiredActions(uses))
 	}})
 }
 
@@ -85,9 +88,9 @@ func (c Checks) simulate(ctx context.Context, principal string, actions []string
 		"If it has these for certain resources only, set OPENSHIFT_INSTALL_SKIP_PREFLIGHT_VALIDATIONS=1", principal, strings.Join(denied, ", "))}, err
 }
 
-func requiredActions(newVPC bool) (actions []string) {
+func requiredActions(uses Uses) (actions []string) {
 	for _, s := range policy {
-		if s.need == always || s.need == forNewVPC && newVPC {
+		if s.need == always || s.need == forNewVPC && uses.NewVPC || s.need == forAddons && uses.AddonPolicies {
 			actions = append(actions, s.actions...)
 		}
 	}

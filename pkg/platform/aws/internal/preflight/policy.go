@@ -8,6 +8,7 @@ type need int
 const (
 	always need = iota
 	forNewVPC
+	forAddons
 	never
 )
 
@@ -69,17 +70,20 @@ var policy = []statement{
 			"DeleteSubnet", "DeleteVpc", "DeleteVpcEndpoints", "DetachInternetGateway", "DisassociateRouteTable",
 			"ModifyVpcAttribute", "ReleaseAddress"),
 	},
-	{"Change", "Stopping and starting instances, a new zone, restoring a rule, and changing a pool's security groups or `targetGroupARNs`", never, slices.Concat(
+	{"Addons", "Giving the masters' role the rights of the add-ons `loadbalancer` and `storage`", forAddons,
+		of("iam", "DeleteRolePolicy", "GetRolePolicy", "PutRolePolicy"),
+	},
+	{"Change", "Stopping and starting instances, taking one out of classic balancers, a new zone, restoring a rule, and changing a pool's security groups or `targetGroupARNs`", never, slices.Concat(
 		of("autoscaling", "DescribeLoadBalancerTargetGroups", "DetachLoadBalancerTargetGroups", "ResumeProcesses", "SuspendProcesses"),
 		of("ec2", "ModifyNetworkInterfaceAttribute", "ModifySecurityGroupRules", "ModifyVpcEndpoint", "StartInstances", "StopInstances"),
-		of("elasticloadbalancing", "SetSubnets"),
+		of("elasticloadbalancing", "DeregisterInstancesFromLoadBalancer", "DescribeInstanceHealth", "RegisterInstancesWithLoadBalancer", "SetSubnets"),
 	)},
 	{"FirstUse", "The roles that AWS makes for itself when an account first uses balancers, autoscaling or spot instances", never,
 		of("iam", "CreateServiceLinkedRole"),
 	},
 	{"Leftovers", "Removing what you, or software in the cluster, added with its tag or in its VPC", never, slices.Concat(
 		of("ec2", "DeleteNetworkAcl", "DeleteSnapshot", "DeregisterImage"),
-		of("iam", "DeleteAccessKey", "DeleteRolePolicy", "DeleteUser", "DeleteUserPolicy", "DetachRolePolicy", "DetachUserPolicy",
+		of("iam", "DeleteAccessKey", "DeleteUser", "DeleteUserPolicy", "DetachRolePolicy", "DetachUserPolicy",
 			"ListAccessKeys", "ListAttachedUserPolicies", "ListGroupsForUser", "ListUserPolicies", "RemoveUserFromGroup"),
 	)},
 	{"Checks", "The wizard's regions, and the checks of permissions, keys and quotas, which warn without it", never, slices.Concat(

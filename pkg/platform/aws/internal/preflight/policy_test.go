@@ -43,7 +43,7 @@ func TestDocsAreCurrent(t *testing.T) {
 	prose, _, found := strings.Cut(string(current), marker)
 	require.True(t, found, "the page has lost the comment that starts its generated part")
 
-	checked := map[need]string{always: "yes", forNewVPC: "unless you give `subnets`", never: "no"}
+	checked := map[need]string{always: "yes", forNewVPC: "unless you give `subnets`", forAddons: "with either add-on", never: "no"}
 	want := prose + marker + "\n| Statement | For | Checked |\n|---|---|---|\n"
 	for _, s := range policy {
 		want += fmt.Sprintf("| `%s` | %s | %s |\n", s.id, s.purpose, checked[s.need])

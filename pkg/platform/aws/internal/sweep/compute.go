@@ -116,13 +116,32 @@ func (s *Sweep) volumes(ctx context.Context, where scope) ([]item, error) {
 			if volume.State == types.VolumeStateDeleting || volume.State == types.VolumeStateDeleted {
 				continue
 			}
-			items = append(items, item{
+			i := item{
 				kind: "volume", id: text(volume.VolumeId), order: orderLoose, tags: ec2Tags(volume.Tags), created: aws.ToTime(volume.CreateTime),
 				remove: call(s.EC2.DeleteVolume, &ec2.DeleteVolumeInput{VolumeId: volume.VolumeId}),
-			})
+			}
+			if policy, recorded := i.tags[reclaimTag]; recorded && policy != "Delete" {
+				i.kind, i.remove = "the cluster's tag on retained volume", s.unmark(i)
+			}
+			if claim := i.tags[claimTag+"name"]; claim != "" {
+				i.tags["Name"] = "claim " + i.tags[claimTag+"namespace"] + "/" + claim
+			}
+			items = append(items, i)
 		}
 		return items
 	})
+}
+
+// claimTag starts the keys of the tags in which the CSI driver names a volume's claim.
+const claimTag = "kubernetes.io/created-for/pvc/"
+
+// unmark leaves a resource to the user.
+func (s *Sweep) unmark(i item) step {
+	input := &ec2.DeleteTagsInput{Resources: []string{i.id}}
+	for _, key := range s.marks.keys() {
+		input.Tags = append(input.Tags, types.Tag{Key: &key})
+	}
+	return call(s.EC2.DeleteTags, input)
 }
 
 // images lists images and their snapshots, to which a copy does not pass its tags.

@@ -10,8 +10,12 @@ import (
 const (
 	clusterTagPrefix = "kubernetes.io/cluster/"
 	bootstrapTag     = "openshift-install/bootstrap"
-	owned            = "owned"
-	shared           = "shared"
+	// secondTag has the infra ID of what may not carry the cluster's own tag.
+	secondTag = "openshift-install/cluster"
+	// reclaimTag is on the volumes that the add-on makes, and has their PersistentVolumes' reclaim policy.
+	reclaimTag = "openshift-install/reclaim-policy"
+	owned      = "owned"
+	shared     = "shared"
 )
 
 type tags map[string]string
@@ -43,6 +47,8 @@ func (t tags) owners() []string {
 	for key, value := range t {
 		if infraID, ok := strings.CutPrefix(key, clusterTagPrefix); ok && value == owned {
 			infraIDs = append(infraIDs, infraID)
+		} else if key == secondTag {
+			infraIDs = append(infraIDs, value)
 		}
 	}
 	return infraIDs
@@ -66,6 +72,7 @@ func newMarks(infraID string, identifiers []map[string]string) (marks, error) {
 	if len(m.identifiers) == 0 {
 		m.identifiers = []tags{{m.clusterTag(): owned}}
 	}
+	m.identifiers = append(m.identifiers, tags{secondTag: infraID})
 	return m, nil
 }
 

@@ -180,7 +180,7 @@ func (s *Sweep) namedForCluster(name string) bool {
 // time of its oldest resource. That is zero where no resource records one.
 func Owners(ctx context.Context, a *account.Account) (map[string]time.Time, error) {
 	s := &Sweep{Account: a}
-	found, err := gather(ctx, scope{tagKeys: []string{clusterTagPrefix + "*"}}, append(s.regional(), s.vpcs))
+	found, err := gather(ctx, scope{tagKeys: []string{clusterTagPrefix + "*", secondTag}}, append(s.regional(), s.vpcs))
 	if err != nil {
 		return nil, err
 	}
