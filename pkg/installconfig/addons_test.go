@@ -37,7 +37,7 @@ func TestRefusedAddonsAndHostSettings(t *testing.T) {
 		balanced + "none\nloadBalancerAddresses: 10.1.0.0/24":                   "must lie in one of networking.machineNetwork",
 		balanced + "local\nloadBalancerAddresses: 10.0.0.9":                     "remove the key",
 		balanced + "local\ncompute: [{replicas: 220}]":                          "leaves addresses for 214 machines",
-		balanced + "{aws: {region: us-east-1}}":                                 "loadbalancer does not work on aws",
+		"addons: [storage-aws]\nplatform: {aws: {region: us-east-1}}":           "storage-aws",
 		"platform: {local: {host: {mounts: [{hostPath: a, nodePath: /var/}]}}}": "overlaps /var/lib/cluster",
 		"platform: {local: {host: {ports: [{hostPort: 80, nodePort: 8080}]}}}":  "must be 80, 443, or a NodePort",
 		"platform: {local: {host: {registryPorts: [5001, 5001]}}}":              "given twice",

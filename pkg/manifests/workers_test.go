@@ -29,7 +29,7 @@ var harmless = map[string][]string{
 	"events":          {"create", "patch"},
 	"namespaces":      {"list", "watch"},
 	"networkpolicies": {"list", "watch"},
-	"nodes":           {"list", "watch"},
+	"nodes":           {"get", "list", "watch"},
 	"pods":            {"list", "watch"},
 	"servicecidrs":    {"list", "watch"},
 }
@@ -57,7 +57,7 @@ func (o object) podSpec(t *testing.T) *corev1.PodSpec {
 
 // renderAll renders the templates with every add-on, each after an edit.
 func renderAll(t *testing.T, edit *strings.Replacer) (objects []object) {
-	config, _, err := installconfig.Parse([]byte("{apiVersion: v1, baseDomain: cluster.test, metadata: {name: demo}, platform: {local: {}}}"))
+	config, _, err := installconfig.Parse([]byte("{apiVersion: v1, baseDomain: cluster.test, metadata: {name: demo}, platform: {aws: {region: us-east-1}}}"))
 	require.NoError(t, err)
 	config.Addons = addon.Names(func(addon.Addon) bool { return true })
 	values := Values{Config: config, Site: api.Site{MachineNetwork: []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}}}
@@ -68,7 +68,9 @@ func renderAll(t *testing.T, edit *strings.Replacer) (objects []object) {
 	}
 	templates := Templates()
 	for i, template := range templates {
-		templates[i].Data = []byte(edit.Replace(string(template.Data)))
+		// The add-on that another replaces on AWS is rendered too.
+		text := strings.Replace(string(template.Data), `.Has "storage"`, "true", 1)
+		templates[i].Data = []byte(edit.Replace(text))
 	}
 	files, err := Render(templates, values)
 	require.NoError(t, err)

@@ -71,6 +71,10 @@ func turnOnAddons(t *testing.T, s stage, proxy *moto.Proxy) {
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_ENDPOINT_URL": %q}}`, proxy.Endpoint),
 		"create", "-f", "-").OK(t)
 	s.Edit(harness.ConfigFile, "[ingress]", "[ingress, loadbalancer, storage]")
+	allowed := s.Env
+	s.Env = s.endpoint.Proxy(t, simulator("", map[string]string{"iam:PutRolePolicy": ""}), quotas(nil)).Env()
+	assert.Contains(t, s.TryApply().Output, "lacks iam:PutRolePolicy")
+	s.Env = allowed
 	create := s.Start("create", "cluster", "--timeout", "5m")
 
 	const name = "aws-cloud-controller-manager"

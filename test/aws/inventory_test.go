@@ -114,7 +114,7 @@ func readServer(ctx context.Context, client *ec2.Client, instance ec2types.Insta
 		s.groups = append(s.groups, *group.GroupId)
 	}
 
-	// moto gives a group's instances little of their template, and not its security groups.
+	// moto gives a group's instances little of their template.
 	if id, ok := tags["aws:ec2launchtemplate:id"]; ok {
 		versions, err := client.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
 			LaunchTemplateId: &id, Versions: []string{tags["aws:ec2launchtemplate:version"]},

@@ -25,7 +25,11 @@ spec: {minAvailable: 1, selector: {matchLabels: {app: shop}}}
 ---
 apiVersion: v1
 kind: Service
-metadata: {name: shop}
+metadata:
+  name: shop
+  annotations:
+    service.beta.kubernetes.io/aws-load-balancer-connection-draining-enabled: "true"
+    service.beta.kubernetes.io/aws-load-balancer-cross-zone-load-balancing-enabled: "true"
 spec:
   type: LoadBalancer
   selector: {app: shop}

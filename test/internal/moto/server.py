@@ -4,6 +4,7 @@ import sys
 from xml.etree import ElementTree
 
 from flask import request
+from moto.autoscaling.models import FakeAutoScalingGroup
 from moto.core.responses import ActionResult
 from moto.ec2.models import EC2Backend, elastic_network_interfaces
 from moto.ec2.models.instances import Instance, InstanceState
@@ -11,14 +12,17 @@ from moto.ec2.models.launch_templates import LaunchTemplate, LaunchTemplateVersi
 from moto.ec2.models.vpcs import VPC
 from moto.ec2.responses.settings import Settings
 from moto.ec2.utils import parse_user_data
+from moto.elb.models import ELBBackend, FakeHealthCheck, LoadBalancer
 from moto.route53.models import Route53Backend
 from moto.s3.models import FakeBucket, S3Backend
 from moto.server import main
 
 change_records = Route53Backend.change_resource_record_sets
+create_balancer = ELBBackend.create_load_balancer
 create_bucket = S3Backend.create_bucket
 create_version = LaunchTemplate.create_version
 delete_vpc = EC2Backend.delete_vpc
+register = ELBBackend.register_instances
 terminate = Instance.terminate
 
 
@@ -31,6 +35,22 @@ def change_and_forget_records(backend: Route53Backend, zone_id: str, changes: li
     change_records(backend, zone_id, changes)
     journal = backend.get_hosted_zone(zone_id).rr_changes
     journal[:] = [change for change in journal if last_actions.get(key(change)) != "DELETE"]
+
+
+def create_checked_balancer(backend: ELBBackend, **settings: object) -> LoadBalancer:
+    balancer = create_balancer(backend, **settings)
+    balancer.health_check = FakeHealthCheck(5, 10, 2, 30, f"TCP:{balancer.listeners[0].instance_port}")
+    return balancer
+
+
+def register_once(backend: ELBBackend, name: str, instances: list[str], from_autoscaling: bool = False) -> LoadBalancer:
+    known = backend.get_load_balancer(name).instance_ids
+    return register(backend, name, [instance for instance in instances if instance not in known], from_autoscaling)
+
+
+def groups_of_template(group: FakeAutoScalingGroup) -> list[str]:
+    interfaces = group.ec2_launch_template.get_version(group.launch_template_version).data.get("NetworkInterfaces")
+    return interfaces[0].get("Groups", []) if interfaces else []
 
 
 def create_tagged_bucket(backend: S3Backend, name: str, region: str) -> FakeBucket:
@@ -64,6 +84,9 @@ def terminate_with_interface(instance: Instance) -> InstanceState:
 
 
 Route53Backend.change_resource_record_sets = change_and_forget_records
+ELBBackend.create_load_balancer = create_checked_balancer
+ELBBackend.register_instances = register_once
+FakeAutoScalingGroup.security_groups = property(lambda group: groups_of_template(group) if group.ec2_launch_template else [])
 S3Backend.create_bucket = create_tagged_bucket
 LaunchTemplate.create_version = create_version_with_user_data
 Instance.terminate = terminate_with_interface

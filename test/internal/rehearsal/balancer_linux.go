@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -75,6 +76,12 @@ func (l *listener) monitor(ctx context.Context) {
 	var lastPassed sync.Map
 	for ; ctx.Err() == nil; time.Sleep(time.Second) {
 		config := l.config.Load()
+		// A target that is registered again has to pass a check first.
+		for target := range l.healthy.Range {
+			if !slices.Contains(config.Targets, target.(netip.AddrPort)) {
+				l.healthy.Delete(target)
+			}
+		}
 		var round sync.WaitGroup
 		for _, target := range config.Targets {
 			round.Go(func() {

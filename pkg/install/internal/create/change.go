@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
@@ -97,13 +98,21 @@ func (c *clusterRun) makePlan(ctx context.Context) error {
 	if c.plan, err = c.survey.Plan(ctx); err != nil {
 		return c.explainPlanError(err)
 	}
-	if c.plan.Add == nil && c.plan.Replace == nil && c.plan.MasterSteps == nil && !c.TakeOver {
+	if c.plan.Add == nil && c.plan.Replace == nil && c.plan.MasterSteps == nil && !c.TakeOver && !c.addsRights() {
 		return nil
 	}
 	if c.Upgrade && c.plan.Adopt != nil && c.plan.Add != nil && !c.lastChange().Unfinished {
 		return fmt.Errorf("%s is missing; run `create cluster` before the upgrade", c.plan.Add[0].Name)
 	}
 	return c.preflight(ctx)
+}
+
+// addsRights reports whether an add-on that needs rights in the cloud has been turned on.
+func (c *clusterRun) addsRights() bool {
+	before := c.pending.Before
+	return before != nil && slices.ContainsFunc(addon.Among(c.Outside.Release.Options.Addons), func(a addon.Addon) bool {
+		return len(a.Rights("")) > 0 && !slices.Contains(before.Addons, a.Listed())
+	})
 }
 
 func (c *clusterRun) prepareSurvey(ctx context.Context) (err error) {
@@ -316,6 +325,10 @@ func (c *clusterRun) repairInfrastructure(ctx context.Context) error {
 		if err := c.machines.Provision(ctx); err != nil {
 			return err
 		}
+	}
+	idle := rollout.Rollout{Env: c.Env, Cluster: c.cluster, Balancers: rollout.BalancersOf(c.Outside.Platform, &c.Outside.Config)}
+	if err := idle.RestoreTargets(ctx); err != nil {
+		return err
 	}
 	if !c.restarted {
 		return nil

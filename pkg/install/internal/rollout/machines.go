@@ -23,7 +23,7 @@ func (r Rollout) tidyNodes(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.register(ctx, slices.DeleteFunc(slices.Clone(r.Plan.Nodes), func(n live.Node) bool { return !n.Ready || r.Plan.Loses(n) })...); err != nil {
+	if err := r.RestoreTargets(ctx); err != nil {
 		return err
 	}
 	for _, name := range r.Plan.Uncordon {

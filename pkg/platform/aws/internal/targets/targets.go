@@ -4,6 +4,7 @@ package targets
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,14 +32,11 @@ type Instance struct {
 	ID string
 }
 
-// Find returns the instance's places in balancers that have another healthy target.
+// Find returns the instance's places in balancers that have another healthy target. With an error, it returns those that it could find.
 func (i Instance) Find(ctx context.Context) ([]string, error) {
-	inClassic, err := i.findInClassic(ctx)
-	if err != nil {
-		return nil, err
-	}
-	inGroups, err := i.findInGroups(ctx)
-	return append(inClassic, inGroups...), err
+	inGroups, groupsErr := i.findInGroups(ctx)
+	inClassic, classicErr := i.findInClassic(ctx)
+	return append(inGroups, inClassic...), errors.Join(groupsErr, classicErr)
 }
 
 func (i Instance) findInClassic(ctx context.Context) (places []string, err error) {
