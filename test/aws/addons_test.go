@@ -60,7 +60,7 @@ func TestAddons(t *testing.T) {
 	assert.Contains(t, listed, spared)
 	assert.Contains(t, s.Install("destroy", "cluster").OK(t), spared)
 	assert.NotContains(t, s.Install("list", "clusters", "--platform", "aws", "--region", moto.Region).OK(t), "check-")
-	_, err = ec2.NewFromConfig(s.endpoint.Config()).DeleteVolume(t.Context(), &ec2.DeleteVolumeInput{VolumeId: &kept})
+	_, err := ec2.NewFromConfig(s.endpoint.Config()).DeleteVolume(t.Context(), &ec2.DeleteVolumeInput{VolumeId: &kept})
 	require.NoError(t, err, "the retained volume is still there")
 	requireSame(t, before, s.endpoint.Census(t))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -117,12 +118,27 @@ func (m maker) network() network {
 	}))
 	for i, zone := range []string{"a", "b", "c"} {
 		public := m.subnet(n, zone, 2*i, ec2.CreateRouteInput{GatewayId: gateway})
-		address := made(m.ec2.AllocateAddress(m.ctx, &ec2.AllocateAddressInput{TagSpecifications: m.as("elastic-ip")})).AllocationId
-		nat := made(m.ec2.CreateNatGateway(m.ctx, &ec2.CreateNatGatewayInput{SubnetId: &public, AllocationId: address, TagSpecifications: m.as("natgateway")}))
+		nat := made(m.ec2.CreateNatGateway(m.ctx, &ec2.CreateNatGatewayInput{SubnetId: &public, AllocationId: m.address(), TagSpecifications: m.as("natgateway")}))
 		n.public = append(n.public, public)
 		n.private = append(n.private, m.subnet(n, zone, 2*i+1, ec2.CreateRouteInput{NatGatewayId: nat.NatGateway.NatGatewayId}))
 	}
 	return n
+}
+
+// address makes exactly one, since quotas count them. The call has no client token, so the SDK's retry after a lost reply makes a second.
+func (m maker) address() *string {
+	all := func() []ec2types.Address {
+		return made(m.ec2.DescribeAddresses(m.ctx, &ec2.DescribeAddressesInput{})).Addresses
+	}
+	before := all()
+	id := made(m.ec2.AllocateAddress(m.ctx, &ec2.AllocateAddressInput{TagSpecifications: m.as("elastic-ip")})).AllocationId
+	for _, found := range all() {
+		isOld := slices.ContainsFunc(before, func(old ec2types.Address) bool { return *old.AllocationId == *found.AllocationId })
+		if !isOld && *found.AllocationId != *id {
+			made(m.ec2.ReleaseAddress(m.ctx, &ec2.ReleaseAddressInput{AllocationId: found.AllocationId}))
+		}
+	}
+	return id
 }
 
 func (m maker) subnet(n network, zone string, number int, route ec2.CreateRouteInput) string {
