@@ -32,7 +32,7 @@ resource "aws_lb" "cluster" {
   security_groups                  = [aws_security_group.cluster[each.key].id]
   enable_cross_zone_load_balancing = true
 
-  tags = { Name = "${var.infra_id}-${each.key}" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-${each.key}" })
 }
 
 resource "aws_lb_target_group" "cluster" {
@@ -56,7 +56,7 @@ resource "aws_lb_target_group" "cluster" {
     unhealthy_threshold = var.health_check.threshold
   }
 
-  tags = { Name = "${var.infra_id}-${each.key}" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-${each.key}" })
 }
 
 resource "aws_lb_listener" "cluster" {
@@ -70,4 +70,6 @@ resource "aws_lb_listener" "cluster" {
     type             = "forward"
     target_group_arn = aws_lb_target_group.cluster[each.key].arn
   }
+
+  tags = local.owner
 }

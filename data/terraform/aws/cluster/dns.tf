@@ -7,7 +7,7 @@ resource "aws_route53_zone" "private" {
     vpc_id = local.vpc_id
   }
 
-  tags = { Name = "${var.infra_id}-private" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-private" })
 
   # Users associate the zone with further VPCs, to reach an internal cluster from them.
   lifecycle {

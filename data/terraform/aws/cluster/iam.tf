@@ -12,7 +12,7 @@ resource "aws_iam_role" "node" {
     Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = data.aws_service_principal.ec2.name } }]
   })
 
-  tags = { Name = "${var.infra_id}-${each.key}" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-${each.key}" })
 }
 
 resource "aws_iam_role_policy" "addon" {
@@ -29,5 +29,5 @@ resource "aws_iam_instance_profile" "node" {
   name = each.value.name
   role = each.value.name
 
-  tags = { Name = each.value.name }
+  tags = merge(local.owner, { Name = each.value.name })
 }

@@ -37,10 +37,10 @@ resource "aws_instance" "master" {
     encrypted   = true
     kms_key_id  = each.value.volume.kms_key_arn
 
-    tags = { Name = each.key }
+    tags = merge(local.owner, { Name = each.key })
   }
 
-  tags = { Name = each.key }
+  tags = merge(local.owner, { Name = each.key })
 
   # A machine that asked for api-int too early would be told "no such name" for 15 minutes.
   depends_on = [aws_route53_record.private]

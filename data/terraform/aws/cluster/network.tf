@@ -26,7 +26,7 @@ resource "aws_vpc" "cluster" {
   enable_dns_support   = true
   enable_dns_hostnames = true
 
-  tags = { Name = "${var.infra_id}-vpc" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-vpc" })
 }
 
 resource "aws_vpc_dhcp_options" "cluster" {
@@ -35,7 +35,7 @@ resource "aws_vpc_dhcp_options" "cluster" {
   domain_name         = var.account.region == "us-east-1" ? "ec2.internal" : "${var.account.region}.compute.internal"
   domain_name_servers = ["AmazonProvidedDNS"]
 
-  tags = { Name = "${var.infra_id}-dhcp" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-dhcp" })
 }
 
 resource "aws_vpc_dhcp_options_association" "cluster" {
@@ -52,7 +52,7 @@ resource "aws_subnet" "public" {
   availability_zone = each.key
   cidr_block        = var.new_vpc.public[each.key]
 
-  tags = { Name = "${var.infra_id}-public-${each.key}", "kubernetes.io/role/elb" = "1" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-public-${each.key}", "kubernetes.io/role/elb" = "1" })
 }
 
 resource "aws_subnet" "private" {
@@ -62,5 +62,5 @@ resource "aws_subnet" "private" {
   availability_zone = each.key
   cidr_block        = var.new_vpc.private[each.key]
 
-  tags = { Name = "${var.infra_id}-private-${each.key}", "kubernetes.io/role/internal-elb" = "1" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-private-${each.key}", "kubernetes.io/role/internal-elb" = "1" })
 }

@@ -3,7 +3,7 @@ resource "aws_internet_gateway" "cluster" {
 
   vpc_id = aws_vpc.cluster[0].id
 
-  tags = { Name = "${var.infra_id}-igw" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-igw" })
 }
 
 resource "aws_route_table" "public" {
@@ -11,7 +11,7 @@ resource "aws_route_table" "public" {
 
   vpc_id = aws_vpc.cluster[0].id
 
-  tags = { Name = "${var.infra_id}-public" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-public" })
 }
 
 resource "aws_route" "public" {
@@ -35,7 +35,7 @@ resource "aws_eip" "nat" {
 
   domain = "vpc"
 
-  tags = { Name = "${var.infra_id}-nat-${each.key}" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-nat-${each.key}" })
 }
 
 # One in each zone, so that the loss of a zone cuts off no other.
@@ -45,7 +45,7 @@ resource "aws_nat_gateway" "zone" {
   allocation_id = aws_eip.nat[each.key].id
   subnet_id     = aws_route_table_association.public[each.key].subnet_id
 
-  tags = { Name = "${var.infra_id}-nat-${each.key}" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-nat-${each.key}" })
 }
 
 resource "aws_route_table" "private" {
@@ -53,7 +53,7 @@ resource "aws_route_table" "private" {
 
   vpc_id = aws_vpc.cluster[0].id
 
-  tags = { Name = "${var.infra_id}-private-${each.key}" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-private-${each.key}" })
 }
 
 resource "aws_route" "private" {
@@ -79,5 +79,5 @@ resource "aws_vpc_endpoint" "s3" {
   service_name    = "com.amazonaws.${var.account.region}.s3"
   route_table_ids = [for table in concat(aws_route_table.public, values(aws_route_table.private)) : table.id]
 
-  tags = { Name = "${var.infra_id}-s3" }
+  tags = merge(local.owner, { Name = "${var.infra_id}-s3" })
 }

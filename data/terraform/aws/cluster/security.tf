@@ -3,10 +3,7 @@ locals {
   security_groups = setunion(["node", "master", "worker"], local.balancers)
 
   # The cloud controller refuses an instance with two groups that have the cluster's tag, so those of the roles then get another.
-  role_group_tags = !contains(keys(var.addon_policies), "loadbalancer-aws") ? var.account.tags : merge(
-    { for key, value in var.account.tags : key => value if key != "kubernetes.io/cluster/${var.infra_id}" },
-    { "openshift-install/cluster" = var.infra_id },
-  )
+  role_group_owner = contains(keys(var.addon_policies), "loadbalancer-aws") ? tomap({ "openshift-install/cluster" = var.infra_id }) : local.owner
 
   # Whom a group admits, by the group that the sender is in. The host services include the agents' health, on 9257.
   group_rules = {
@@ -44,14 +41,13 @@ locals {
 
 resource "aws_security_group" "cluster" {
   for_each = local.security_groups
-  provider = aws.untagged
 
   # The infra ID comes last because it may start with "sg-", and a name may not.
   name        = "${each.key}-${var.infra_id}"
   description = "Cluster ${var.infra_id}"
   vpc_id      = local.vpc_id
 
-  tags = merge(contains(["master", "worker"], each.key) ? local.role_group_tags : var.account.tags, { Name = "${var.infra_id}-${each.key}" })
+  tags = merge(contains(["master", "worker"], each.key) ? local.role_group_owner : local.owner, { Name = "${var.infra_id}-${each.key}" })
 }
 
 resource "aws_vpc_security_group_ingress_rule" "from_group" {
@@ -63,6 +59,8 @@ resource "aws_vpc_security_group_ingress_rule" "from_group" {
   ip_protocol                  = each.value.protocol
   from_port                    = each.value.ports[0]
   to_port                      = each.value.ports[1]
+
+  tags = local.owner
 }
 
 resource "aws_vpc_security_group_ingress_rule" "from_address" {
@@ -74,6 +72,8 @@ resource "aws_vpc_security_group_ingress_rule" "from_address" {
   ip_protocol       = "tcp"
   from_port         = each.value.port
   to_port           = each.value.port
+
+  tags = local.owner
 }
 
 # Without "fragmentation needed", large packets to a path with a smaller MTU vanish.
@@ -86,6 +86,8 @@ resource "aws_vpc_security_group_ingress_rule" "path_mtu" {
   ip_protocol       = "icmp"
   from_port         = 3
   to_port           = 4
+
+  tags = local.owner
 }
 
 resource "aws_vpc_security_group_egress_rule" "anywhere" {
@@ -94,4 +96,6 @@ resource "aws_vpc_security_group_egress_rule" "anywhere" {
   security_group_id = aws_security_group.cluster[each.key].id
   cidr_ipv4         = "0.0.0.0/0"
   ip_protocol       = "-1"
+
+  tags = local.owner
 }

@@ -64,7 +64,7 @@ resource "aws_launch_template" "worker" {
     }
   }
 
-  tags = { Name = each.key }
+  tags = merge(local.owner, { Name = each.key })
 }
 
 resource "aws_autoscaling_group" "worker" {
