@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from flask import request
 from moto.autoscaling.models import FakeAutoScalingGroup
 from moto.core.responses import ActionResult
+from moto.ec2 import utils
 from moto.ec2.models import EC2Backend, elastic_network_interfaces
 from moto.ec2.models.instances import Instance, InstanceState
 from moto.ec2.models.launch_templates import LaunchTemplate, LaunchTemplateVersion
@@ -22,6 +23,7 @@ create_balancer = ELBBackend.create_load_balancer
 create_bucket = S3Backend.create_bucket
 create_version = LaunchTemplate.create_version
 delete_vpc = EC2Backend.delete_vpc
+matches = utils.is_filter_matching
 register = ELBBackend.register_instances
 terminate = Instance.terminate
 
@@ -51,6 +53,13 @@ def register_once(backend: ELBBackend, name: str, instances: list[str], from_aut
 def groups_of_template(group: FakeAutoScalingGroup) -> list[str]:
     interfaces = group.ec2_launch_template.get_version(group.launch_template_version).data.get("NetworkInterfaces")
     return interfaces[0].get("Groups", []) if interfaces else []
+
+
+def matches_any(resource: object, name: str, values: object) -> bool:
+    # moto wants all of a filter's tag keys, and EC2 any one.
+    if name == "tag-key" and isinstance(values, list):
+        return any(matches(resource, name, [value]) for value in values)
+    return matches(resource, name, values)
 
 
 def create_tagged_bucket(backend: S3Backend, name: str, region: str) -> FakeBucket:
@@ -87,6 +96,7 @@ Route53Backend.change_resource_record_sets = change_and_forget_records
 ELBBackend.create_load_balancer = create_checked_balancer
 ELBBackend.register_instances = register_once
 FakeAutoScalingGroup.security_groups = property(lambda group: groups_of_template(group) if group.ec2_launch_template else [])
+utils.is_filter_matching = matches_any
 S3Backend.create_bucket = create_tagged_bucket
 LaunchTemplate.create_version = create_version_with_user_data
 Instance.terminate = terminate_with_interface
