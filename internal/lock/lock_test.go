@@ -70,25 +70,30 @@ func TestBuiltProgramsAgreeWithTheirModules(t *testing.T) {
 		return "go" + string(regexp.MustCompile(`(?m)^go (\S+)`).FindSubmatch(goMod)[1])
 	}
 	upstream := map[string]string{
-		"local-path-provisioner": "github.com/rancher/local-path-provisioner",
-		"cni":                    "github.com/containernetworking/plugins",
-		"coredns":                "github.com/coredns/coredns",
-		"metrics-server":         "sigs.k8s.io/metrics-server",
-		"containerd":             "github.com/containerd/containerd/v2",
-		"crictl":                 "sigs.k8s.io/cri-tools",
-		"kubernetes":             "k8s.io/kubernetes",
-		"etcd":                   "go.etcd.io/etcd/server/v3",
+		"local-path-provisioner":    "github.com/rancher/local-path-provisioner",
+		"cni":                       "github.com/containernetworking/plugins",
+		"coredns":                   "github.com/coredns/coredns",
+		"metrics-server":            "sigs.k8s.io/metrics-server",
+		"containerd":                "github.com/containerd/containerd/v2",
+		"cloud-provider-aws":        "k8s.io/cloud-provider-aws",
+		"aws-ebs-csi-driver":        "github.com/kubernetes-sigs/aws-ebs-csi-driver",
+		"csi-provisioner":           "github.com/kubernetes-csi/external-provisioner/v6",
+		"csi-resizer":               "github.com/kubernetes-csi/external-resizer/v2",
+		"csi-node-driver-registrar": "github.com/kubernetes-csi/node-driver-registrar",
+		"crictl":                    "sigs.k8s.io/cri-tools",
+		"kubernetes":                "k8s.io/kubernetes",
+		"etcd":                      "go.etcd.io/etcd/server/v3",
 	}
 	for _, pin := range Embedded().Components {
 		if pin.Go == nil {
 			continue
 		}
 		t.Run(pin.Name, func(t *testing.T) {
-			assert.Equal(t, pin.Name, path.Base(pin.Go.Package), "go build names a program after its package")
+			assert.Contains(t, []string{pin.Name, "cmd"}, path.Base(pin.Go.Package), "go build names a program after its package")
 			goMod, err := data.Modules.ReadFile(path.Join("modules", pin.Go.Module, "go.mod.txt"))
 			require.NoError(t, err)
 			assert.LessOrEqual(t, version.Compare(goVersion(goMod), goVersion(own)), 0, "needs a newer Go than the installer")
-			if module, ok := upstream[cmp.Or(pin.Group, pin.Go.Module)]; ok {
+			if module := cmp.Or(upstream[pin.Name], upstream[cmp.Or(pin.Group, pin.Go.Module)]); module != "" {
 				assert.Regexp(t, regexp.QuoteMeta(module+" v"+pin.Version)+`\s`, string(goMod))
 			}
 		})

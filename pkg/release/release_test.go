@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/installer/installer/internal/addon"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/release"
 	"github.com/installer/installer/test/releasetest"
@@ -39,7 +40,7 @@ func zipped(t *testing.T, dir string) string {
 
 func open(t *testing.T, override string) *release.Release {
 	t.Helper()
-	r, err := release.Open(t.Context(), release.Options{Override: override, CacheDir: t.TempDir(), Addons: []string{api.IngressAddon, api.MetricsAddon, "storage"}})
+	r, err := release.Open(t.Context(), release.Options{Override: override, CacheDir: t.TempDir(), Addons: addon.Names(func(addon.Addon) bool { return true })})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, r.Close()) })
 	return r
