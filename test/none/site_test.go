@@ -195,7 +195,7 @@ func (s *site) uefi() []string {
 	variables := filepath.Join(s.t.TempDir(), "variables.fd")
 	harness.Shell(`cp /usr/share/OVMF/OVMF_VARS_4M.fd "$1"`, variables).OK(s.t)
 	return []string{
-		"-machine", "q35", "-global", "virtio-net-pci.romfile=", "-device", "virtio-rng-pci",
+		"-machine", "q35", "-global", "virtio-net-pci.romfile=", "-set", "device.hd.addr=4", "-device", "virtio-rng-pci",
 		"-drive", "if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE_4M.fd", "-drive", "if=pflash,format=raw,file=" + variables,
 	}
 }
