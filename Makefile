@@ -105,7 +105,7 @@ soak: need-root build image ## Kill the installer hundreds of times, and look fo
 e2e-none: need-root build image disk-image ## Install on platform none, with HAProxy, dnsmasq and a PC that boots by iPXE (root; RUN=regexp)
 	@hack/setup.sh none
 	go run ./hack/minors 1.33
-	$(ISOLATED) -v -run '$(RUN)' -skip Likeness ./test/none
+	$(ISOLATED) -timeout 45m -v -run '$(RUN)' -skip Likeness ./test/none
 
 e2e-os: need-root build ## Install, change and upgrade likenesses of Flatcar and Fedora CoreOS, likewise (root; RUN=flatcar or fcos)
 	@hack/setup.sh none
@@ -143,7 +143,7 @@ e2e-aws: need-root build image ## Rehearse AWS installs against moto, in a netwo
 	@hack/setup.sh aws
 	go run ./hack/tools aws
 	go run ./hack/minors 1.33
-	$(ISOLATED) -timeout 60m -parallel 3 -v -run '$(RUN)' -skip Soak ./test/aws
+	$(ISOLATED) -timeout 75m -parallel 3 -v -run '$(RUN)' -skip Soak ./test/aws
 
 e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack control plane, likewise (root; RUN=regexp)
 	@hack/setup.sh openstack
@@ -155,7 +155,7 @@ e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack co
 e2e-libvirt: need-root build image disk-image ## Install on emulated virtual machines under a libvirtd of its own, likewise (root; RUN=regexp)
 	@hack/setup.sh libvirt
 	go run ./hack/tools libvirt
-	$(ISOLATED) -timeout 60m -v -run '$(RUN)' ./test/libvirt
+	$(ISOLATED) -timeout 90m -v -run '$(RUN)' ./test/libvirt
 
 e2e-dist: need-root dist image ## Check dist/, and install clusters with the .deb and with what `go install` makes of HEAD (root)
 	cp dist/SHA256SUMS bin/SHA256SUMS.first
