@@ -125,7 +125,8 @@ func (m maker) network() network {
 	return n
 }
 
-// address makes exactly one, since quotas count them. The call has no client token, so the SDK's retry after a lost reply makes a second.
+// address makes exactly one, since quotas count them. On busy cores the SDK now and then closes a connection
+// while it reads the reply, and tries again. This call has no client token, so that makes a second.
 func (m maker) address() *string {
 	all := func() []ec2types.Address {
 		return made(m.ec2.DescribeAddresses(m.ctx, &ec2.DescribeAddressesInput{})).Addresses
