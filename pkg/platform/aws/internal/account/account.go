@@ -49,7 +49,7 @@ type Account struct {
 
 	AutoScaling *autoscaling.Client
 	ClassicELB  *elb.Client
-	EC2         *ec2.Client
+	EC2         EC2
 	ELB         *elbv2.Client
 	IAM         *iam.Client
 	KMS         *kms.Client
@@ -96,7 +96,7 @@ func Open(ctx context.Context, region string, endpoints Endpoints) (*Account, er
 		Credentials: cfg.Credentials,
 		AutoScaling: autoscaling.NewFromConfig(cfg),
 		ClassicELB:  elb.NewFromConfig(cfg),
-		EC2:         ec2.NewFromConfig(cfg),
+		EC2:         EC2{ec2.NewFromConfig(cfg).Options()},
 		ELB:         elbv2.NewFromConfig(cfg),
 		IAM:         iam.NewFromConfig(cfg),
 		KMS:         kms.NewFromConfig(cfg),
