@@ -25,7 +25,7 @@ PARTS := ^Test(Applier|NodeAPI|NodesKeepTheAPI|LocalMachines|StatusTellsTheTruth
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-os e2e-shape e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-openstack e2e-libvirt e2e-dist conformance bench bench-clouds lint vuln clean need-go need-root
+.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-os e2e-shape e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-gcp e2e-digitalocean e2e-openstack e2e-libvirt e2e-dist conformance bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -145,6 +145,17 @@ e2e-aws: need-root build image ## Rehearse AWS installs against moto, in a netwo
 	go run ./hack/minors 1.33
 	$(ISOLATED) -timeout 75m -parallel 3 -v -run '$(RUN)' -skip Soak ./test/aws
 
+e2e-gcp: ADDONS := ingress
+e2e-gcp: need-root build image ## Rehearse installs against a stand-in for Google Cloud, likewise (root; RUN=regexp)
+	@hack/setup.sh gcp
+	go run ./hack/tools gcp
+	$(ISOLATED) -timeout 60m -parallel 5 -v -run '$(RUN)' ./test/gcp
+
+e2e-digitalocean: ADDONS := ingress
+e2e-digitalocean: need-root build image ## Likewise for DigitalOcean (root; RUN=regexp, DIGITALOCEAN_OPENAPI=file)
+	@hack/setup.sh e2e
+	$(ISOLATED) -parallel 8 -v -run '$(RUN)' ./test/digitalocean
+
 e2e-openstack: need-root build image ## Rehearse installs on a real OpenStack control plane, likewise (root; RUN=regexp)
 	@hack/setup.sh openstack
 	go run ./hack/tools openstack
@@ -184,14 +195,15 @@ bench: need-root build image disk-image ## Measure the stages and whole installs
 	go test -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchmem ./pkg/...
 	$(ISOLATED) -timeout 3h -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchtime 5x ./test/bench ./test/none
 
-bench-clouds: need-root build ## Measure create and destroy against moto and the OpenStack control plane (root)
+bench-clouds: need-root build ## Measure create and destroy against the stand-ins for the clouds (root)
 	@hack/setup.sh aws
 	@hack/setup.sh openstack
-	go run ./hack/tools aws openstack
+	@hack/setup.sh gcp
+	go run ./hack/tools aws gcp openstack
 	go run ./test/internal/openstackrig/build
 	$(ISOLATED) -run '^$$' -bench Provision -benchtime 1x ./test/aws
 	$(ISOLATED) -run '^$$' -bench 'FirstResource|Destroy' -benchtime 3x ./test/aws
-	$(ISOLATED) -run '^$$' -bench Destroy -benchtime 1x ./test/openstack
+	$(ISOLATED) -run '^$$' -p 1 -bench Destroy -benchtime 1x ./test/digitalocean ./test/gcp ./test/openstack
 
 # golangci-lint finds cached findings by content but stores their full paths, so checkouts cannot share a cache.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache$(CURDIR)

@@ -59,6 +59,18 @@ aws)
 		exit 1
 	}
 	;;
+gcp)
+	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2 curl
+	# The stand-in checks calls against Google's discovery documents, which this module carries.
+	if [ ! -f bin/tools/google/sts-api.json ]; then
+		module=google.golang.org/api@v0.317.0
+		(cd / && go mod download $module)
+		mkdir -p bin/tools/google
+		for api in cloudresourcemanager compute dns iam serviceusage storage sts; do
+			install -m 0644 "$(go env GOMODCACHE)/$module/$api/v1/$api-api.json" bin/tools/google
+		done
+	fi
+	;;
 openstack)
 	debian runc iptables mmdebstrap modprobe:kmod ip:iproute2 curl
 	;;

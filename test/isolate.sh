@@ -37,6 +37,9 @@ mount -t tmpfs tmpfs /run
 
 unset http_proxy https_proxy HTTP_PROXY HTTPS_PROXY
 export AWS_ACCESS_KEY_ID=dummy AWS_SECRET_ACCESS_KEY=dummy AWS_EC2_METADATA_DISABLED=true CHECKPOINT_DISABLE=1
+# With a file named, Google's libraries never look for a metadata server.
+export GOOGLE_APPLICATION_CREDENTIALS=/dev/null GCE_METADATA_HOST=127.0.0.1:1
+export DIGITALOCEAN_TOKEN=dummy DIGITALOCEAN_API_URL=http://127.0.0.1:1
 export OPENSHIFT_INSTALL_TEST_ISOLATED=1
 
 # No exec: as the first process, this shell reaps the machines that end.

@@ -95,9 +95,9 @@ func destroyCommand(options *install.Options) *cobra.Command {
 		placeFlags(cmd, &o.Place, ", with --infra-id")
 		// An unset variable in a script must not mean the directory's own cluster.
 		cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-			named := slices.ContainsFunc([]string{"infra-id", "platform", "region", "cloud", "uri"}, cmd.Flags().Changed)
+			named := slices.ContainsFunc([]string{"infra-id", "platform", "region", "cloud", "uri", "project"}, cmd.Flags().Changed)
 			if named && (o.InfraID == "" || o.Platform == "") {
-				return errors.New("--infra-id and --platform go together, and neither may be empty; --uri, --region and --cloud need both")
+				return errors.New("--infra-id and --platform go together, and neither may be empty; --uri, --region, --cloud and --project need both")
 			}
 			return nil
 		}
@@ -126,6 +126,7 @@ func placeFlags(cmd *cobra.Command, place *install.Place, condition string) {
 	cmd.Flags().StringVar(&place.Platform, "platform", "", "the platform to look on"+condition)
 	cmd.Flags().StringVar(&place.Region, "region", "", "the region to look in"+condition)
 	cmd.Flags().StringVar(&place.Cloud, "cloud", "", "the entry of clouds.yaml to look in"+condition)
+	cmd.Flags().StringVar(&place.Project, "project", "", "the project of Google Cloud to look in"+condition)
 	cmd.Flags().StringVar(&place.URI, "uri", "", "the libvirt daemon to look at"+condition+" (default qemu:///system)")
 }
 

@@ -18,6 +18,8 @@ import (
 	"github.com/installer/installer/pkg/install"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/aws"
+	"github.com/installer/installer/pkg/platform/digitalocean"
+	"github.com/installer/installer/pkg/platform/gcp"
 	"github.com/installer/installer/pkg/platform/libvirt"
 	"github.com/installer/installer/pkg/platform/local"
 	"github.com/installer/installer/pkg/platform/none"
@@ -89,6 +91,8 @@ func newOptions(log *install.Log) *install.Options {
 		none.Platform{},
 		openstack.New(log),
 		libvirt.New(log),
+		gcp.New(log),
+		digitalocean.New(log),
 	}
 	return options
 }

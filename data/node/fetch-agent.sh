@@ -5,7 +5,9 @@ set -eu
 mkdir -p /opt/cluster/release/unpacked
 cd /opt/cluster/release
 read -r digest _ </etc/cluster/cluster-agent.sha256
-fetch() { curl --config /etc/cluster/fetch-agent.curl --output cluster-agent "$@"; }
+# A machine that reaches only itself at the server's name is given a file with another address.
+server=$(cat "${1:-/dev/null}" || true)
+fetch() { curl --config /etc/cluster/fetch-agent.curl --connect-to "::$server:" --output cluster-agent "$@"; }
 
 # A release that came unpacked has a manifest, which saves reading the program.
 # shellcheck disable=SC3013 # dash, bash and BusyBox all have -ef

@@ -352,6 +352,18 @@ tools:
       path: plugins/registry.terraform.io/hashicorp/aws/6.46.0/linux_amd64/terraform-provider-aws_v6.46.0
       sha256: 4792910c48904c958e64ae651774ccfdce4000096482a30a91ca532a60f268fe
 
+  - name: terraform-provider-google
+    version: 7.33.0
+    kind: tool
+    for: host
+    provider: hashicorp/google
+    platform: gcp
+    conda:
+      package: terraform-provider-google
+      build: h520bb56_0
+      path: plugins/registry.terraform.io/hashicorp/google/7.33.0/linux_amd64/terraform-provider-google_v7.33.0
+      sha256: 9ac2f1e22e4d5cf112cd2179dd7d2fe92ac073593f966a061aa19262a16ca58a
+
   - name: terraform-provider-openstack
     version: 3.4.0
     kind: tool

@@ -30,10 +30,9 @@ var platformOnly = map[string]string{
 	"github.com/aws":                     "aws",
 	"github.com/gophercloud":             "openstack",
 	"github.com/digitalocean/go-libvirt": "libvirt",
+	"golang.org/x/oauth2/google":         "gcp",
+	"github.com/digitalocean/godo":       "digitalocean",
 	"libvirt.org":                        "libvirt",
-	module + "data/terraform/aws":        "aws",
-	module + "data/terraform/openstack":  "openstack",
-	module + "data/terraform/libvirt":    "libvirt",
 	module + "data/none":                 "none",
 }
 
@@ -41,9 +40,11 @@ func within(path, folder string) bool { return path == folder || strings.HasPref
 
 // platformOf returns the name of the platform that an import path belongs to, or "".
 func platformOf(path string) string {
-	rest, inside := strings.CutPrefix(path, module+"pkg/platform/")
-	if name, _, _ := strings.Cut(rest, "/"); inside && name != "internal" {
-		return name
+	for _, parent := range []string{"pkg/platform/", "data/terraform/"} {
+		rest, inside := strings.CutPrefix(path, module+parent)
+		if name, _, _ := strings.Cut(rest, "/"); inside && name != "internal" {
+			return name
+		}
 	}
 	for folder, name := range platformOnly {
 		if within(path, folder) {

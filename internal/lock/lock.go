@@ -34,6 +34,14 @@ func (f File) Tool(name string) (Pin, bool) {
 	return f.Tools[i], true
 }
 
+// Provider finds a platform's Terraform provider.
+func (f File) Provider(platform string) (Pin, bool) {
+	if i := slices.IndexFunc(f.Tools, func(p Pin) bool { return p.Platform == platform }); i >= 0 {
+		return f.Tools[i], true
+	}
+	return f.Tool("terraform-provider-" + platform)
+}
+
 // ToolsAddon is asked for, like an add-on, by one who packs the tools. No install-config can name it.
 const ToolsAddon = "opentofu"
 
@@ -67,6 +75,8 @@ type Pin struct {
 	Downloads map[string]Download `json:"downloads,omitempty"`
 	// Provider is a Terraform provider's "namespace/type" in OpenTofu's registry, which takes the place of Downloads.
 	Provider string `json:"provider,omitempty"`
+	// Platform is the one that uses a provider of another name.
+	Platform string `json:"platform,omitempty"`
 	// Optional is set by a caller that can do without the component.
 	Optional bool `json:"-"`
 }

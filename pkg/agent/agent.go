@@ -56,7 +56,11 @@ func (m machine) internalURL(port int) string {
 // configClient reaches the masters' config server with the pool's token.
 func (m machine) configClient() (configserver.Client, error) {
 	root, err := pki.Root.ClientConfig(api.PKIDir, "")
-	return configserver.NewClient(m.internalURL(api.ConfigPort), m.config.Token, root), err
+	client := configserver.NewClient(m.internalURL(api.ConfigPort), m.config.Token, root)
+	if dial := m.aroundBalancer(); dial != nil {
+		client.DialWith(dial)
+	}
+	return client, err
 }
 
 // configServer sets up this machine's config server, and opens its port.

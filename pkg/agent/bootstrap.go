@@ -17,6 +17,7 @@ import (
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/handover"
 	"github.com/installer/installer/pkg/agent/internal/host"
+	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/members"
 	"github.com/installer/installer/pkg/agent/internal/probe"
@@ -83,6 +84,7 @@ func Bootstrap(ctx context.Context, log logrus.FieldLogger) error {
 	defer stop()
 	group, serving := errgroup.WithContext(serving)
 	group.Go(func() error { return server.Serve(serving, listener) })
+	group.Go(func() error { return m.acceptBalanced(serving) })
 	group.Go(func() error {
 		if err := m.fetchRelease(serving); err != nil {
 			return err
@@ -134,7 +136,7 @@ func (m machine) fetchRelease(ctx context.Context) error {
 }
 
 func (m machine) handover(work api.BootstrapConfig) (*handover.Handover, error) {
-	client, err := connectAsAgent(m.internalURL(api.APIPort))
+	client, err := kube.ConnectWith(m.aroundBalancer(), m.internalURL(api.APIPort), agentTLS())
 	if err != nil {
 		return nil, err
 	}

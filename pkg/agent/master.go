@@ -121,7 +121,9 @@ func (m machine) serveAsMaster(ctx context.Context, saved members.List, masters 
 	return group.Wait()
 }
 
-func connectAsAgent(server string) (kube.Client, error) {
+func connectAsAgent(server string) (kube.Client, error) { return kube.Connect(server, agentTLS()) }
+
+func agentTLS() rest.TLSClientConfig {
 	pair := agentClient.path(api.PKIDir)
-	return kube.Connect(server, rest.TLSClientConfig{CAFile: pki.APIServing.CertFile(api.PKIDir), CertFile: pair, KeyFile: pair})
+	return rest.TLSClientConfig{CAFile: pki.APIServing.CertFile(api.PKIDir), CertFile: pair, KeyFile: pair}
 }

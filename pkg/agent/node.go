@@ -87,6 +87,7 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return m.acceptBalanced(ctx) })
 	checks := http.NewServeMux()
 	checks.Handle("GET "+vip.Path, n.announcer)
 	group.Go(func() error { return health.Serve(ctx, checks) })

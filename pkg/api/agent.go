@@ -49,6 +49,8 @@ type AgentConfig struct {
 	ServiceAddresses AddressRange `json:"serviceAddresses,omitzero"`
 	// Reserve has the agent keep memory and CPU back from pods.
 	Reserve bool `json:"reserve,omitempty"`
+	// Passthrough is the site's.
+	Passthrough bool `json:"passthrough,omitempty"`
 }
 
 // Mirror says where else the images of a registry or repository can be had.
@@ -81,6 +83,15 @@ const BalancedAPI = "https://127.0.0.1:22626"
 
 // InternalName is the name by which machines reach the API and the config server.
 func (c AgentConfig) InternalName() string { return "api-int." + c.Domain }
+
+// BalancedName has, behind passthrough balancers, the addresses of those whose backend this machine is.
+func (c AgentConfig) BalancedName() string {
+	role := c.Pool
+	if role != BootstrapPool && role != MasterPool {
+		role = "worker"
+	}
+	return role + ".balancers." + c.Domain
+}
 
 // APINames are all the DNS names of the API, and any addresses that the user added.
 func (c AgentConfig) APINames() []string {

@@ -52,6 +52,8 @@ type Site struct {
 	FixedDisks bool `json:"fixedDisks,omitempty"`
 	// FixedKernel means that it cannot set kernel arguments, unless the user gives another OS image.
 	FixedKernel bool `json:"fixedKernel,omitempty"`
+	// Passthrough means that a balancer hands its backends packets that keep its own address. See AgentConfig.BalancedName.
+	Passthrough bool `json:"passthrough,omitempty"`
 	// Instance is set where the operating system learns from a cloud what its machine is.
 	Instance Instance `json:"instance,omitzero"`
 	// Choices are the platform's own, such as default zones, in a type of its own.
@@ -60,6 +62,7 @@ type Site struct {
 
 // Instance describes a Node in terms of Afterburn's attributes, written without their
 // prefix, as in "aws:///${AWS_AVAILABILITY_ZONE}/${AWS_INSTANCE_ID}". Any field may be empty.
+// "${NAME[n]}" is part n, from 0, of a value that is split at its dots and slashes.
 type Instance struct {
 	ProviderID string `json:"providerID,omitempty"`
 	Region     string `json:"region,omitempty"`

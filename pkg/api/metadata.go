@@ -7,10 +7,12 @@ type Metadata struct {
 	InfraID     string `json:"infraID"`
 
 	// At most one platform key is set. Platform none has no key.
-	Local     *LocalMetadata     `json:"local,omitempty"`
-	AWS       *AWSMetadata       `json:"aws,omitempty"`
-	OpenStack *OpenStackMetadata `json:"openstack,omitempty"`
-	Libvirt   *LibvirtMetadata   `json:"libvirt,omitempty"`
+	Local        *LocalMetadata        `json:"local,omitempty"`
+	AWS          *AWSMetadata          `json:"aws,omitempty"`
+	OpenStack    *OpenStackMetadata    `json:"openstack,omitempty"`
+	Libvirt      *LibvirtMetadata      `json:"libvirt,omitempty"`
+	GCP          *GCPMetadata          `json:"gcp,omitempty"`
+	DigitalOcean *DigitalOceanMetadata `json:"digitalocean,omitempty"`
 }
 
 // AWSMetadata finds a cluster on AWS.
@@ -40,6 +42,20 @@ type OpenStackMetadata struct {
 type LibvirtMetadata struct {
 	// URI is qemu:///system if it is empty.
 	URI string `json:"uri"`
+}
+
+// GCPMetadata finds a cluster on Google Cloud. Only ProjectID is required.
+type GCPMetadata struct {
+	ProjectID        string `json:"projectID"`
+	Region           string `json:"region,omitempty"`
+	NetworkProjectID string `json:"networkProjectID,omitempty"`
+	ClusterDomain    string `json:"clusterDomain,omitempty"`
+}
+
+// DigitalOceanMetadata finds a cluster on DigitalOcean. The infra ID alone does too, with a look into every domain.
+type DigitalOceanMetadata struct {
+	Region        string `json:"region,omitempty"`
+	ClusterDomain string `json:"clusterDomain,omitempty"`
 }
 
 // LocalMetadata is empty: the infra ID alone finds a local cluster.

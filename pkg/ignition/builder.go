@@ -29,6 +29,8 @@ const (
 // view is what the templates in data/node and data/systemd see.
 type view struct {
 	Bootstrap, Afterburn, OIDC, SELinux, Reserve bool
+	// BehindBalancer is set on a master that reaches only itself at api-int.
+	BehindBalancer bool
 
 	Pool         string
 	Release      api.Release

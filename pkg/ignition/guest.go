@@ -21,6 +21,8 @@ type Guest struct {
 	ReleaseDisk bool
 	// Attributes is the content of api.AttributesFile, if there is one.
 	Attributes string
+	// Delivery is set on a bootstrap machine that gets its files and the release over SSH.
+	Delivery *Login
 }
 
 // Render returns the guest's config.
@@ -41,6 +43,9 @@ func (g Guest) Render() ([]byte, error) {
 			Name:    "cluster-agent-fetch.service",
 			Dropins: []types.Dropin{{Name: "50-release-disk.conf", Contents: new(string(b.render("systemd/release-disk.conf")))}},
 		})
+	}
+	if g.Delivery != nil {
+		awaitDelivery(b, *g.Delivery)
 	}
 	return b.encode()
 }

@@ -80,8 +80,10 @@ func machine(c Cluster, pool Pool, releaseURL string) *builder {
 		Mirrors:          mirrors(c.Config),
 		ServiceAddresses: c.Config.ServiceAddresses(c.Site),
 		Reserve:          b.view.Reserve,
+		Passthrough:      c.Site.Passthrough,
 	}
 	if pool.Name == api.MasterPool {
+		b.view.BehindBalancer = c.Site.Passthrough
 		// Workers have no use for them, and would restart their agents whenever they changed.
 		settings.ExtraSANs, settings.MasterTaint = c.Config.Kubernetes.APIServer.ExtraSANs, c.Config.Kubernetes.MasterTaint()
 		// Some clients, such as Kubernetes' own test suite, drop the kubeconfig's tls-server-name.

@@ -107,7 +107,7 @@ func TestDestroyThatChangesNothing(t *testing.T) {
 		{name: "another cluster by ID", change: func(*rig) {}, options: DestroyOptions{InfraID: "other-x", Place: Place{Platform: "local"}}},
 		{name: "another cluster's metadata", change: metadata(`{"infraID": "other-x", "local": {}}`)},
 		{name: "a failed listing", change: func(r *rig) { r.platform.failAt = "list" }, err: "list failed"},
-		{name: "a platform that we lack", change: metadata(`{"infraID": "x", "gcp": {}, "customFeatureSet": {}}`), err: "does not have platform gcp"},
+		{name: "a platform that we lack", change: metadata(`{"infraID": "x", "azure": {}, "customFeatureSet": {}}`), err: "does not have platform azure"},
 		{name: "two platforms", change: metadata(`{"infraID": "x", "aws": {}, "local": {}}`), err: "not aws and local"},
 		{name: "no platform", change: metadata(`{"infraID": "x", "local": null}`), err: "yourself"},
 		{name: "no infra ID", change: metadata(`{"local": {}}`), err: "infraID"},

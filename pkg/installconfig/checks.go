@@ -99,6 +99,13 @@ func checkUnique(r *report, path string, items []string) {
 	}
 }
 
+// checkMatch checks the form of an optional value.
+func checkMatch(r *report, path, value string, form *regexp.Regexp, what string) {
+	if value != "" && !form.MatchString(value) {
+		r.errorf(path, "%s is not %s", show(value), what)
+	}
+}
+
 // checkPrefix checks that an optional identifier is of the expected kind.
 func checkPrefix(r *report, path, id, prefix string) {
 	if id != "" && !strings.HasPrefix(id, prefix) {

@@ -35,7 +35,7 @@ type Config struct {
 	Networking Networking `json:"networking"`
 
 	// Whether the API and applications can be reached from the internet. The
-	// default is External; only aws has Internal.
+	// default is External; only aws and gcp have Internal.
 	Publish string `json:"publish" enum:"External,Internal"`
 
 	// Registry credentials for every kubelet: JSON with `auths`, as in a Docker

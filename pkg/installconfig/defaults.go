@@ -51,15 +51,12 @@ func Format1Defaults() Defaults {
 
 // firstDefaults holds the default that each field had when it was added. No value in it may change.
 func firstDefaults() Defaults {
-	machines := netip.MustParsePrefix("10.0.0.0/16")
+	platforms := map[string]PlatformDefaults{}
+	for name, traits := range allTraits {
+		platforms[name] = PlatformDefaults{Replicas: traits.replicas, MachineNetwork: traits.machineNetwork, Addons: defaultAddons(name)}
+	}
 	return Defaults{
-		Platforms: map[string]PlatformDefaults{
-			"local":     {Replicas: 1, Addons: defaultAddons("local")},
-			"libvirt":   {Replicas: 1, MachineNetwork: netip.MustParsePrefix("192.168.126.0/24"), Addons: defaultAddons("libvirt")},
-			"none":      {Replicas: 3, MachineNetwork: machines, Addons: defaultAddons("none")},
-			"aws":       {Replicas: 3, MachineNetwork: machines, Addons: defaultAddons("aws")},
-			"openstack": {Replicas: 3, MachineNetwork: machines, Addons: defaultAddons("openstack")},
-		},
+		Platforms:         platforms,
 		ComputeName:       "worker",
 		MaxUnavailable:    1,
 		Publish:           "External",

@@ -19,37 +19,11 @@ func Unchangeable(before, after *Config) []string {
 
 // fixedFields returns a config that holds only what is fixed once the cluster exists.
 func (c *Config) fixedFields() *Config {
-	return &Config{
-		Metadata:   c.Metadata,
-		BaseDomain: c.BaseDomain,
-		Platform:   c.Platform.withoutMachineSettings(),
-		Networking: c.Networking,
-		Publish:    c.Publish,
+	fixed := &Config{Metadata: c.Metadata, BaseDomain: c.BaseDomain, Networking: c.Networking, Publish: c.Publish}
+	if _, settings := c.Platform.chosen(); settings != nil {
+		fixed.Platform = settings.fixed()
 	}
-}
-
-// withoutMachineSettings returns a copy without defaultMachinePlatform, which acts through the machines' manifests, and the host's ports.
-func (p Platform) withoutMachineSettings() Platform {
-	if p.Local != nil {
-		p.Local = &Local{Host: &LocalHost{Mounts: p.Local.Shared().Mounts}}
-	}
-	if p.AWS != nil {
-		p.AWS = new(*p.AWS)
-		p.AWS.DefaultMachinePlatform = nil
-	}
-	if p.OpenStack != nil {
-		p.OpenStack = new(*p.OpenStack)
-		p.OpenStack.DefaultMachinePlatform, p.OpenStack.ClusterOSImage = nil, ""
-	}
-	if p.Libvirt != nil {
-		p.Libvirt = new(*p.Libvirt)
-		p.Libvirt.DefaultMachinePlatform = nil
-	}
-	if p.None != nil {
-		p.None = new(*p.None)
-		p.None.Hosts = nil
-	}
-	return p
+	return fixed
 }
 
 // Unfollowed is Diff without the edits that a running cluster can follow: compute

@@ -8,10 +8,12 @@ import (
 	"github.com/installer/installer/pkg/installconfig/internal/yamltree"
 )
 
+type extraKeysByType = map[reflect.Type][]schema.Extra
+
 // extraKeys lists the keys that files written for Red Hat's installer hold
 // besides our fields. A key is harmless only if the cluster is what the user
 // asked for without it.
-var extraKeys = map[reflect.Type][]schema.Extra{
+var extraKeys = extraKeysByType{
 	reflect.TypeFor[Config](): {
 		{Name: "imageContentSources", Current: "imageDigestSources"},
 		{Name: "arbiter", Refusal: "every member of etcd is a master; give controlPlane three replicas"},
@@ -54,13 +56,6 @@ var extraKeys = map[reflect.Type][]schema.Extra{
 	reflect.TypeFor[ClusterNetwork](): {
 		{Name: "hostSubnetLength", Current: "hostPrefix", Convert: hostPrefixOf, Notice: "the two add up to 32"},
 	},
-	reflect.TypeFor[AWS]():                 awsExtraKeys,
-	reflect.TypeFor[AWSPool]():             awsPoolExtraKeys,
-	reflect.TypeFor[AWSRootVolume]():       awsRootVolumeExtraKeys,
-	reflect.TypeFor[OpenStackPool]():       openStackPoolExtraKeys,
-	reflect.TypeFor[OpenStack]():           openStackExtraKeys,
-	reflect.TypeFor[OpenStackRootVolume](): openStackRootVolumeExtraKeys,
-	reflect.TypeFor[LibvirtPool]():         libvirtPoolExtraKeys,
 }
 
 // hostPrefixOf passes on what it cannot convert, to be refused as a hostPrefix.

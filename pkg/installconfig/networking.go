@@ -65,6 +65,14 @@ func (n Networking) BuiltIn() bool {
 	return n.NetworkType == builtInNetwork
 }
 
+// Machines returns the ranges of MachineNetwork.
+func (n Networking) Machines() (ranges []netip.Prefix) {
+	for _, network := range n.MachineNetwork {
+		ranges = append(ranges, network.CIDR)
+	}
+	return ranges
+}
+
 func (n *Networking) applyDefaults(r *report, defaults Defaults, machineNetwork netip.Prefix) {
 	n.NetworkType = cmp.Or(n.NetworkType, defaults.NetworkType)
 	n.DNSDomain = cmp.Or(n.DNSDomain, defaults.DNSDomain)

@@ -2,6 +2,7 @@ package installconfig
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"strings"
 	"sync"
@@ -15,7 +16,11 @@ import (
 var configSchema = sync.OnceValue(newSchema)
 
 func newSchema() *schema.Field {
-	root := schema.Of(reflect.TypeFor[Config](), extraKeys)
+	extras := maps.Clone(extraKeys)
+	for _, traits := range allTraits {
+		maps.Copy(extras, traits.extraKeys)
+	}
+	root := schema.Of(reflect.TypeFor[Config](), extras)
 	addons := root.Field("addons")
 	addons.Enum = addon.Names(func(a addon.Addon) bool { return a.Replaces == "" })
 	addons.Elem.Enum = addons.Enum

@@ -2,7 +2,9 @@ package installconfig
 
 import (
 	"cmp"
+	"errors"
 	"iter"
+	"net/netip"
 	"reflect"
 	"strings"
 
@@ -25,6 +27,12 @@ type Platform struct {
 
 	// Virtual machines under libvirt.
 	Libvirt *Libvirt `json:"libvirt,omitempty"`
+
+	// Google Cloud.
+	GCP *GCP `json:"gcp,omitempty"`
+
+	// DigitalOcean.
+	DigitalOcean *DigitalOcean `json:"digitalocean,omitempty"`
 }
 
 // PoolPlatform holds a pool's machine settings. At most one field is set.
@@ -37,6 +45,12 @@ type PoolPlatform struct {
 
 	// Settings that take the place of those in platform.libvirt.defaultMachinePlatform.
 	Libvirt *LibvirtPool `json:"libvirt,omitempty"`
+
+	// Settings that take the place of those in platform.gcp.defaultMachinePlatform.
+	GCP *GCPPool `json:"gcp,omitempty"`
+
+	// Settings that take the place of those in platform.digitalocean.defaultMachinePlatform.
+	DigitalOcean *DigitalOceanPool `json:"digitalocean,omitempty"`
 }
 
 // platformSettings is what each field of Platform points to.
@@ -46,10 +60,18 @@ type platformSettings interface {
 	complete(r *report, c *Config, defaults Defaults)
 	// redacted returns a Platform that holds a copy without secrets.
 	redacted() Platform
+	// fixed returns a Platform that holds a copy without what a running cluster can follow.
+	fixed() Platform
 }
 
 // platformTraits is what the rest of the config needs to know of a platform.
 type platformTraits struct {
+	// replicas and machineNetwork are the first defaults, which may never change. Without a network, the platform picks a /24.
+	replicas       int
+	machineNetwork netip.Prefix
+	// extraKeys are as the package's, for the platform's own types.
+	extraKeys extraKeysByType
+
 	severalNetworks bool
 	// reservedAddresses counts those of a network that no master or worker gets.
 	reservedAddresses int
@@ -91,6 +113,29 @@ func setFields[T Platform | PoolPlatform](platforms T) iter.Seq2[string, reflect
 			}
 		}
 	}
+}
+
+var defaultMachineNetwork = netip.MustParsePrefix("10.0.0.0/16")
+
+// allTraits yields the key and the traits of every platform.
+func allTraits(yield func(string, platformTraits) bool) {
+	for field := range reflect.TypeFor[Platform]().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if !yield(key, reflect.New(field.Type.Elem()).Interface().(platformSettings).traits()) {
+			return
+		}
+	}
+}
+
+// checkSettings holds machine settings that come from elsewhere, such as an edited manifest, to a pool's rules.
+func checkSettings(check func(*report)) error {
+	r := newReport()
+	check(r)
+	if len(r.errors) == 0 {
+		return nil
+	}
+	first := r.errors[0]
+	return errors.New(first.Path[len("."):] + ": " + first.Message)
 }
 
 func platformNames() string {

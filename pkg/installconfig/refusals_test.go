@@ -166,7 +166,7 @@ func TestRefusedPlatforms(t *testing.T) {
 		"missing":        {header, "platform: is required; choose one of local, none"},
 		"two":            {platform("{local: {}, none: {}}"), "exactly one platform"},
 		"one we lack":    {platform("{vSphere: {password: " + secret + "}}"), `"vsphere" is not a platform of this installer; it has local, none, aws, openstack, libvirt`},
-		"name we lack":   {platform("gcp"), `"gcp" is not a platform`},
+		"name we lack":   {platform("azure"), `"azure" is not a platform`},
 		"another's pool": {onLocal + "compute: [{platform: {aws: {type: m5.large}}}]", "the cluster's platform is local"},
 		"local setting":  {platform("{local: {size: 3}}"), "platform.local.size: unknown key"},
 		"internal":       {onNone + "publish: Internal", "not supported on none"},

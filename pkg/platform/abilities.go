@@ -3,7 +3,10 @@ package platform
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/netip"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/installer/installer/pkg/api"
@@ -54,9 +57,23 @@ type Finder interface {
 	Locate(at Location, metadata *api.Metadata) error
 }
 
-// Location is the flags --region, --cloud and --uri.
+// Location is the flags --region, --cloud, --uri and --project.
 type Location struct {
-	Region, Cloud, URI string
+	Region, Cloud, URI, Project string
+}
+
+// Only fails if a flag is set that a platform does not take.
+func (l Location) Only(platform string, takes ...string) error {
+	for _, flag := range [][2]string{{"--region", l.Region}, {"--cloud", l.Cloud}, {"--uri", l.URI}, {"--project", l.Project}} {
+		switch {
+		case flag[1] == "" || slices.Contains(takes, flag[0]):
+		case takes == nil:
+			return fmt.Errorf("platform %s has no use for %s; leave it out", platform, flag[0])
+		default:
+			return fmt.Errorf("platform %s has no use for %s; it takes %s", platform, flag[0], strings.Join(takes, " and "))
+		}
+	}
+	return nil
 }
 
 // Found is a cluster that owns something.

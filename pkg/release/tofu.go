@@ -22,7 +22,7 @@ type Tofu struct {
 	Address string
 }
 
-// OpenTofu returns OpenTofu and a provider, such as "aws". The first time, it unpacks them from an installer that carries
+// OpenTofu returns OpenTofu and the provider of a platform, such as "aws". The first time, it unpacks them from an installer that carries
 // them, or else assembles them. They are in no cluster's release, so that only the platforms that use them pay for them.
 // A provider that the release does not pin is one that the running program carries.
 func OpenTofu(ctx context.Context, log logrus.FieldLogger, provider string) (t Tofu, err error) {
@@ -31,7 +31,7 @@ func OpenTofu(ctx context.Context, log logrus.FieldLogger, provider string) (t T
 	if t.Program, err = tool(ctx, log, tofuPin, ""); err != nil {
 		return t, err
 	}
-	providerPin, ok := pins.Tool("terraform-provider-" + provider)
+	providerPin, ok := pins.Provider(provider)
 	if !ok {
 		t.Address = OwnProviderAddress(provider)
 		t.Provider, err = os.Executable()

@@ -6,9 +6,6 @@ import (
 	"context"
 	"crypto/ed25519"
 	"fmt"
-	"net"
-	"net/http"
-	"net/netip"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -141,15 +138,9 @@ func bootstrapIsGone(t *testing.T, s stage) {
 }
 
 func applicationIsPublic(t *testing.T, s stage) {
-	archive, found := harness.WorkloadArchive(t), s.inventory(t)
-	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(rehearsal.Outside, 0)))
-	require.NoError(t, err)
-	defer listener.Close()
-	go func() {
-		_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, archive) }))
-	}()
+	found := s.inventory(t)
 	for _, worker := range slices.Concat(found.named("-worker"), found.named("-batch")) {
-		s.machines.Exec(worker.hostname(), "sh", "-ec", "curl -fsS http://"+listener.Addr().String()+" | ctr -n k8s.io images import -").OK(t)
+		s.machines.LoadWorkload(t, worker.hostname())
 	}
 
 	// The pod listens on its node's port 80, as an ingress controller does.

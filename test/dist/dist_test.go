@@ -36,7 +36,7 @@ func TestTheFileHoldsEverything(t *testing.T) {
 	for _, component := range append(release.Versions(), release.ToolVersions()...) {
 		assert.Contains(t, names, component.Name)
 	}
-	for _, name := range []string{"opentofu", "terraform-provider-aws", "terraform-provider-openstack", "kubernetes", "etcd", "coredns", "cobra"} {
+	for _, name := range []string{"opentofu", "terraform-provider-aws", "terraform-provider-google", "terraform-provider-openstack", "kubernetes", "etcd", "coredns", "cobra"} {
 		harness.Shell(`grep -q "^======== .*$1" ../../dist/THIRD-PARTY-LICENSES.txt || { echo "no licence of $1"; false; }`, name).OK(t)
 	}
 }

@@ -84,13 +84,8 @@ func (p *Platform) Clusters(ctx context.Context, at platform.Location) ([]platfo
 }
 
 func checkLocation(at platform.Location) error {
-	switch {
-	case at.Cloud != "":
-		return errors.New("AWS has no use for --cloud: AWS_PROFILE chooses the account")
-	case at.URI != "":
-		return errors.New("AWS has no use for --uri")
-	case at.Region == "":
-		return errors.New("AWS needs --region, such as us-east-1")
+	if err := at.Only("aws", "--region"); err != nil || at.Region != "" {
+		return err
 	}
-	return nil
+	return errors.New("AWS needs --region, such as us-east-1")
 }

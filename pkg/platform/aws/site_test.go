@@ -9,6 +9,7 @@ import (
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
+	"github.com/installer/installer/pkg/platform/internal/zoning"
 )
 
 // parsed takes the inside of platform.aws, and further top-level keys.
@@ -22,33 +23,33 @@ func parsed(t *testing.T, settings, more string) *installconfig.Config {
 func TestDefaultsAreWhatTheZonesOffer(t *testing.T) {
 	zones := []string{"a", "b", "c", "d", "e"}
 	for name, test := range map[string]struct {
-		needs   needs
+		needs   zoning.Needs
 		offered map[string][]string
 		zones   []string
 		kind    string
 		err     string
 	}{
 		"the first type, in three zones": {
-			needs: needs{Type: true}, offered: map[string][]string{"m6i.large": zones, "m5.large": zones},
+			needs: zoning.Needs{Type: true}, offered: map[string][]string{"m6i.large": zones, "m5.large": zones},
 			zones: []string{"a", "b", "c"}, kind: "m6i.large",
 		},
 		"a later type that leaves more zones": {
-			needs: needs{Type: true}, offered: map[string][]string{"m6i.large": {"a"}, "m5.large": {"e", "b", "d"}},
+			needs: zoning.Needs{Type: true}, offered: map[string][]string{"m6i.large": {"a"}, "m5.large": {"e", "b", "d"}},
 			zones: []string{"b", "d", "e"}, kind: "m5.large",
 		},
 		"a type for the zones that a pool names": {
-			needs: needs{Type: true, InZones: []string{"e"}}, offered: map[string][]string{"m6i.large": {"a", "b", "c"}, "m5.large": {"a", "e"}},
+			needs: zoning.Needs{Type: true, InZones: []string{"e"}}, offered: map[string][]string{"m6i.large": {"a", "b", "c"}, "m5.large": {"a", "e"}},
 			zones: []string{"a", "e"}, kind: "m5.large",
 		},
 		"zones for the type that a pool names": {
-			needs: needs{ForTypes: []string{"p5.48xlarge"}}, offered: map[string][]string{"p5.48xlarge": {"d"}}, zones: []string{"d"},
+			needs: zoning.Needs{ForTypes: []string{"p5.48xlarge"}}, offered: map[string][]string{"p5.48xlarge": {"d"}}, zones: []string{"d"},
 		},
-		"every zone of the user's subnets": {needs: needs{Subnets: make([]string, 5)}, zones: zones},
-		"an unknown type":                  {needs: needs{ForTypes: []string{"m5.lage"}}, err: "offers m5.lage"},
-		"no default type":                  {needs: needs{Type: true}, err: "give each pool a type"},
+		"every zone of the user's subnets": {needs: zoning.Needs{Subnets: make([]string, 5)}, zones: zones},
+		"an unknown type":                  {needs: zoning.Needs{ForTypes: []string{"m5.lage"}}, err: "offers m5.lage"},
+		"no default type":                  {needs: zoning.Needs{Type: true}, err: "give each pool a type"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			chosen, err := test.needs.choose(zones, test.offered)
+			chosen, err := test.needs.Choose(defaultTypes, zones, test.offered)
 			if test.err != "" {
 				require.ErrorContains(t, err, test.err)
 				return
@@ -75,7 +76,7 @@ func TestSiteAsksNothingThatItKnows(t *testing.T) {
 	_, err := new(Platform).Site(t.Context(), open, api.Site{})
 	require.ErrorContains(t, err, "no such profile")
 
-	earlier, err := json.Marshal(choices{For: needsOf(open), Zones: []string{"us-east-1f"}, Type: "m5.large"})
+	earlier, err := json.Marshal(zoning.Choices{For: needsOf(open), Zones: []string{"us-east-1f"}, Type: "m5.large"})
 	require.NoError(t, err)
 	site, err := new(Platform).Site(t.Context(), parsed(t, "userTags: {a: b}", "compute: [{replicas: 9}]"), api.Site{Choices: earlier})
 	require.NoError(t, err)

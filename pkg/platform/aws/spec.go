@@ -11,6 +11,7 @@ import (
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/platform/internal/zoning"
 )
 
 const (
@@ -58,7 +59,7 @@ type (
 
 // Specs implements platform.Specifier: one for each zone of the masters, and one for a whole compute pool.
 func (*Platform) Specs(config *installconfig.Config, site api.Site, pool installconfig.Pool) ([]json.RawMessage, error) {
-	defaults, err := choicesOf(site)
+	defaults, err := zoning.Recorded(site)
 	if err != nil {
 		return nil, err
 	}
@@ -77,15 +78,7 @@ func (*Platform) Specs(config *installconfig.Config, site api.Site, pool install
 		s.SecurityGroups = append(s.SecurityGroups, reference{id})
 	}
 
-	zones := settings.Zones
-	switch {
-	case len(zones) > 0:
-	case defaults.For.Zones:
-		zones = defaults.Zones
-	default:
-		// The pool was added to a cluster whose pools all named their zones.
-		zones = config.Platform.AWS.Pool(config.ControlPlane).Zones
-	}
+	zones := defaults.ZonesOf(settings.Zones, config.Platform.AWS.Pool(config.ControlPlane).Zones)
 	placements := []placement{{Zones: zones}}
 	if pool.Name == api.MasterPool {
 		placements = nil

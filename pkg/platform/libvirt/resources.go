@@ -125,12 +125,7 @@ func (*Platform) Locate(at platform.Location, metadata *api.Metadata) error {
 	return checkLocation(at)
 }
 
-func checkLocation(at platform.Location) error {
-	if at != (platform.Location{URI: at.URI}) {
-		return errors.New("platform libvirt is found by --uri; leave out --region and --cloud")
-	}
-	return nil
-}
+func checkLocation(at platform.Location) error { return at.Only("libvirt", "--uri") }
 
 // Clusters implements platform.Finder.
 func (p *Platform) Clusters(ctx context.Context, at platform.Location) ([]platform.Found, error) {

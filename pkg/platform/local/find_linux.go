@@ -66,12 +66,7 @@ func (*Platform) Locate(at platform.Location, metadata *api.Metadata) error {
 	return checkLocation(at)
 }
 
-func checkLocation(at platform.Location) error {
-	if at != (platform.Location{}) {
-		return errors.New("platform local is this host; leave out --region, --cloud and --uri")
-	}
-	return nil
-}
+func checkLocation(at platform.Location) error { return at.Only("local") }
 
 // CacheInUse implements platform.CacheUser. Only root has clusters, and only root's cache has their images.
 func (*Platform) CacheInUse() ([]string, error) {

@@ -47,12 +47,7 @@ func (*Platform) Locate(at platform.Location, metadata *api.Metadata) error {
 	return checkLocation(at)
 }
 
-func checkLocation(at platform.Location) error {
-	if at.URI != "" {
-		return errors.New("OpenStack has no use for --uri: --cloud names an entry of clouds.yaml")
-	}
-	return nil
-}
+func checkLocation(at platform.Location) error { return at.Only("openstack", "--cloud", "--region") }
 
 // Clusters implements platform.Finder.
 func (p *Platform) Clusters(ctx context.Context, at platform.Location) ([]platform.Found, error) {

@@ -43,6 +43,18 @@ func (j *Job) Stop(signal os.Signal) Result {
 	return j.Wait()
 }
 
+// StopWhen signals the run once a condition holds, unless it has ended by then.
+func (j *Job) StopWhen(signal os.Signal, holds func() bool) Result {
+	for !holds() {
+		select {
+		case <-j.done:
+			return j.Wait()
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	return j.Stop(signal)
+}
+
 // KillAfter gives the run that long, and reports whether it had to be killed.
 func (j *Job) KillAfter(delay time.Duration) bool {
 	select {

@@ -52,6 +52,20 @@ func WorkloadArchive(t testing.TB) string {
 // more is added to the pod's spec.
 func (d *Dir) StartPod(name, more string) string {
 	d.t.Helper()
+	return d.startPod(name, more, 80)
+}
+
+// Publish is StartPod for a cluster whose ingress add-on has port 80, with an Ingress for each host.
+func (d *Dir) Publish(name string, hosts ...string) {
+	d.t.Helper()
+	d.startPod(name, "", 0)
+	for _, host := range hosts {
+		d.Kubectl("create", "ingress", host, "--rule", host+"/*="+name+":80").OK(d.t)
+	}
+}
+
+func (d *Dir) startPod(name, more string, hostPort int) string {
+	d.t.Helper()
 	manifest := fmt.Sprintf(`
 apiVersion: v1
 kind: Service
@@ -68,9 +82,9 @@ spec:
   containers:
     - name: workload
       image: %[2]s
-      ports: [{containerPort: 8080, hostPort: 80}]
+      ports: [{containerPort: 8080, hostPort: %[4]d}]
   %[3]s
-`, name, WorkloadImage, more)
+`, name, WorkloadImage, more, hostPort)
 	d.KubectlIn(manifest, "apply", "-f", "-").OK(d.t)
 	d.Kubectl("wait", "--for=condition=Ready", "--timeout=3m", "pod/"+name).OK(d.t)
 	return d.Kubectl("get", "pod", name, "-o", "jsonpath={.status.podIP}").OK(d.t)

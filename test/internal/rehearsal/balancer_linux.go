@@ -85,7 +85,7 @@ func (l *listener) monitor(ctx context.Context) {
 		var round sync.WaitGroup
 		for _, target := range config.Targets {
 			round.Go(func() {
-				if l.passes(ctx, config.Check, target) {
+				if passes(ctx, &l.dialer, config.Check, target) {
 					lastPassed.Store(target, time.Now())
 					l.healthy.Store(target, true)
 				} else if passed, ok := lastPassed.Load(target); !ok || time.Since(passed.(time.Time)) >= config.Check.Delay {
@@ -97,22 +97,23 @@ func (l *listener) monitor(ctx context.Context) {
 	}
 }
 
-func (l *listener) passes(ctx context.Context, check HealthCheck, target netip.AddrPort) bool {
+func passes(ctx context.Context, dialer *net.Dialer, check HealthCheck, target netip.AddrPort) bool {
 	address := netip.AddrPortFrom(target.Addr(), cmp.Or(check.Port, target.Port())).String()
 	if check.Scheme == "" {
-		conn, err := l.dialer.DialContext(ctx, "tcp", address)
+		conn, err := dialer.DialContext(ctx, "tcp", address)
 		return err == nil && conn.Close() == nil
 	}
-	// Like a cloud's balancer, this one verifies no certificate and has none to show.
-	client := http.Client{Timeout: checkTimeout, Transport: &http.Transport{
-		DialContext: l.dialer.DialContext, DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
+	// Like a cloud's balancer, this one follows no redirect, verifies no certificate and has none to show.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := http.Client{Timeout: checkTimeout, CheckRedirect: stay, Transport: &http.Transport{
+		DialContext: dialer.DialContext, DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
 	}}
 	response, err := client.Get(check.Scheme + "://" + address + check.Path)
 	if err != nil {
 		return false
 	}
 	defer response.Body.Close()
-	return response.StatusCode < http.StatusBadRequest
+	return response.StatusCode == http.StatusOK
 }
 
 func (l *listener) pick() (netip.AddrPort, bool) {

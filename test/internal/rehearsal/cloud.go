@@ -15,15 +15,18 @@ var (
 	Outside = netip.MustParseAddr("198.51.100.1")
 	// Resolver is the cloud's own DNS server, which no rule filters.
 	Resolver = netip.MustParseAddr("198.51.100.53")
+	// Prober stands for the addresses from which a Passthrough checks its backends.
+	Prober = netip.MustParseAddr("198.51.100.54")
 	// Anywhere matches every address.
 	Anywhere = netip.MustParsePrefix("0.0.0.0/0")
 )
 
 // Cloud is what exists at one moment.
 type Cloud struct {
-	Machines  []Machine
-	Balancers []Balancer
-	Zones     []Zone
+	Machines     []Machine
+	Balancers    []Balancer
+	Passthroughs []Passthrough
+	Zones        []Zone
 	// VPN, if set, is an address of the test's host inside the cloud's network.
 	// Without one, that host reaches only public addresses and public zones.
 	VPN netip.Addr
@@ -64,6 +67,12 @@ type Machine struct {
 	Resolvers []netip.Addr
 	Metadata  Metadata
 	Volumes   []Volume
+	// GuestAgent gives the machine a service that makes the addresses of its Passthroughs local, as Google's does.
+	GuestAgent bool
+	// Outer, if set, is the address of a first interface, which is on the Internet and has the default route.
+	// Address is then on a second one, which leads to Subnet. The rules hold for both.
+	Outer  netip.Addr
+	Subnet netip.Prefix
 }
 
 // Volume is a block device, whose data outlives the machines that it is attached to.
@@ -93,6 +102,18 @@ func FlatcarMetadata(lines ...string) Metadata {
 type Balancer struct {
 	Interface
 	Listeners []Listener
+}
+
+// Passthrough hands packets to a healthy backend, or to any if none is healthy, and changes neither of their
+// addresses. The backend's rules decide what passes. Its checks come from Prober and go to its own address too.
+type Passthrough struct {
+	Address netip.Addr
+	// Public is set if the test's host reaches it without a VPN.
+	Public   bool
+	Ports    []uint16
+	Backends []netip.Addr
+	// Check needs a port.
+	Check HealthCheck
 }
 
 // Listener spreads one port over its healthy targets, or over all if none is healthy.

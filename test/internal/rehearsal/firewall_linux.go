@@ -21,9 +21,11 @@ func (c Cloud) interfaces() []Interface {
 }
 
 // setFirewall replaces the host's tables, each in one step.
-func setFirewall(cloud Cloud) error {
+func setFirewall(cloud Cloud) error { return restoreTables(filterTable(cloud) + natTable(cloud)) }
+
+func restoreTables(text string) error {
 	restore := exec.Command("iptables-restore")
-	restore.Stdin = strings.NewReader(filterTable(cloud) + natTable(cloud))
+	restore.Stdin = strings.NewReader(text)
 	if output, err := restore.CombinedOutput(); err != nil {
 		return fmt.Errorf("iptables-restore: %w: %s", err, output)
 	}
@@ -67,7 +69,25 @@ func filterTable(cloud Cloud) string {
 			}
 		}
 		t.addf("%s -j DROP", direct)
-		t.allowOnly(in, "-s", i.Ingress)
+		t.addChain("rules-" + i.Address.String())
+		t.addf("%s -g rules-%s", in, i.Address)
+		t.allowOnly("rules-"+i.Address.String(), "-s", i.Ingress)
+	}
+	for _, m := range cloud.Machines {
+		if m.Outer.IsValid() {
+			t.addf("cloud -s %s -j from-%s", m.Outer, m.Address)
+			t.addf("cloud -d %s -j rules-%s", m.Outer, m.Address)
+		}
+	}
+	for _, p := range cloud.Passthroughs {
+		chain := "to-"
+		if p.Public {
+			chain = "rules-"
+		}
+		for _, backend := range p.Backends {
+			t.addf("cloud -d %s -m mark --mark %d -j %s%s", p.Address, markOf(backend), chain, backend)
+		}
+		t.addf("cloud -d %s -m mark --mark 0 -j DROP", p.Address)
 	}
 	return t.text("filter")
 }

@@ -8,13 +8,9 @@ import (
 	"net/netip"
 	"path"
 	"slices"
-	"sync/atomic"
 
 	"github.com/installer/installer/internal/container"
 )
-
-// links numbers the host's links. One may outlive its rehearsal by minutes, while its machine's sockets time out.
-var links atomic.Int32
 
 func (r *Rehearsal) setMachines(cloud Cloud) error {
 	var errs []error
@@ -46,8 +42,14 @@ func (r *Rehearsal) boot(m Machine) error {
 	spec := node.NodeSpec()
 	spec.Hostname = cmp.Or(m.LeaseName, m.Hostname)
 	return node.Start(context.Background(), spec,
-		func(root string) error { return errors.Join(first.Write(root), m.Metadata.install(root)) },
-		func(pid int) error { return connect(pid, fmt.Sprintf("machine%d", links.Add(1)), m.Address) },
+		func(root string) error {
+			err := errors.Join(first.Write(root), m.Metadata.install(root))
+			if m.GuestAgent {
+				return errors.Join(err, installGuestAgent(root))
+			}
+			return err
+		},
+		func(pid int) error { return connect(pid, m) },
 	)
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
+	"net/http"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -72,6 +74,7 @@ func New(t testing.TB) *Rehearsal {
 	require.NoError(t, r.group.Prepare(t.Context(), logrus.New()))
 	require.NoError(t, openNetwork())
 	r.names = serveNames(t)
+	r.startPassthroughs()
 	t.Cleanup(func() {
 		if t.Failed() {
 			r.dump()
@@ -142,4 +145,18 @@ func (r *Rehearsal) dump() {
 	}
 	r.t.Logf("Zones: %v", r.cloud.Zones)
 	r.t.Logf("Refused by the firewall since it last changed:\n%s", harness.Shell(`iptables-save -c | grep -- '^\[[1-9].* -j DROP'`).Output)
+}
+
+// LoadWorkload gives machines the image of harness.Dir.StartPod.
+func (r *Rehearsal) LoadWorkload(t testing.TB, hostnames ...string) {
+	archive := harness.WorkloadArchive(t)
+	listener, err := net.Listen("tcp", net.JoinHostPort(Outside.String(), "0"))
+	require.NoError(t, err)
+	defer listener.Close()
+	go func() {
+		_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, archive) }))
+	}()
+	for _, hostname := range hostnames {
+		r.Exec(hostname, "sh", "-ec", "curl -fsS http://"+listener.Addr().String()+" | ctr -n k8s.io images import -").OK(t)
+	}
 }

@@ -33,6 +33,11 @@ func NewClient(base, token string, config *tls.Config) Client {
 	}}}
 }
 
+// DialWith has the client, which must be unused, make its connections with dial.
+func (c Client) DialWith(dial func(context.Context, string, string) (net.Conn, error)) {
+	c.http.Transport.(*http.Transport).DialContext = dial
+}
+
 // Get streams a file.
 func (c Client) Get(ctx context.Context, path string) (io.ReadCloser, error) {
 	return c.do(ctx, http.MethodGet, path, nil)

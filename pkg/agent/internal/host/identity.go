@@ -44,8 +44,12 @@ func Identify(ctx context.Context, config api.AgentConfig) (Identity, error) {
 
 func nodeName(hostname string, address netip.Addr) string {
 	name := strings.ToLower(hostname)
-	if first, _, _ := strings.Cut(name, "."); first == "localhost" || len(validation.IsDNS1123Subdomain(name)) > 0 {
+	switch first, _, _ := strings.Cut(name, "."); {
+	case first == "localhost" || len(validation.IsDNS1123Subdomain(name)) > 0:
 		return "node-" + strings.ReplaceAll(address.String(), ".", "-")
+	case len(name) > validation.LabelValueMaxLength:
+		// Linux allows one more character than the label that kubelet makes of the name.
+		return first
 	}
 	return name
 }

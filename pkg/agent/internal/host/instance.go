@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -35,8 +36,9 @@ func InstanceFlags(root fs.FS, instance api.Instance, waited time.Duration) (str
 	expand := func(template string) string {
 		known := true
 		value := os.Expand(template, func(name string) string {
-			known = known && attributes[name] != ""
-			return attributes[name]
+			value := attribute(attributes, name)
+			known = known && value != ""
+			return value
 		})
 		if !known {
 			return ""
@@ -62,6 +64,19 @@ func InstanceFlags(root fs.FS, instance api.Instance, waited time.Duration) (str
 	return strings.Join(flags, " "), nil
 }
 
+// attribute takes "NAME" or "NAME[n]", as api.Instance describes.
+func attribute(attributes map[string]string, reference string) string {
+	name, index, isPart := strings.Cut(strings.TrimSuffix(reference, "]"), "[")
+	if !isPart {
+		return attributes[name]
+	}
+	parts := strings.FieldsFunc(attributes[name], func(r rune) bool { return r == '.' || r == '/' })
+	if n, err := strconv.Atoi(index); err == nil && n < len(parts) {
+		return parts[n]
+	}
+	return ""
+}
+
 // readAttributes reads Fedora CoreOS's file or Flatcar's, which has older names for the same attributes, and the installer's.
 func readAttributes(root fs.FS, waited time.Duration) (map[string]string, error) {
 	theirs, err := fs.ReadFile(root, path.Join(attributesDir[1:], "afterburn"))
@@ -72,7 +87,7 @@ func readAttributes(root fs.FS, waited time.Duration) (map[string]string, error)
 	if err != nil && (ours == nil || waited < afterburnTime) {
 		return nil, fmt.Errorf("neither afterburn.service nor coreos-metadata.service has written its file in %s", attributesDir)
 	}
-	prefixes := strings.NewReplacer("AFTERBURN_", "", "COREOS_EC2_", "AWS_", "COREOS_", "")
+	prefixes := strings.NewReplacer("AFTERBURN_", "", "COREOS_EC2_", "AWS_", "COREOS_GCE_", "GCP_", "COREOS_", "")
 	attributes := map[string]string{}
 	for line := range strings.Lines(string(theirs) + "\n" + string(ours)) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")

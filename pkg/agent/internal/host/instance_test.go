@@ -37,3 +37,11 @@ func TestInstanceFlags(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "--node-labels=node.kubernetes.io/instance-type=m6i.large,"+region, flags)
 }
+
+func TestInstanceFlagsFromPartsOfAttributes(t *testing.T) {
+	instance := api.Instance{ProviderID: "gce://p/${GCP_HOSTNAME[1]}/${GCP_HOSTNAME[0]}", Type: "${GCP_MACHINE_TYPE[3]}", Zone: "${GCP_HOSTNAME[9]}"}
+	text := "COREOS_GCE_HOSTNAME=demo.us-east1-b.c.p.internal\nCOREOS_GCE_MACHINE_TYPE=projects/1/machineTypes/e2-small\n"
+	flags, err := InstanceFlags(fstest.MapFS{"run/metadata/flatcar": {Data: []byte(text)}}, instance, 0)
+	require.NoError(t, err)
+	assert.Equal(t, "--provider-id=gce://p/us-east1-b/demo --node-labels=node.kubernetes.io/instance-type=e2-small", flags)
+}

@@ -3,6 +3,7 @@ package kube
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -26,7 +27,13 @@ type Client struct {
 
 // Connect returns a client of the API at server.
 func Connect(server string, tls rest.TLSClientConfig) (Client, error) {
+	return ConnectWith(nil, server, tls)
+}
+
+// ConnectWith is Connect with a dial function, which may be nil.
+func ConnectWith(dial func(context.Context, string, string) (net.Conn, error), server string, tls rest.TLSClientConfig) (Client, error) {
 	config := &rest.Config{
+		Dial:            dial,
 		Host:            server,
 		TLSClientConfig: tls,
 		QPS:             -1, // the server's own fairness rules apply

@@ -37,8 +37,12 @@ func rules(network api.Network) []rule {
 	// after a Service has rewritten it, and before any rule can accept it.
 	// Replies must pass, as NAT can give any caller of a pod that port as its own.
 	configServer := fmt.Sprintf("-s %s -p tcp --dport %d --tcp-flags SYN,ACK SYN -j DROP", network.Pods, api.ConfigPort)
+	metadata := fmt.Sprintf("-s %s -d 169.254.169.254", network.Pods)
 	list := []rule{
-		{"mangle", "FORWARD", fmt.Sprintf("-s %s -d 169.254.169.254 -j DROP", network.Pods)},
+		// Some clouds have their DNS server at the address of the metadata server.
+		{"mangle", "FORWARD", metadata + " -p udp --dport 53 -j ACCEPT"},
+		{"mangle", "FORWARD", metadata + " -p tcp --dport 53 -j ACCEPT"},
+		{"mangle", "FORWARD", metadata + " -j DROP"},
 		{"mangle", "FORWARD", configServer},
 		{"mangle", "INPUT", configServer},
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
+	"github.com/installer/installer/pkg/platform/internal/checks"
 )
 
 // Uses says which of the optional statements a cluster needs.
@@ -19,7 +20,7 @@ type Uses struct{ NewVPC, AddonPolicies bool }
 
 // Permissions simulates the caller's policies for all that an install and its destroy do.
 func (c Checks) Permissions(ctx context.Context, uses Uses) error {
-	return c.run(ctx, check{"the permissions", func(ctx context.Context) ([]string, error) {
+	return checks.Run(ctx, c.Log, checks.Check{What: "the permissions", Run: func(ctx context.Context) ([]string, error) {
 		caller, err := c.STS.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 		if account.HasCode(err, "InvalidClientTokenId", "SignatureDoesNotMatch", "ExpiredToken") {
 			return []string{fmt.Sprintf("AWS does not accept the credentials in %s; renew them, or enable that region: %v", c.Region, err)}, nil

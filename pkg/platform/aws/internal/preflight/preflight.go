@@ -1,15 +1,11 @@
 // Package preflight asks AWS whether an install can succeed, and creates nothing.
-// A check that fails stops the install; one that cannot be run warns.
 package preflight
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -17,14 +13,11 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
+	"github.com/installer/installer/pkg/platform/internal/checks"
 )
 
-const (
-	// checkTimeout bounds a check: a service may be out of reach of a network that has no use for it otherwise.
-	checkTimeout = 30 * time.Second
-	// fewAttempts is for the services that only checks call.
-	fewAttempts = 2
-)
+// fewAttempts is for the services that only checks call.
+const fewAttempts = 2
 
 // Checks are run against one region of an account.
 type Checks struct {
@@ -57,47 +50,18 @@ type Machines struct {
 
 func (d Demand) tag() string { return "kubernetes.io/cluster/" + d.InfraID }
 
-// check returns the problems that it found, each with its remedy, or an error if it could not look.
-type check struct {
-	what string
-	run  func(context.Context) (problems []string, err error)
-}
-
 // Room checks the instance types, the network, DNS, keys and quotas, and reports all problems at once.
 func (c Checks) Room(ctx context.Context, d Demand) error {
-	checks := []check{
-		{"the instance types", func(ctx context.Context) ([]string, error) { return c.offered(ctx, d) }},
-		{"the architectures", func(ctx context.Context) ([]string, error) { return c.architectures(ctx, d) }},
-		{"the VPC's DNS", func(ctx context.Context) ([]string, error) { return c.vpcDNS(ctx, d) }},
-		{"the subnets' free addresses", func(ctx context.Context) ([]string, error) { return c.freeAddresses(ctx, d) }},
-		{"the keys of the workers' volumes", func(ctx context.Context) ([]string, error) { return c.keys(ctx, d) }},
-		{"the public records", func(ctx context.Context) ([]string, error) { return c.publicRecords(ctx, d) }},
-		{"the private zones", func(ctx context.Context) ([]string, error) { return c.privateZones(ctx, d) }},
+	all := []checks.Check{
+		{What: "the instance types", Run: func(ctx context.Context) ([]string, error) { return c.offered(ctx, d) }},
+		{What: "the architectures", Run: func(ctx context.Context) ([]string, error) { return c.architectures(ctx, d) }},
+		{What: "the VPC's DNS", Run: func(ctx context.Context) ([]string, error) { return c.vpcDNS(ctx, d) }},
+		{What: "the subnets' free addresses", Run: func(ctx context.Context) ([]string, error) { return c.freeAddresses(ctx, d) }},
+		{What: "the keys of the workers' volumes", Run: func(ctx context.Context) ([]string, error) { return c.keys(ctx, d) }},
+		{What: "the public records", Run: func(ctx context.Context) ([]string, error) { return c.publicRecords(ctx, d) }},
+		{What: "the private zones", Run: func(ctx context.Context) ([]string, error) { return c.privateZones(ctx, d) }},
 	}
-	return c.run(ctx, append(checks, c.quotas(d)...)...)
-}
-
-func (c Checks) run(ctx context.Context, checks ...check) error {
-	limited, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
-	problems, errs := make([][]string, len(checks)), make([]error, len(checks))
-	var group sync.WaitGroup
-	for i, check := range checks {
-		group.Go(func() { problems[i], errs[i] = check.run(limited) })
-	}
-	group.Wait()
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	for i, err := range errs {
-		if err != nil {
-			c.Log.Warnf("Could not check %s: %v", checks[i].what, err)
-		}
-	}
-	if all := slices.Concat(problems...); len(all) > 0 {
-		return errors.New(strings.Join(all, "\n"))
-	}
-	return nil
+	return checks.Run(ctx, c.Log, append(all, c.quotas(d)...)...)
 }
 
 func (c Checks) offered(ctx context.Context, d Demand) (problems []string, err error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
 
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
+	"github.com/installer/installer/pkg/platform/internal/checks"
 )
 
 // quota is a limit of Service Quotas.
@@ -33,7 +34,7 @@ var families = []struct {
 	{"P", regexp.MustCompile(`^p[2-4]`), "L-417A185B", "L-7212CCBC"},
 }
 
-func (c Checks) quotas(d Demand) (checks []check) {
+func (c Checks) quotas(d Demand) (all []checks.Check) {
 	quotas := []quota{{"network load balancers", "elasticloadbalancing", "L-69A177A2", func(ctx context.Context) (int, int, error) {
 		_, used, err := c.balancers(ctx, d)
 		if d.PublicZoneID == "" {
@@ -49,9 +50,9 @@ func (c Checks) quotas(d Demand) (checks []check) {
 		quotas = append(quotas, c.vCPUQuota(d, "spot "+family.name, family.spot, family.types, true)...)
 	}
 	for _, q := range quotas {
-		checks = append(checks, check{"the quota of " + q.what, func(ctx context.Context) ([]string, error) { return c.within(ctx, q) }})
+		all = append(all, checks.Check{What: "the quota of " + q.what, Run: func(ctx context.Context) ([]string, error) { return c.within(ctx, q) }})
 	}
-	return checks
+	return all
 }
 
 func (c Checks) within(ctx context.Context, q quota) ([]string, error) {

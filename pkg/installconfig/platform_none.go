@@ -44,7 +44,12 @@ type Host struct {
 
 func (*None) traits() platformTraits {
 	// The network and broadcast addresses, and the bootstrap machine.
-	return platformTraits{severalNetworks: true, reservedAddresses: 3}
+	return platformTraits{replicas: 3, machineNetwork: defaultMachineNetwork, severalNetworks: true, reservedAddresses: 3}
+}
+
+func (n None) fixed() Platform {
+	n.Hosts = nil
+	return Platform{None: &n}
 }
 
 func (n *None) complete(r *report, c *Config, _ Defaults) {

@@ -2,7 +2,6 @@ package installconfig
 
 import (
 	"cmp"
-	"errors"
 )
 
 const (
@@ -35,18 +34,12 @@ func (a *AWS) Pool(pool Pool) AWSPool {
 
 // CheckPool holds settings that come from elsewhere, such as an edited manifest, to a pool's rules.
 func (a *AWS) CheckPool(settings AWSPool) error {
-	r := newReport()
-	settings.check(r, "", a.Region, AWSRootVolume{})
-	if len(r.errors) == 0 {
-		return nil
-	}
-	first := r.errors[0]
-	return errors.New(first.Path[len("."):] + ": " + first.Message)
+	return checkSettings(func(r *report) { settings.check(r, "", a.Region, AWSRootVolume{}) })
 }
 
 func takesIOPS(volumeType string) bool { return volumeType != "gp2" && volumeType != "standard" }
 
-func ownOrShared(own, shared []string) []string {
+func ownOrShared[T any](own, shared []T) []T {
 	if len(own) > 0 {
 		return own
 	}

@@ -2,7 +2,9 @@ package installconfig
 
 import (
 	"cmp"
+	"net/netip"
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 
@@ -53,8 +55,17 @@ var (
 )
 
 func (*Libvirt) traits() platformTraits {
-	// The network and broadcast addresses, the host and the bootstrap machine.
-	return platformTraits{reservedAddresses: 4, ownsNetwork: true}
+	return platformTraits{
+		replicas: 1, machineNetwork: netip.MustParsePrefix("192.168.126.0/24"), ownsNetwork: true,
+		// The network and broadcast addresses, the host and the bootstrap machine.
+		reservedAddresses: 4,
+		extraKeys:         extraKeysByType{reflect.TypeFor[LibvirtPool](): libvirtPoolExtraKeys},
+	}
+}
+
+func (l Libvirt) fixed() Platform {
+	l.DefaultMachinePlatform = nil
+	return Platform{Libvirt: &l}
 }
 
 func (l *Libvirt) complete(r *report, c *Config, defaults Defaults) {

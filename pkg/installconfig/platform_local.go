@@ -70,7 +70,11 @@ func (l *Local) Shared() LocalHost {
 
 func (*Local) traits() platformTraits {
 	// The first nine addresses and the broadcast address are the platform's own.
-	return platformTraits{reservedAddresses: 10, ownsNetwork: true}
+	return platformTraits{replicas: 1, reservedAddresses: 10, ownsNetwork: true}
+}
+
+func (l *Local) fixed() Platform {
+	return Platform{Local: &Local{Host: &LocalHost{Mounts: l.Shared().Mounts}}}
 }
 
 // systemFolders are those that a node needs for itself, or cleans.

@@ -3,6 +3,7 @@ package installconfig
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -111,8 +112,21 @@ var (
 )
 
 func (*AWS) traits() platformTraits {
-	// AWS keeps five addresses, and the bootstrap machine needs one.
-	return platformTraits{severalNetworks: true, reservedAddresses: 6, publishInternal: true}
+	return platformTraits{
+		replicas: 3, machineNetwork: defaultMachineNetwork, severalNetworks: true, publishInternal: true,
+		// AWS keeps five addresses, and the bootstrap machine needs one.
+		reservedAddresses: 6,
+		extraKeys: extraKeysByType{
+			reflect.TypeFor[AWS]():           awsExtraKeys,
+			reflect.TypeFor[AWSPool]():       awsPoolExtraKeys,
+			reflect.TypeFor[AWSRootVolume](): awsRootVolumeExtraKeys,
+		},
+	}
+}
+
+func (a AWS) fixed() Platform {
+	a.DefaultMachinePlatform = nil
+	return Platform{AWS: &a}
 }
 
 func (a *AWS) complete(r *report, c *Config, defaults Defaults) {

@@ -3,6 +3,7 @@ package installconfig
 import (
 	"cmp"
 	"net/netip"
+	"reflect"
 	"strings"
 
 	"github.com/installer/installer/pkg/installconfig/internal/schema"
@@ -112,9 +113,21 @@ var (
 )
 
 func (*OpenStack) traits() platformTraits {
-	// The network and broadcast addresses, the router, DHCP, and the bootstrap
-	// and service machines.
-	return platformTraits{reservedAddresses: 6, allocatesBelow: true}
+	return platformTraits{
+		replicas: 3, machineNetwork: defaultMachineNetwork, allocatesBelow: true,
+		// The network and broadcast addresses, the router, DHCP, and the bootstrap and service machines.
+		reservedAddresses: 6,
+		extraKeys: extraKeysByType{
+			reflect.TypeFor[OpenStack]():           openStackExtraKeys,
+			reflect.TypeFor[OpenStackPool]():       openStackPoolExtraKeys,
+			reflect.TypeFor[OpenStackRootVolume](): openStackRootVolumeExtraKeys,
+		},
+	}
+}
+
+func (o OpenStack) fixed() Platform {
+	o.DefaultMachinePlatform, o.ClusterOSImage = nil, ""
+	return Platform{OpenStack: &o}
 }
 
 func (o *OpenStack) complete(r *report, c *Config, _ Defaults) {
