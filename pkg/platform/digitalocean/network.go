@@ -139,8 +139,9 @@ func (l *layout) firewalls(balancerID string) []godo.FirewallRequest {
 	of := func(role string, rules ...[]godo.InboundRule) godo.FirewallRequest {
 		f := godo.FirewallRequest{Name: l.marks.Firewall(role), Tags: []string{l.marks.Tag(role)}, InboundRules: slices.Concat(rules...)}
 		// Without these, nothing leaves a droplet that has a firewall.
-		for _, open := range [][2]string{{"tcp", "1-65535"}, {"udp", "1-65535"}, {"icmp", ""}} {
-			f.OutboundRules = append(f.OutboundRules, godo.OutboundRule{Protocol: open[0], PortRange: open[1], Destinations: &godo.Destinations{Addresses: anywhere}})
+		// ICMP is left out: the API's description requires ports for it, and users report that the API refuses them.
+		for _, protocol := range []string{"tcp", "udp"} {
+			f.OutboundRules = append(f.OutboundRules, godo.OutboundRule{Protocol: protocol, PortRange: "1-65535", Destinations: &godo.Destinations{Addresses: anywhere}})
 		}
 		return f
 	}
@@ -153,7 +154,7 @@ func (l *layout) firewalls(balancerID string) []godo.FirewallRequest {
 		balanced = append(balanced, strconv.Itoa(port))
 	}
 	all := []godo.FirewallRequest{
-		of(account.Node, admit(ssh, "tcp", "22"), admit(nodes, "icmp", ""), admit(masters, "tcp", "443", "10256", "19531"),
+		of(account.Node, admit(ssh, "tcp", "22"), admit(masters, "tcp", "443", "10256", "19531"),
 			admit(nodes, "tcp", "9000-9999", "10250", "30000-32767"), admit(nodes, "udp", "4789", "9000-9999", "30000-32767")),
 		of(account.Master, admit(nodes, "tcp", "6443", "10257", "10259", "22623"), admit(masters, "tcp", "2379-2380"),
 			admit(godo.Sources{LoadBalancerUIDs: []string{balancerID}}, "tcp", balanced...)),
