@@ -25,7 +25,7 @@ PARTS := ^Test(Applier|NodeAPI|NodesKeepTheAPI|LocalMachines|StatusTellsTheTruth
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-os e2e-shape e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-gcp e2e-digitalocean e2e-openstack e2e-libvirt e2e-dist conformance bench bench-clouds lint vuln clean need-go need-root
+.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-os e2e-shape e2e-console e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-gcp e2e-digitalocean e2e-openstack e2e-libvirt e2e-dist conformance bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -118,6 +118,12 @@ e2e-shape: need-root build image ## Prove each example of docs/customization.md 
 	@hack/setup.sh helm
 	$(ISOLATED) -v -run '$(RUN)' ./test/shape
 
+e2e-console: ADDONS := ingress monitoring storage
+e2e-console: need-root build image ## Try monitoring, and the console in Chromium, likewise (root; needs Node.js; RUN=regexp)
+	@hack/setup.sh e2e
+	@hack/setup.sh console
+	$(ISOLATED) -v -run '$(RUN)' ./test/console; status=$$?; $(call GIVE_BACK,bin); exit $$status
+
 e2e-compat: ADDONS := ingress
 e2e-compat: need-root build image ## Start, scale, upgrade and change a cluster that the last release made, likewise (root)
 	@hack/setup.sh e2e
@@ -192,8 +198,9 @@ bench: need-root build image disk-image ## Measure the stages and whole installs
 	@hack/setup.sh bench
 	go run ./hack/minors 1.33
 	hack/last-release.sh build
+	go run ./hack/minors -addons monitoring 1.34
 	go test -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchmem ./pkg/...
-	$(ISOLATED) -timeout 3h -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchtime 5x ./test/bench ./test/none
+	$(ISOLATED) -timeout 3h -run '^$$' -p 1 -bench '$(or $(RUN),.)' -benchtime 5x ./test/bench ./test/console ./test/none
 
 bench-clouds: need-root build ## Measure create and destroy against the stand-ins for the clouds (root)
 	@hack/setup.sh aws

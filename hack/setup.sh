@@ -42,6 +42,9 @@ e2e)
 	conda oc openshift-cli=4.20.2 --no-deps || command -v oc >/dev/null ||
 		echo "Neither oc nor micromamba is on PATH: the test of oc's columns will be skipped." >&2
 	;;
+console)
+	debian chromium chromedriver:chromium-driver /usr/share/fonts/truetype/open-sans/OpenSans-Regular.ttf:fonts-open-sans
+	;;
 helm)
 	conda helm kubernetes-helm=4.2.0 --no-deps || command -v helm >/dev/null || {
 		echo "Put micromamba or helm on PATH." >&2

@@ -13,7 +13,7 @@ func cacheCommand(options *install.Options) *cobra.Command {
 	var format install.Format
 	list := useCase(options, "list", "Show what the cache holds",
 		func(i *install.Installer, _ context.Context) error { return i.ListCache(os.Stdout, format) })
-	prune := useCase(options, "prune", "Delete all of it that no cluster on this host runs from",
+	prune := useCase(options, "prune", "Delete the cached files that no cluster on this host needs",
 		func(i *install.Installer, _ context.Context) error { return i.PruneCache() })
 	return group("cache", "Show or free the cache of components, tools and images", withOutput(list, &format, "print for a program", "json"), prune)
 }

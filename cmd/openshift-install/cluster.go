@@ -18,7 +18,7 @@ func createCommand(options *install.Options) *cobra.Command {
 		})
 	}
 	cluster := clusterCommand(options, &install.ClusterOptions{}, "Create the cluster, resume creating it, or apply your edits to it", (*install.Installer).CreateCluster)
-	return group("create", "Create a cluster, or stop at a stage to edit its files",
+	return group("create", "Create or change a cluster, write its files for editing, or make a backup",
 		stage(install.InstallConfig, "Write install-config.yaml, asking for it if there is none"),
 		stage(install.ManifestTemplates, "Write the templates from which the manifests are rendered"),
 		stage(install.Manifests, "Write the manifests of the cluster and of its machines"),
@@ -112,13 +112,13 @@ func destroyCommand(options *install.Options) *cobra.Command {
 func listCommand(options *install.Options) *cobra.Command {
 	var place install.Place
 	var format install.Format
-	clusters := useCase(options, "clusters", "List the infra IDs that own something on a platform, with their age",
+	clusters := useCase(options, "clusters", "List the infra ID and age of each cluster that has resources on a platform",
 		func(i *install.Installer, ctx context.Context) error {
 			return i.ListClusters(ctx, os.Stdout, place, format)
 		})
 	placeFlags(clusters, &place, "")
 	place.Platform, clusters.Flag("platform").DefValue = "local", "local"
-	return group("list", "Find clusters without their directories",
+	return group("list", "List the clusters on a platform, without their install directories",
 		withOutput(withTimeout(options, "5m", clusters), &format, "print for a program", "json"))
 }
 
@@ -143,13 +143,13 @@ func loadCommand(options *install.Options) *cobra.Command {
 		})
 	image.Args, image.ValidArgsFunction = cobra.MinimumNArgs(1), nil
 	image.PreRun = func(_ *cobra.Command, args []string) { archives = args }
-	return group("load", "Put something on a cluster's nodes", image)
+	return group("load", "Load container images into a local cluster", image)
 }
 
 func statusCommand(options *install.Options) *cobra.Command {
 	var format install.Format
 	var check bool
-	cmd := useCase(options, "status", "Show the stages done, the files edited and how the cluster is", func(i *install.Installer, ctx context.Context) error {
+	cmd := useCase(options, "status", "Show the cluster's health, its nodes and alerts, and your edits that are not applied yet", func(i *install.Installer, ctx context.Context) error {
 		if check {
 			return i.CheckStatus(ctx, os.Stdout, format)
 		}
@@ -157,6 +157,14 @@ func statusCommand(options *install.Options) *cobra.Command {
 	})
 	cmd.Flags().BoolVar(&check, "check", false, "exit with 0 only if the cluster is healthy")
 	return withOutput(withTimeout(options, "5s", cmd), &format, "print for a program", "json")
+}
+
+func consoleCommand(options *install.Options) *cobra.Command {
+	var port uint16
+	cmd := useCase(options, "console", "Show the cluster in a browser, read-only",
+		func(i *install.Installer, ctx context.Context) error { return i.Console(ctx, os.Stdout, port) })
+	cmd.Flags().Uint16Var(&port, "port", 0, "the port on this host's loopback address (default a free one)")
+	return cmd
 }
 
 func validateCommand(options *install.Options) *cobra.Command {

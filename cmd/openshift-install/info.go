@@ -93,7 +93,7 @@ func explainCommand() *cobra.Command {
 func graphCommand() *cobra.Command {
 	var path string
 	cmd := &cobra.Command{
-		Use: "graph", Short: "Print the asset graph in Graphviz's language", Args: cobra.NoArgs,
+		Use: "graph", Short: "Print how the generated files depend on each other, in Graphviz's language", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if path == "" {
 				return install.WriteGraph(os.Stdout)

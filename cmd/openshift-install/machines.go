@@ -56,7 +56,7 @@ func mergeCommand(options *install.Options) *cobra.Command {
 		return i.MergeKubeconfig(file)
 	})
 	kubeconfig.Flags().StringVar(&file, "file", "", "the kubeconfig to change (default: the first of $KUBECONFIG, or ~/.kube/config)")
-	return group("merge", "Add a cluster to a file of yours", kubeconfig)
+	return group("merge", "Add a cluster to your own kubeconfig", kubeconfig)
 }
 
 // ownKubeconfig passes over those of install directories, which `create cluster` has people export.

@@ -46,7 +46,7 @@ func askOnTerminal() func(context.Context, string) (bool, error) {
 
 func replaceCommand(options *install.Options) *cobra.Command {
 	o := install.ReplaceOptions{Output: os.Stdout, Ask: askOnTerminal()}
-	machine := useCase(options, "machine NAME...", "Make a new machine for a master, a worker or the gateway, dead or alive",
+	machine := useCase(options, "machine NAME...", "Replace a master, a worker or the gateway with a new machine, whether or not the old one runs",
 		func(i *install.Installer, ctx context.Context) error { return i.ReplaceMachines(ctx, o) })
 	machine.Args = cobra.ArbitraryArgs
 	machine.PreRun = func(_ *cobra.Command, args []string) { o.Names = args }
@@ -69,11 +69,11 @@ func restoreCommand(options *install.Options) *cobra.Command {
 		}
 		return cmd
 	}
-	cluster := from("a backup, a snapshot of etcd, or the name of a snapshot that status lists", useCase(options, "cluster", "Take the cluster's data back to a backup",
+	cluster := from("a backup, a snapshot of etcd, or the name of a snapshot that status lists", useCase(options, "cluster", "Restore the cluster's data from a backup",
 		func(i *install.Installer, ctx context.Context) error { return i.RestoreCluster(ctx, o) }))
 	cluster.Flags().BoolVar(&o.Yes, "yes", false, "discard the writes since the backup without asking")
 	cluster.Flags().BoolVar(&o.DryRun, "dry-run", false, "check the backup and the masters, print the plan, and change nothing in the cluster")
-	directory := from("a backup", useCase(options, "directory", "Make a lost install directory again, and touch no cluster",
+	directory := from("a backup", useCase(options, "directory", "Restore a lost install directory from a backup, without changing the cluster",
 		func(i *install.Installer, _ context.Context) error { return i.RestoreDirectory(o) }))
 	return group("restore", "Restore from a backup", withOutput(withTimeout(options, "30m for each step", cluster), &o.Format, "print the plan for a program", "json"), directory)
 }

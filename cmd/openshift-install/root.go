@@ -15,12 +15,12 @@ import (
 // newRoot returns the command tree. Flags fill in the rest of the options.
 func newRoot(options *install.Options) *cobra.Command {
 	var level string
-	root := group("openshift-install", "Create Kubernetes clusters, and remove them again",
+	root := group("openshift-install", "Create, change, upgrade and remove Kubernetes clusters",
 		createCommand(options), upgradeCommand(options), rollbackCommand(options), rebootCommand(options),
 		replaceCommand(options), restoreCommand(options), rotateCommand(options),
 		stopCommand(options), startCommand(options), shellCommand(options), journalCommand(options), mergeCommand(options),
 		waitCommand(options), destroyCommand(options), listCommand(options), loadCommand(options),
-		serveCommand(options), statusCommand(options), gatherCommand(options), validateCommand(options),
+		serveCommand(options), statusCommand(options), consoleCommand(options), gatherCommand(options), validateCommand(options),
 		cacheCommand(options), explainCommand(), graphCommand(), versionCommand(), completionCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -30,6 +30,10 @@ stamps:
     k8s.io/client-go/pkg/version.gitCommit: unknown
   containerd:
     github.com/containerd/containerd/v2/version.Version: v{version}
+  prometheus:
+    github.com/prometheus/common/version.Version: "{version}"
+  alertmanager:
+    github.com/prometheus/common/version.Version: "{version}"
   crictl:
     sigs.k8s.io/cri-tools/pkg/version.Version: v{version}
 

@@ -5,8 +5,9 @@ package main
 
 import (
 	"context"
-	"os"
+	"flag"
 	"slices"
+	"strings"
 
 	"github.com/sirupsen/logrus"
 
@@ -15,12 +16,14 @@ import (
 )
 
 func main() {
+	addons := flag.String("addons", "", "add-ons to assemble too, with spaces between them")
+	flag.Parse()
 	log := logrus.New()
 	for _, minor := range lock.Embedded().Minors {
-		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], minor.Name()) {
+		if flag.NArg() > 0 && !slices.Contains(flag.Args(), minor.Name()) {
 			continue
 		}
-		r, err := release.Open(context.Background(), release.Options{Log: log, Agent: "bin/plain/cluster-agent", Minor: minor.Name()})
+		r, err := release.Open(context.Background(), release.Options{Log: log, Agent: "bin/plain/cluster-agent", Minor: minor.Name(), Addons: strings.Fields(*addons)})
 		if err != nil {
 			log.Fatal(err)
 		}

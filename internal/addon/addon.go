@@ -74,6 +74,8 @@ type Probe struct {
 	Nodes *Target `json:"nodes"`
 	// ReadyPods must pass kubelet's probes.
 	ReadyPods []Target `json:"readyPods"`
+	// Forwarded must answer over HTTP at a pod's own loopback address.
+	Forwarded []Target `json:"forwarded"`
 	// HostPort must show the add-on's certificate on each Ready node that has one of the pods.
 	HostPort *Target `json:"hostPort"`
 }

@@ -90,6 +90,20 @@ type Go struct {
 	Package string `json:"package"`
 	// Linker holds the flags that Stamps gives the pin.
 	Linker []string `json:"linker,omitempty"`
+	// Tags are build tags, with commas between them. The pins of one module have the same.
+	Tags string `json:"tags,omitempty"`
+	Page *Page  `json:"page,omitempty"`
+}
+
+// Page is the web page of an image's program, which pnpm builds from the lock file in its Go module.
+type Page struct {
+	// Source is a Go module, and Folder the pnpm workspace in it.
+	Source string `json:"source"`
+	Folder string `json:"folder"`
+	PNPM   string `json:"pnpm"`
+	Script string `json:"script"`
+	// Output is the folder that the script makes. The image has it at its root.
+	Output string `json:"output"`
 }
 
 // Conda is a linux/amd64 package of conda-forge.

@@ -54,7 +54,8 @@ func (f File) Pins(m Minor) (pins []Pin) {
 			continue
 		}
 		if pin.Go != nil {
-			pin.Go = &Go{Module: pin.Go.Module, Package: pin.Go.Package, Linker: linkerFlags(f.Stamps[group], pin.Version)}
+			pin.Go = new(*pin.Go)
+			pin.Go.Linker = linkerFlags(f.Stamps[group], pin.Version)
 		}
 		pins = append(pins, pin)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -187,6 +188,9 @@ func (n node) followCluster(ctx context.Context) error {
 	group.Go(func() error { return n.renewCredentials(ctx, client) })
 	if n.config.Pool != api.MasterPool {
 		group.Go(func() error { return balancer.FollowMasters(ctx, n.log, client) })
+	}
+	if slices.Contains(n.config.Addons, api.MonitoringAddon) {
+		group.Go(func() error { return n.serveOwnMetrics(ctx, client) })
 	}
 	if n.config.ServiceAddresses.First.IsValid() {
 		group.Go(func() error { return n.announcer.Run(ctx, n.log, client, n.self) })

@@ -21,16 +21,27 @@ const (
 	EtcdMetricsPort       = 9979
 	PolicyHealthPort      = 9256
 	AgentHealthPort       = 9257
+	AgentMetricsPort      = 9258
 	// These are on the loopback address only.
 	MirrorPort       = 22625
 	BalancedAPIPort  = 22626
 	BalancedEtcdPort = 22627
+	NodeExporterPort = 22628
 )
 
 // The first add-ons. data/addons has all.
 const (
 	IngressAddon = "ingress"
 	MetricsAddon = "metrics"
+)
+
+// MonitoringAddon has settings, and the agents export their metrics only for it.
+const MonitoringAddon = "monitoring"
+
+// BackupConfigMap, in kube-system, has the time of the last `create backup` under BackupKey, as in RFC 3339.
+const (
+	BackupConfigMap = "last-backup"
+	BackupKey       = "created"
 )
 
 // The pools that are not compute pools.

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/installer/installer/pkg/install/internal/cache"
+	"github.com/installer/installer/pkg/install/internal/console"
 	"github.com/installer/installer/pkg/install/internal/create"
 	"github.com/installer/installer/pkg/install/internal/destroy"
 	"github.com/installer/installer/pkg/install/internal/gather"
@@ -156,6 +157,12 @@ func (i *Installer) Status(ctx context.Context, w io.Writer, format Format) erro
 // CheckStatus is Status, and fails unless the cluster is healthy.
 func (i *Installer) CheckStatus(ctx context.Context, w io.Writer, format Format) error {
 	return status.Check(ctx, i.env, w, output.Format(format))
+}
+
+// Console serves a read-only site about the cluster on the loopback address, until ctx ends. It writes the site's
+// address to w. With port 0 it takes a free one. It takes no lock, so that the other commands can run beside it.
+func (i *Installer) Console(ctx context.Context, w io.Writer, port uint16) error {
+	return console.Serve(ctx, i.env, w, port)
 }
 
 // Serve boots the config's hosts over the network, until ctx ends or the timeout is over.

@@ -72,6 +72,9 @@ type Config struct {
 	// `10.0.255.1-10.0.255.50`, or a CIDR. They lie in the machine network, and
 	// nothing else may use them. On local and libvirt, leave this out.
 	LoadBalancerAddresses string `json:"loadBalancerAddresses,omitempty"`
+
+	// Settings of the add-on `monitoring`.
+	Monitoring Monitoring `json:"monitoring,omitzero"`
 }
 
 // Metadata names the cluster.

@@ -13,7 +13,7 @@ import (
 // source holds the files that declare the types of a Config, for their field
 // comments.
 //
-//go:embed config.go pool.go networking.go kubernetes.go system.go platform.go platform_*.go
+//go:embed config.go pool.go networking.go kubernetes.go system.go platform.go platform_*.go monitoring.go
 var source embed.FS
 
 // Explain writes the reference for one field, named as in

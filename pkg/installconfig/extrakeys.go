@@ -20,7 +20,7 @@ var extraKeys = extraKeysByType{
 		{Name: "bootstrapInPlace", Notice: "a cluster always starts from a separate bootstrap machine"},
 		{Name: "capabilities", Notice: "OpenShift's optional operators are not installed"},
 		{Name: "clusterID", Notice: "each cluster gets an ID of its own"},
-		{Name: "credentialsMode", Notice: "nothing in the cluster uses cloud credentials"},
+		{Name: "credentialsMode", Notice: "the cluster is never given your cloud credentials"},
 		{Name: "cpuPartitioningMode", Harmless: []string{"None"}, Refusal: "CPUs are not partitioned"},
 		{Name: "featureGates", Refusal: "these are OpenShift's gates; put those of Kubernetes in kubernetes.featureGates"},
 		{Name: "featureSet", Harmless: []string{"Default"}, Refusal: "feature sets belong to OpenShift's operators"},

@@ -84,6 +84,7 @@ func (c *Config) complete(r *report, defaults Defaults) {
 	c.checkKubeletFields(r)
 	c.checkMasterTaint(r)
 	c.completeAddons(r, traits, defaults)
+	c.checkMonitoring(r)
 }
 
 func (c *Config) completeVersion(r *report) {

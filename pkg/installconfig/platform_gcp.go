@@ -144,13 +144,11 @@ const (
 
 var (
 	// An old project's ID starts with its organization's domain.
-	gcpProject  = regexp.MustCompile(`^([a-z0-9.-]+:)?[a-z][a-z0-9-]{4,28}[a-z0-9]$`)
-	gcpRegion   = regexp.MustCompile(`^[a-z]+(-[a-z]+)+[0-9]+$`)
-	gcpName     = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`)
-	gcpKeyName  = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
-	gcpAccount  = regexp.MustCompile(`^[a-z0-9-]+@[a-z0-9.-]+\.gserviceaccount\.com$`)
-	gcpLabelKey = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\pN_-]{0,62}$`)
-	gcpLabel    = regexp.MustCompile(`^[\p{Ll}\p{Lo}\pN_-]{0,63}$`)
+	gcpProject = regexp.MustCompile(`^([a-z0-9.-]+:)?[a-z][a-z0-9-]{4,28}[a-z0-9]$`)
+	gcpRegion  = regexp.MustCompile(`^[a-z]+(-[a-z]+)+[0-9]+$`)
+	gcpName    = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`)
+	gcpKeyName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
+	gcpAccount = regexp.MustCompile(`^[a-z0-9-]+@[a-z0-9.-]+\.gserviceaccount\.com$`)
 	// The fourth generation of machine types takes no Persistent Disk. GPUs go with N1, or come with the type.
 	hyperdiskTypes = regexp.MustCompile(`^[a-z]4[a-z]?-`)
 	gpuTypes       = regexp.MustCompile(`^(n1|custom|[ag][0-9][a-z]?)-`)
@@ -235,6 +233,11 @@ func (g *GCP) checkLabels(r *report, path string) {
 	if len(g.UserLabels) > maxGCPLabels {
 		r.errorf(path, "has %d labels; keep at most %d", len(g.UserLabels), maxGCPLabels)
 	}
+	// These take 15 ms to compile, which most runs can do without.
+	if len(g.UserLabels) == 0 {
+		return
+	}
+	gcpLabelKey, gcpLabel := regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\pN_-]{0,62}$`), regexp.MustCompile(`^[\p{Ll}\p{Lo}\pN_-]{0,63}$`)
 	var keys []string
 	for i, label := range g.UserLabels {
 		at := schema.Index(path, i)

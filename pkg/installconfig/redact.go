@@ -10,12 +10,15 @@ import (
 
 const mask = "REDACTED"
 
-// Redacted returns a copy for display, with the pull secret and the credentials
+// Redacted returns a copy for display, with the pull secret, Alertmanager's config and the credentials
 // in URLs masked. Its lists and maps are shared with c.
 func (c *Config) Redacted() *Config {
 	masked := *c
 	if c.PullSecret != "" {
 		masked.PullSecret = mask
+	}
+	if c.Monitoring.Alertmanager != "" {
+		masked.Monitoring.Alertmanager = mask
 	}
 	if c.Proxy != nil {
 		masked.Proxy = &Proxy{
@@ -57,7 +60,7 @@ func (c *Config) Secrets() []string {
 		Auths map[string]struct{ Auth, Password, IdentityToken string }
 	}
 	_ = json.Unmarshal([]byte(c.PullSecret), &pull) // it is empty, or was checked
-	var secrets []string
+	secrets := c.Monitoring.secrets()
 	for _, entry := range pull.Auths {
 		login, _ := base64.StdEncoding.DecodeString(entry.Auth)
 		_, password, _ := strings.Cut(string(login), ":")

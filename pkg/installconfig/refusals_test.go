@@ -142,7 +142,7 @@ func TestRefusedCredentials(t *testing.T) {
 func TestRefusedKubernetesSettings(t *testing.T) {
 	apiServer := func(fields string) string { return onLocal + "kubernetes: {apiServer: {" + fields + "}}" }
 	testRefusals(t, map[string]refusal{
-		"unknown add-on": {onLocal + "addons: [console]", "not one of ingress, loadbalancer, metrics, storage"},
+		"unknown add-on": {onLocal + "addons: [console]", "not one of ingress, loadbalancer, metrics, monitoring, storage"},
 		"add-on twice":   {onLocal + "addons: [ingress, Ingress]", "listed twice"},
 		"gate's name":    {onLocal + "kubernetes: {featureGates: {a=b: true}}", "not the name of a feature gate"},
 		"gate's value":   {onLocal + "kubernetes: {featureGates: {A: maybe}}", "neither true nor false"},

@@ -3,6 +3,7 @@ package manifests
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"text/template"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/yaml"
 
 	"github.com/installer/installer/data"
@@ -60,6 +62,8 @@ type view struct {
 	// Settings is the config's platform, and Proxy its proxy or nil. A proxy's URL may hold a password.
 	Settings installconfig.Platform
 	Proxy    *installconfig.Proxy
+	// Monitoring has Alertmanager's config, which may hold secrets.
+	Monitoring installconfig.Monitoring
 
 	addons  []string
 	release api.Release
@@ -77,10 +81,22 @@ func (v view) Image(name string) (string, error) {
 	return component.Image, nil
 }
 
+// File returns one of an add-on's folder, such as "monitoring/rules.yaml", which is no template.
+func (view) File(name string) (string, error) {
+	text, err := data.FS.ReadFile("addons/" + name)
+	return string(text), err
+}
+
 const addonPrefix = "templates/addon-"
 
 var functions = template.FuncMap{
 	"fields": strings.Fields,
+	// mebibytes gives a percentage of a quantity.
+	"mebibytes": func(percent int64, quantity string) (int64, error) {
+		size, err := resource.ParseQuantity(quantity)
+		return size.Value() >> 20 * percent / 100, err
+	},
+	"digest": func(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) },
 	// A JSON string is a YAML string, whatever it holds.
 	"quote": func(text string) (string, error) {
 		quoted, err := json.Marshal(text)
@@ -179,6 +195,7 @@ func newView(v Values) (view, error) {
 		addons:          addon.On(v.Config.Platform.Name(), v.Config.Addons),
 		Settings:        v.Config.Redacted().Platform,
 		Proxy:           v.Config.Proxy,
+		Monitoring:      v.Config.Monitoring,
 		release:         v.Release,
 		MasterTaints:    slices.Compact(slices.Sorted(slices.Values(taints))),
 		ClusterID:       v.ClusterID,

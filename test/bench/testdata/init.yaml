@@ -13,6 +13,7 @@ apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
 kubernetesVersion: v{{ .Kubernetes }}
 controlPlaneEndpoint: {{ .Address }}:6443
+encryptionAlgorithm: ECDSA-P256
 certificatesDir: {{ .PKI }}
 imageRepository: {{ .Repository }}
 etcd: {local: {imageTag: v{{ .Etcd }}}}

@@ -157,9 +157,10 @@ func serve[T any](c *Cloud, pattern string, handle func(*http.Request, T) reply)
 		case fault != LostRequest && r.Header.Get("Authorization") == "Bearer "+Token:
 			answer = handle(r, body)
 		}
-		if fault == LostReply || fault == LostRequest {
+		switch fault {
+		case LostReply, LostRequest:
 			panic(http.ErrAbortHandler)
-		} else if fault == LateError {
+		case LateError:
 			answer = refuse(http.StatusServiceUnavailable, "Service is temporarily unavailable")
 		}
 		var data []byte

@@ -27,6 +27,15 @@ func main() {
 			}
 		}
 	}
+	if os.Args[1] == "fail" {
+		log.Fatal(os.Args[2])
+	}
+	if os.Args[1] == "metrics" {
+		log.Fatal(http.ListenAndServe(":8080", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "text/plain; version=0.0.4")
+			fmt.Fprintf(w, "workload_scraped{path=%q,authorization=%q} 1\n", r.URL.Path, r.Header.Get("Authorization"))
+		})))
+	}
 	if os.Args[1] == "put" {
 		if err := os.WriteFile(os.Args[2], []byte(os.Args[3]), 0o644); err != nil {
 			log.Fatal(err)

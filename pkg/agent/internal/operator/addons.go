@@ -6,7 +6,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"net/netip"
 	"slices"
 
@@ -16,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/installer/installer/internal/addon"
+	"github.com/installer/installer/internal/podport"
 	"github.com/installer/installer/pkg/agent/internal/csi"
 	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/probe"
@@ -69,6 +72,9 @@ func (o Operator) probers(a addon.Addon) (parts []prober) {
 	}
 	for _, target := range a.Probe.ReadyPods {
 		parts = append(parts, o.podsAreReady(target))
+	}
+	for _, target := range a.Probe.Forwarded {
+		parts = append(parts, o.answersInside(target))
 	}
 	if driver := a.CSI; driver != nil {
 		parts = append(parts, func(ctx context.Context, _ []*corev1.Node) finding {
@@ -134,6 +140,22 @@ func (o Operator) podsAnswer(target addon.Target) prober {
 		}
 		failures := probe.Each(pods, func(pod corev1.Pod) error { return endpoint.CheckHost(ctx, pod.Status.PodIP) })
 		return finding{available: len(failures) < len(pods), failures: failures}
+	}
+}
+
+func (o Operator) answersInside(target addon.Target) prober {
+	client := http.Client{Timeout: probe.Timeout, Transport: podport.Transport(o.Client.Config, o.Client.CoreV1(), target.Namespace, target.Selector)}
+	url := fmt.Sprintf("http://localhost:%d%s", target.Port, target.Path)
+	return func(context.Context, []*corev1.Node) finding {
+		response, err := client.Get(url)
+		if err == nil {
+			_, _ = io.Copy(io.Discard, response.Body) // so that the connection is used again
+			if response.Body.Close(); response.StatusCode == http.StatusOK {
+				return finding{available: true}
+			}
+			err = fmt.Errorf("%s answers %s", url, response.Status)
+		}
+		return failed(fmt.Errorf("the pod with %s in %s: %w", target.Selector, target.Namespace, err))
 	}
 }
 

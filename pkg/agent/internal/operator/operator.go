@@ -94,7 +94,10 @@ func (o Operator) lead(ctx context.Context) error {
 	group.Go(func() error {
 		return loop.Keep(ctx, o.Log, "Issuing add-ons' certificates", time.Minute, nil, o.issueCertificates)
 	})
-	group.Go(func() error { return loop.Keep(ctx, o.Log, "Listing metrics endpoints", time.Hour, nil, o.listMetrics) })
+	// A controller manager that starts before their Services exist deletes them.
+	group.Go(func() error {
+		return loop.Keep(ctx, o.Log, "Listing metrics endpoints", 30*time.Second, nil, o.listMetrics)
+	})
 	group.Go(func() error {
 		return loop.Until(ctx, o.Log, "Removing the reports of add-ons that are off", o.forgetAddons)
 	})

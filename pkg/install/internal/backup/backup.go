@@ -44,7 +44,7 @@ type Options struct {
 	Recipients []string
 }
 
-// Create writes a backup, which is whole or absent. It changes nothing in the cluster.
+// Create writes a backup, which is whole or absent. In the cluster it only notes the time.
 func Create(ctx context.Context, env *command.Env, o Options) error {
 	recipients, err := backupfile.Recipients(o.Recipients)
 	if err != nil {
@@ -113,6 +113,11 @@ func create(ctx context.Context, env *command.Env, store *asset.Store, name stri
 	}
 	if err := file.CloseAtomicallyReplace(); err != nil {
 		return err
+	}
+	if cluster.Answers {
+		if err := cluster.API.NoteBackup(ctx, index.Created); err != nil {
+			env.Log.Warnf("The cluster could not note the time of this backup: %v", err)
+		}
 	}
 	env.Log.Infof("The backup is in %s. It has the install directory and etcd's data, and no data of volumes", name)
 	if recipients == nil {

@@ -31,6 +31,9 @@ func (c *creation) review(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := c.checkMonitoring(ctx); err != nil {
+		return err
+	}
 	findings := review.Files(files)
 	// A running cluster may have kinds and namespaces from anywhere.
 	if !c.store.Sealed() {

@@ -23,8 +23,8 @@ import (
 	"github.com/installer/installer/pkg/install/internal/lease"
 )
 
-// node is what the API and the node's own agent say of it.
-type node struct {
+// Node is what the API and the node's own agent say of it.
+type Node struct {
 	Name    string     `json:"name"`
 	Pool    string     `json:"pool,omitempty"`
 	Address netip.Addr `json:"address,omitzero"`
@@ -42,16 +42,19 @@ type node struct {
 	// Kubelet is its version. RebootNeeded is set while the operating system has an update for the next boot.
 	Kubelet      string `json:"kubelet,omitempty"`
 	RebootNeeded bool   `json:"rebootNeeded,omitempty"`
+	// EtcdHealthy is set on a master whose member of etcd is part of a quorum.
+	EtcdHealthy bool `json:"etcdHealthy,omitempty"`
 	// Snapshots are those of etcd that a master keeps, the newest first.
 	Snapshots []revision.Snapshot `json:"snapshots,omitempty"`
 }
 
-func (n node) behind() bool {
+// Behind is true of a node that lacks its pool's revision.
+func (n Node) Behind() bool {
 	return n.Revision != "" && n.PoolRevision != "" && n.Revision != n.PoolRevision
 }
 
 // listNodes gives nothing while the API does not answer.
-func listNodes(ctx context.Context, client kubernetes.Interface) (nodes []node) {
+func listNodes(ctx context.Context, client kubernetes.Interface) (nodes []Node) {
 	list, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil
@@ -61,7 +64,7 @@ func listNodes(ctx context.Context, client kubernetes.Interface) (nodes []node) 
 		pools, _ = poolsecret.Decode(secret.Data) // without them, no node is said to be behind
 	}
 	for _, item := range list.Items {
-		n := node{Name: item.Name, Pool: item.Labels[api.PoolLabel], Address: agents.Address(item), Ready: new(false), Revision: item.Annotations[api.RevisionAnnotation]}
+		n := Node{Name: item.Name, Pool: item.Labels[api.PoolLabel], Address: agents.Address(item), Ready: new(false), Revision: item.Annotations[api.RevisionAnnotation]}
 		n.Kubelet, n.RebootNeeded = item.Status.NodeInfo.KubeletVersion, metav1.HasAnnotation(item.ObjectMeta, revision.RebootAnnotation)
 		for _, c := range item.Status.Conditions {
 			if c.Type == corev1.NodeReady {
@@ -80,7 +83,7 @@ func listNodes(ctx context.Context, client kubernetes.Interface) (nodes []node) 
 const mostAsked = 32
 
 // askAgents adds what the nodes say of themselves, and reports whether a master answered.
-func askAgents(ctx context.Context, env *command.Env, nodes []node) (all []node, answered bool) {
+func askAgents(ctx context.Context, env *command.Env, nodes []Node) (all []Node, answered bool) {
 	var masters []netip.Addr
 	for _, n := range nodes {
 		if n.Pool == api.MasterPool {
@@ -95,13 +98,13 @@ func askAgents(ctx context.Context, env *command.Env, nodes []node) (all []node,
 	if err != nil {
 		return nodes, false
 	}
-	index := func(name string) int { return slices.IndexFunc(nodes, func(n node) bool { return n.Name == name }) }
+	index := func(name string) int { return slices.IndexFunc(nodes, func(n Node) bool { return n.Name == name }) }
 	// Where the API answers, its list is the newer one.
 	if nodes == nil {
 		for _, peer := range peers {
-			nodes = append(nodes, node{Name: peer.Name, Address: peer.Address})
+			nodes = append(nodes, Node{Name: peer.Name, Address: peer.Address})
 		}
-		slices.SortFunc(nodes, func(a, b node) int { return strings.Compare(a.Name, b.Name) })
+		slices.SortFunc(nodes, func(a, b Node) int { return strings.Compare(a.Name, b.Name) })
 	}
 	var asking sync.WaitGroup
 	for _, peer := range peers {
@@ -113,7 +116,7 @@ func askAgents(ctx context.Context, env *command.Env, nodes []node) (all []node,
 			n := &nodes[i]
 			if state, err := client.State(ctx, peer); err == nil {
 				n.Pool, n.Revision, n.Applying, n.Failure, n.Faults = state.Pool, state.Revision, state.Applying, state.Failure, state.Faults
-				n.RebootNeeded, n.Snapshots = state.RebootNeeded, state.Snapshots
+				n.RebootNeeded, n.Snapshots, n.EtcdHealthy = state.RebootNeeded, state.Snapshots, state.EtcdHealthy
 			} else if ctx.Err() == nil || n.Ready == nil {
 				n.Away = true // one that is Ready may only have been slower than the time limit
 			}

@@ -20,8 +20,8 @@ const (
 )
 
 // judge returns the state and, unless that is healthy, its first reason.
-func (s status) judge() (state, string) {
-	answers := s.apiAnswers() || s.agentsAnswer
+func (s Report) judge() (state, string) {
+	answers := s.APIAnswers() || s.agentsAnswer
 	switch {
 	case len(s.Conditions) == 0 && len(s.Machines) == 0:
 		return none, ""
@@ -40,7 +40,7 @@ func (s status) judge() (state, string) {
 		}
 	}
 	// What keeps the reports from being written is the cause of much else.
-	if s.apiAnswers() && !watch.Believed(s.Conditions) {
+	if s.APIAnswers() && !watch.Believed(s.Conditions) {
 		return degraded, s.firstUnmet()
 	}
 	if fault := s.firstFault(); fault != "" {
@@ -48,7 +48,7 @@ func (s status) judge() (state, string) {
 	}
 	unmet := s.firstUnmet()
 	switch {
-	case unmet != "" && (!s.progressing || !s.apiAnswers()):
+	case unmet != "" && (!s.progressing || !s.APIAnswers()):
 		return degraded, unmet
 	case s.Kubernetes.Unfinished != "":
 		return changing, "`" + s.Kubernetes.Unfinished + "` did not finish; run it again"
@@ -60,17 +60,18 @@ func (s status) judge() (state, string) {
 		return changing, unmet
 	}
 	for _, n := range s.Nodes {
-		if n.behind() {
+		if n.Behind() {
 			return changing, n.Name + " does not have its pool's revision"
 		}
 	}
 	return healthy, ""
 }
 
-func (s status) apiAnswers() bool { return len(s.Conditions) > 0 && s.Conditions[0].Met }
+// APIAnswers is false also where there is no cluster to ask.
+func (s Report) APIAnswers() bool { return len(s.Conditions) > 0 && s.Conditions[0].Met }
 
 // firstFault is what the platform and the nodes themselves show, which may be later than any report.
-func (s status) firstFault() string {
+func (s Report) firstFault() string {
 	for _, m := range s.Machines {
 		if !m.Running {
 			return "machine " + m.Name + " is stopped; `start cluster` starts it"
@@ -88,7 +89,7 @@ func (s status) firstFault() string {
 	return ""
 }
 
-func (s status) firstUnmet() string {
+func (s Report) firstUnmet() string {
 	i := slices.IndexFunc(s.Conditions, func(c api.Condition) bool { return !c.Met })
 	if i < 0 {
 		return ""
@@ -102,3 +103,6 @@ func describe(c api.Condition) string {
 	}
 	return c.Name + ": " + c.Detail
 }
+
+// InstallerAtWork is true while an installer is changing the cluster.
+func (s Report) InstallerAtWork() bool { return s.changedFrom != "" }

@@ -15,14 +15,15 @@ import (
 	"github.com/installer/installer/pkg/install/internal/exit"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/output"
+	"github.com/installer/installer/pkg/install/internal/prometheus"
 	"github.com/installer/installer/pkg/install/internal/rotate"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/pki"
 )
 
-// status is the output of `status -o json`. Its lists are never null.
-type status struct {
+// Report is the output of `status -o json`. Its lists are never null.
+type Report struct {
 	ClusterName string        `json:"clusterName,omitempty"`
 	ClusterID   string        `json:"clusterID,omitempty"`
 	InfraID     string        `json:"infraID,omitempty"`
@@ -40,15 +41,21 @@ type status struct {
 	Machines      []machine       `json:"machines"`
 	// MachinesUnknown says why the platform could not be asked.
 	MachinesUnknown string       `json:"machinesUnknown,omitempty"`
-	Nodes           []node       `json:"nodes"`
+	Nodes           []Node       `json:"nodes"`
 	Certificates    []api.Expiry `json:"certificates"`
 	// Warnings name the certificates that end soon.
 	Warnings []string `json:"warnings"`
 	// Rotation is the command of one that has begun and not ended.
-	Rotation string `json:"unfinishedRotation,omitempty"`
+	Rotation   string    `json:"unfinishedRotation,omitempty"`
+	LastBackup time.Time `json:"lastBackup,omitzero"`
+	// Monitoring is set if that add-on is on. AlertsUnknown says why it could not be asked.
+	Monitoring    bool               `json:"monitoring,omitempty"`
+	Alerts        []prometheus.Alert `json:"alerts"`
+	AlertsUnknown string             `json:"alertsUnknown,omitempty"`
 
 	progress
 	machinesListed, agentsAnswer bool
+	machinesAsked                time.Time
 }
 
 type addresses struct {
@@ -80,7 +87,18 @@ func Check(ctx context.Context, env *command.Env, w io.Writer, format output.For
 	return exit.Cluster.Wrap(fmt.Errorf("the cluster's state is %s", s.summary()))
 }
 
-func report(ctx context.Context, env *command.Env, w io.Writer, format output.Format) (s status, err error) {
+func report(ctx context.Context, env *command.Env, w io.Writer, format output.Format) (Report, error) {
+	s, err := Read(ctx, env, Report{})
+	if err != nil {
+		return s, err
+	} else if format != "" {
+		return s, output.Encode(w, format, s)
+	}
+	return s, s.write(w)
+}
+
+// Read finds out what Print prints. It takes the machines from an earlier report while that is recent, since a cloud limits its requests.
+func Read(ctx context.Context, env *command.Env, earlier Report) (s Report, err error) {
 	if err := env.CheckInstallDir(); err != nil {
 		return s, err
 	}
@@ -97,21 +115,18 @@ func report(ctx context.Context, env *command.Env, w io.Writer, format output.Fo
 	if s, err = readDirectory(env, store, t); err != nil {
 		return s, err
 	}
-	if err := s.survey(ctx, env, store, t); err != nil {
+	if err := s.survey(ctx, env, store, t, earlier); err != nil {
 		return s, err
 	}
 	// Only the directory that made the cluster has a record of its install. The balancer leads to a master's node API once the bootstrap machine is gone.
-	s.installed = s.installed || store.Finished() || !store.Sealed() && s.agentsAnswer && !s.apiAnswers()
+	s.installed = s.installed || store.Finished() || !store.Sealed() && s.agentsAnswer && !s.APIAnswers()
 	s.State, s.Reason = s.judge()
 	s.Warnings = expiryWarnings(s.Certificates, time.Now())
-	if format != "" {
-		return s, output.Encode(w, format, s)
-	}
-	return s, s.write(w)
+	return s, nil
 }
 
-func readDirectory(env *command.Env, store *asset.Store, t workdir.Target) (status, error) {
-	s := status{
+func readDirectory(env *command.Env, store *asset.Store, t workdir.Target) (Report, error) {
+	s := Report{
 		ClusterName: t.ClusterName, ClusterID: t.ClusterID, InfraID: t.InfraID,
 		Stages: []stageStatus{
 			{"install-config", store.Has(graph.ConfigID) || env.Dir.Has(installconfig.FileName)},
@@ -120,7 +135,7 @@ func readDirectory(env *command.Env, store *asset.Store, t workdir.Target) (stat
 			{"ignition-configs", store.Has(graph.MetadataID)},
 			{"cluster", store.Finished()},
 		},
-		Conditions: []api.Condition{}, Machines: []machine{}, Nodes: []node{},
+		Conditions: []api.Condition{}, Machines: []machine{}, Nodes: []Node{}, Alerts: []prometheus.Alert{},
 	}
 	edits, stale, err := workdir.Unapplied(env, store)
 	if err != nil {

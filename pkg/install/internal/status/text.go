@@ -9,16 +9,18 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
+	"github.com/installer/installer/pkg/install/internal/prometheus"
 )
 
 // write prints the status for a person. A section with no lines is left out.
-func (s status) write(w io.Writer) error {
+func (s Report) write(w io.Writer) error {
 	var text strings.Builder
 	if s.InfraID != "" {
 		fmt.Fprintf(&text, "Cluster %s, infra ID %s\n", cmp.Or(s.ClusterName, "without a name"), s.InfraID)
@@ -33,6 +35,15 @@ func (s status) write(w io.Writer) error {
 	if s.Addresses.API != "" {
 		fmt.Fprintf(&text, "API: %s\n", s.Addresses.API)
 	}
+	if !s.LastBackup.IsZero() {
+		fmt.Fprintf(&text, "Last backup: %s ago\n", duration.HumanDuration(time.Since(s.LastBackup)))
+	}
+	section(&text, "Firing alerts", s.Alerts, func(a prometheus.Alert) string {
+		return printable(a.Name) + "\t" + printable(a.Severity) + "\t" + printable(a.Summary)
+	})
+	if s.AlertsUnknown != "" {
+		fmt.Fprintf(&text, "\nThe alerts cannot be listed: %s\n", s.AlertsUnknown)
+	}
 	section(&text, "Stages", s.Stages, func(stage stageStatus) string { return box(stage.Done) + " " + stage.Name })
 	section(&text, "Files", s.Files, func(file asset.Entry) string { return fmt.Sprintf("%-7s %s", file.Status, file.Path) })
 	section(&text, "Edits that are not applied yet", s.Edits, func(edit string) string { return edit })
@@ -42,11 +53,11 @@ func (s status) write(w io.Writer) error {
 	if s.MachinesUnknown != "" {
 		fmt.Fprintf(&text, "\nThe machines cannot be listed: %s\n", s.MachinesUnknown)
 	}
-	section(&text, "Nodes", s.Nodes, node.row)
+	section(&text, "Nodes", s.Nodes, Node.row)
 	var notes []string
 	var snapshots []revision.Snapshot
 	for _, n := range s.Nodes {
-		notes, snapshots = append(notes, n.notes()...), append(snapshots, n.Snapshots...)
+		notes, snapshots = append(notes, n.Notes()...), append(snapshots, n.Snapshots...)
 	}
 	section(&text, "Nodes that need attention", notes, func(note string) string { return note })
 	slices.SortFunc(snapshots, func(a, b revision.Snapshot) int { return b.Taken.Compare(a.Taken) })
@@ -63,7 +74,7 @@ func (s status) write(w io.Writer) error {
 	return err
 }
 
-func (s status) summary() string {
+func (s Report) summary() string {
 	if s.Reason == "" {
 		return string(s.State)
 	}
@@ -91,7 +102,7 @@ func (m machine) row() string {
 	return strings.Join([]string{m.Name, addressText(m.Address), power, m.Group}, "\t")
 }
 
-func (n node) row() string {
+func (n Node) row() string {
 	ready := "-"
 	if n.Ready != nil && *n.Ready {
 		ready = "Ready"
@@ -108,13 +119,14 @@ func (n node) row() string {
 	return strings.Join(cells, "\t")
 }
 
-func (n node) notes() (notes []string) {
+// Notes say what needs attention.
+func (n Node) Notes() (notes []string) {
 	if n.Away {
 		notes = append(notes, n.Name+" is away")
 	}
 	if n.Applying != "" {
 		notes = append(notes, n.Name+" is applying revision "+n.Applying)
-	} else if n.behind() {
+	} else if n.Behind() {
 		notes = append(notes, n.Name+" does not have its pool's revision "+n.PoolRevision)
 	}
 	if n.RebootNeeded {
@@ -127,6 +139,11 @@ func (n node) notes() (notes []string) {
 		notes = append(notes, n.Name+": "+fault)
 	}
 	return notes
+}
+
+// printable keeps text that a pod's labels may have shaped from steering the terminal.
+func printable(text string) string {
+	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
 }
 
 func addressText(address netip.Addr) string {

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	k8swatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -227,6 +228,9 @@ func connect(kubeconfig []byte) (apiClient, error) {
 	// An address that stands in for the API's name is on this host's own network, where no proxy reaches.
 	if config.ServerName != "" && config.Proxy == nil {
 		config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	} else if config.Proxy == nil {
+		// This is the default. Named, it keeps client-go from caching each transport for as long as a console runs.
+		config.Proxy = utilnet.NewProxierWithNoProxyCIDR(http.ProxyFromEnvironment)
 	}
 	return clientOf(config)
 }

@@ -53,7 +53,7 @@ func buildGo(ctx context.Context, jobs []job, scratch string) error {
 		"GO111MODULE=on", "GOWORK=off", "GOFLAGS=-mod=readonly", "GOTMPDIR=" + scratch,
 	}
 	linker := strings.Join(append([]string{"-ldflags=-s -w"}, jobs[0].Go.Linker...), " ")
-	args := []string{"build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", linker, "-o", "bin/"}
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", linker, "-tags=" + jobs[0].Go.Tags, "-o", "bin/"}
 	for _, j := range jobs {
 		args = append(args, j.Go.Package)
 	}
@@ -61,6 +61,11 @@ func buildGo(ctx context.Context, jobs []job, scratch string) error {
 		return err
 	}
 	for _, j := range jobs {
+		if j.Go.Page != nil {
+			if err := j.buildPage(ctx, scratch, env); err != nil {
+				return err
+			}
+		}
 		// Go names a program after its folder.
 		if path.Base(j.Go.Package) == "cmd" {
 			return os.Rename(filepath.Join(scratch, "bin", "cmd"), j.programPath(scratch))

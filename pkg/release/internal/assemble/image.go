@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
+	"io/fs"
 	"os"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -14,13 +15,13 @@ import (
 	"github.com/installer/installer/internal/lock"
 )
 
-// writeImage writes an OCI archive of an image that holds only the program.
+// writeImage writes an OCI archive of an image that holds only the program, and any files of its page.
 // Its layer is not compressed, because the whole archive will be, and it holds
 // no times, so the same program gives the same bytes.
-func writeImage(w io.Writer, pin lock.Pin, program *os.File) error {
+func writeImage(w io.Writer, pin lock.Pin, program *os.File, page fs.FS) error {
 	archive := imageArchive{tar.NewWriter(w)}
 	layer, err := archive.addBlob(types.OCIUncompressedLayer, func(w io.Writer) error {
-		return writeLayer(w, pin.Name, program)
+		return writeLayer(w, pin.Name, program, page)
 	})
 	if err != nil {
 		return err
@@ -61,7 +62,7 @@ func writeImage(w io.Writer, pin lock.Pin, program *os.File) error {
 	return archive.Close()
 }
 
-func writeLayer(w io.Writer, name string, program *os.File) error {
+func writeLayer(w io.Writer, name string, program *os.File, page fs.FS) error {
 	info, err := program.Stat()
 	if err != nil {
 		return err
@@ -73,7 +74,30 @@ func writeLayer(w io.Writer, name string, program *os.File) error {
 	if _, err := io.Copy(layer, io.NewSectionReader(program, 0, info.Size())); err != nil {
 		return err
 	}
+	if page != nil {
+		if err := addFiles(layer, page); err != nil {
+			return err
+		}
+	}
 	return layer.Close()
+}
+
+// addFiles is tar.Writer.AddFS without the times and owners.
+func addFiles(layer *tar.Writer, files fs.FS) error {
+	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(files, name)
+		if err != nil {
+			return err
+		}
+		if err := layer.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}); err != nil {
+			return err
+		}
+		_, err = layer.Write(content)
+		return err
+	})
 }
 
 func encode[T v1.ConfigFile | v1.Manifest](document T) func(io.Writer) error {

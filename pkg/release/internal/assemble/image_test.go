@@ -29,7 +29,7 @@ func imageBuiltAt(t *testing.T, when time.Time) []byte {
 	file, err := os.Open(path)
 	require.NoError(t, err)
 	var archive bytes.Buffer
-	require.NoError(t, writeImage(&archive, lock.Pin{Name: "coredns", Version: "1.2.3", Kind: api.KindImage, User: "7:7"}, file))
+	require.NoError(t, writeImage(&archive, lock.Pin{Name: "coredns", Version: "1.2.3", Kind: api.KindImage, User: "7:7"}, file, nil))
 	require.NoError(t, file.Close())
 	return archive.Bytes()
 }

@@ -56,6 +56,8 @@ func sourceOf(pin lock.Pin) (source, error) {
 	switch {
 	case pin.Go != nil && !onPath("go"):
 		return source{}, fmt.Errorf("building %s needs Go: put `go` on PATH, or use the installer that `make build` packs", pin.Name)
+	case pin.Go != nil && pin.Go.Page != nil && !onPath("npx"):
+		return source{}, fmt.Errorf("building the web page of %s needs Node.js 20.19 or later: put `npx` on PATH", pin.Name)
 	case pin.Go != nil:
 		return source{"go " + pin.Go.Module + " " + platform, "Building", buildGo}, nil
 	case pin.Conda != nil && platform == nodePlatform && onPath("micromamba"):

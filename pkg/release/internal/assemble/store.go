@@ -50,7 +50,7 @@ func (j job) store(ctx context.Context, scratch string) error {
 	}
 
 	if j.Kind == api.KindImage {
-		err = writeImage(compressor, j.Pin, program)
+		err = writeImage(compressor, j.Pin, program, j.pageFiles(scratch))
 	} else {
 		_, err = io.Copy(compressor, program)
 	}
