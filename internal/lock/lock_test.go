@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -80,6 +81,9 @@ func TestBuiltProgramsAgreeWithTheirModules(t *testing.T) {
 		"csi-provisioner":           "github.com/kubernetes-csi/external-provisioner/v6",
 		"csi-resizer":               "github.com/kubernetes-csi/external-resizer/v2",
 		"csi-node-driver-registrar": "github.com/kubernetes-csi/node-driver-registrar",
+		"alertmanager":              "github.com/prometheus/alertmanager",
+		"kube-state-metrics":        "k8s.io/kube-state-metrics/v2",
+		"node_exporter":             "github.com/prometheus/node_exporter",
 		"crictl":                    "sigs.k8s.io/cri-tools",
 		"kubernetes":                "k8s.io/kubernetes",
 		"etcd":                      "go.etcd.io/etcd/server/v3",
@@ -89,7 +93,7 @@ func TestBuiltProgramsAgreeWithTheirModules(t *testing.T) {
 			continue
 		}
 		t.Run(pin.Name, func(t *testing.T) {
-			assert.Contains(t, []string{pin.Name, "cmd"}, path.Base(pin.Go.Package), "go build names a program after its package")
+			assert.Contains(t, []string{pin.Name, "cmd"}, path.Base(strings.TrimSuffix(pin.Go.Package, "/v2")), "go build names a program after its package")
 			goMod, err := data.Modules.ReadFile(path.Join("modules", pin.Go.Module, "go.mod.txt"))
 			require.NoError(t, err)
 			assert.LessOrEqual(t, version.Compare(goVersion(goMod), goVersion(own)), 0, "needs a newer Go than the installer")

@@ -52,6 +52,8 @@ type Cluster struct {
 	Keys pki.Keys
 	// OSImage is the value of OPENSHIFT_INSTALL_OS_IMAGE_OVERRIDE, for a Specifier.
 	OSImage string
+	// FetchRelease has machines that could share the release with their host fetch and unpack it, as all others do.
+	FetchRelease bool
 	// BootstrapGone means that the bootstrap machine has served or was destroyed, and must not be made again.
 	BootstrapGone bool
 	// NodeRelease is the release that the cluster's nodes have. Until `upgrade cluster`, Release may be a newer one.

@@ -23,25 +23,33 @@ func BenchmarkCluster(b *testing.B) {
 	rival := newKubeadm(b, workload, lock.Embedded().Default)
 	for _, each := range []int{1, 3} {
 		b.Run(fmt.Sprintf("%[1]d+%[1]d", each), func(b *testing.B) {
-			f := figures{}
+			f, fetching := figures{}, figures{}
 			for b.Loop() {
-				d := harness.NewDir(b, harness.LocalConfig("bench", each, each))
-				syscall.Sync()
-				f.time("ours", func() {
-					create(b, f, d)
-					f.time("ours.service", func() {
-						d.Install("load", "image", workload).OK(b)
-						reachService(b, d)
-					})
-				})
-				f.time("destroy", func() { d.Install("destroy", "cluster").OK(b) })
+				install(b, f, workload, each)
+				install(b, fetching, workload, each, "OPENSHIFT_INSTALL_FETCH_RELEASE=1")
 				rival.withCluster(b, f, each, each, func(*harness.Dir, []node) {})
 			}
-			b.Logf("Seconds in each round: ours %.1f, kubeadm's %.1f", f["ours-s"], f["kubeadm-s"])
+			f["fetching-s"] = fetching["ours-s"]
+			b.Logf("Seconds in each round: ours %.1f, fetching %.1f, kubeadm's %.1f", f["ours-s"], f["fetching-s"], f["kubeadm-s"])
 			f.report(b)
 			f.compare(b, "ours", "kubeadm")
+			f.compare(b, "fetching", "kubeadm")
 		})
 	}
+}
+
+func install(b *testing.B, f figures, workload string, each int, env ...string) {
+	d := harness.NewDir(b, harness.LocalConfig("bench", each, each))
+	d.Env = env
+	syscall.Sync()
+	f.time("ours", func() {
+		create(b, f, d)
+		f.time("ours.service", func() {
+			d.Install("load", "image", workload).OK(b)
+			reachService(b, d)
+		})
+	})
+	f.time("destroy", func() { d.Install("destroy", "cluster").OK(b) })
 }
 
 var phases = regexp.MustCompile(`Phases: ([^"\n]+)`)

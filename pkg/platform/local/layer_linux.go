@@ -23,6 +23,9 @@ import (
 	"github.com/installer/installer/pkg/release"
 )
 
+// emptyLayer has a machine fetch the release itself.
+const emptyLayer = "layer-empty"
+
 // layers lists the folders that machines see on top of the image, with those that are partly made.
 func (c cluster) layers() []string {
 	// The pattern is valid, since an infra ID is a DNS label.
@@ -67,7 +70,7 @@ func (c cluster) nodeLayer(ctx context.Context, spec platform.Cluster) (string, 
 	case found:
 		return layer, nil
 	case spec.Release == nil || releaseID(spec.Release.Manifest()) != releaseID(wanted):
-		return c.path("layer-empty"), nil
+		return c.path(emptyLayer), nil
 	}
 	return layer, shareRelease(ctx, spec.Release, layer)
 }

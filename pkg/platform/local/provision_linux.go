@@ -104,6 +104,8 @@ func (p *Platform) startNodes(ctx context.Context, c cluster, n network, spec pl
 			layer, err := c.nodeLayer(ctx, spec)
 			if err != nil {
 				return err
+			} else if spec.FetchRelease {
+				layer = c.path(emptyLayer)
 			}
 			// A deletion that was cut short may have left pods' files.
 			if err := m.Delete(ctx); err != nil {

@@ -81,7 +81,8 @@ func (c console) metrics(w http.ResponseWriter, r *http.Request) {
 				return err
 			})
 		}
-		return body, group.Wait()
+		err := group.Wait()
+		return body, err
 	})
 }
 

@@ -180,14 +180,21 @@ type oneNamespace struct {
 func (c console) namespace(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("namespace")
 	renderLive(c, w, r, "namespace", page[oneNamespace]{Title: name, Section: "workloads"}, func(ctx context.Context, cluster cluster) (body oneNamespace, err error) {
-		if _, err := cluster.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{}); err != nil {
-			return body, err
-		}
-		pods, workloads, err := listRows(ctx, cluster, name)
-		if err != nil {
-			return body, err
-		}
-		events, err := listEvents(ctx, cluster, name, "type=Warning")
-		return oneNamespace{c.firstRows(workloads), c.firstRows(pods), events}, err
+		var group errgroup.Group
+		group.Go(func() error {
+			_, err := cluster.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{ResourceVersion: "0"})
+			return err
+		})
+		group.Go(func() (err error) {
+			body.Events, err = listEvents(ctx, cluster, name, "type=Warning")
+			return err
+		})
+		group.Go(func() error {
+			pods, workloads, err := listRows(ctx, cluster, name)
+			body.Workloads, body.Pods = c.firstRows(workloads), c.firstRows(pods)
+			return err
+		})
+		err = group.Wait()
+		return body, err
 	})
 }

@@ -55,6 +55,7 @@ func newMachineSet(c *clusterRun, provisioner platform.Provisioner) *machineSet 
 		Machines:      c.Fleet.Value().Machines,
 		Sets:          c.Fleet.Value().Sets,
 		OSImage:       c.Setting("OS_IMAGE_OVERRIDE"),
+		FetchRelease:  c.Enabled("FETCH_RELEASE"),
 		BootstrapGone: c.bootstrapped,
 	}}
 }

@@ -14,10 +14,9 @@ import (
 // The order of deletion. Records go first, before the addresses that they lead to are given to someone else,
 // firewalls after the droplets that they guard, and tags last, as `list clusters` finds a cluster by them.
 const (
-	addressOrder = iota + 1
-	claimOrder
-	machineOrder
+	machineOrder = iota + 1
 	networkOrder
+	claimOrder
 	tagOrder
 )
 
@@ -56,30 +55,48 @@ func (a Account) Resources(i Inventory) []platform.Resource {
 	return all
 }
 
+// records leaves the two that mark the names to releaseNames.
 func (a Account) records(i Inventory) (all []platform.Resource) {
-	// Of two installs that have raced for the names, neither knows whose the records are.
-	alone := i.Names.ClaimedBy(i.Marks) && len(i.Names.Named(ClaimName)) == 1
-	for _, name := range []string{ClaimName, AddressName, InternalName, APIName, AppsName} {
-		for _, r := range i.Names.Named(name) {
-			resource := platform.Resource{Kind: "record", Name: name + "." + i.Names.Domain + " " + r.Data, Delete: func(ctx context.Context) error {
-				return a.DeleteRecord(ctx, i.Names.Zone, r)
-			}}
-			switch {
-			case name == ClaimName && r.Data == i.Marks.Claim():
-				resource.Order = claimOrder
-			case !alone:
-				continue
-			case name == AddressName:
-				resource.Order = addressOrder
-			case name == InternalName:
-				resource.Bootstrap = slices.ContainsFunc(i.Droplets, func(d godo.Droplet) bool { return i.Marks.Has(d, Bootstrap) && PrivateAddress(d) == r.Data })
-			case !i.Names.PointsHere(r):
-				continue
-			}
-			all = append(all, resource)
+	if !i.Names.ClaimedBy(i.Marks) {
+		return nil
+	}
+	for _, r := range i.Names.own() {
+		isBootstraps := slices.ContainsFunc(i.Droplets, func(d godo.Droplet) bool { return i.Marks.Has(d, Bootstrap) && PrivateAddress(d) == r.Data })
+		all = append(all, platform.Resource{Kind: "record", Name: r.Name + "." + i.Names.Zone + " " + r.Data, Bootstrap: isBootstraps, Delete: func(ctx context.Context) error {
+			return a.DeleteRecord(ctx, i.Names.Zone, r)
+		}})
+	}
+	return append(all, platform.Resource{Kind: "TXT records", Name: "of " + i.Names.Domain, Order: claimOrder, Delete: func(ctx context.Context) error {
+		return a.releaseNames(ctx, i.Marks, i.Names.Domain)
+	}})
+}
+
+// own are the address records of the cluster that has claimed the names. Of two that have raced for them, neither knows its own.
+func (n Names) own() []godo.DomainRecord {
+	if len(n.Named(ClaimName)) != 1 {
+		return nil
+	}
+	public := slices.DeleteFunc(slices.Concat(n.Named(APIName), n.Named(AppsName)), func(r godo.DomainRecord) bool { return !n.PointsHere(r) })
+	return append(public, n.Named(InternalName)...)
+}
+
+// releaseNames looks again first. A record that a killed run has made may be listed only by now, and without the marks it would be no one's.
+func (a Account) releaseNames(ctx context.Context, m Marks, domain string) error {
+	n, err := a.FindNames(ctx, domain)
+	claim, claimed := Find(n.Named(ClaimName), func(r godo.DomainRecord) bool { return r.Data == m.Claim() })
+	if !claimed {
+		return err
+	}
+	left := n.own()
+	if len(n.Named(ClaimName)) == 1 {
+		left = append(left, n.Named(AddressName)...)
+	}
+	for _, r := range append(left, claim) {
+		if err := a.DeleteRecord(ctx, n.Zone, r); err != nil {
+			return err
 		}
 	}
-	return all
+	return nil
 }
 
 func deleted(_ *godo.Response, err error) error {
