@@ -129,3 +129,16 @@ func BenchmarkDestroy(b *testing.B) {
 		destroy(b, d)
 	}
 }
+
+func TestWizard(t *testing.T) {
+	t.Parallel()
+	c := oceanrig.Start(t)
+	furnish(c)
+	w := newDir(t, c, "").StartWizard()
+	w.Choose("Platform", "digitalocean")
+	w.Choose("Region", "fra1")
+	w.Choose("Base Domain", "example.org")
+	written := w.Finish("demo")
+	assert.Contains(t, written, "baseDomain: example.org\n")
+	assert.Contains(t, written, "region: fra1\n")
+}

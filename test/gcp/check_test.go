@@ -58,3 +58,19 @@ func TestPreflightRefuses(t *testing.T) {
 		})
 	}
 }
+
+func TestWizard(t *testing.T) {
+	t.Parallel()
+	c := newProject(t)
+	c.Add("dns/projects/example-project/managedZones", `{"name": "hidden", "dnsName": "a.example.org.", "visibility": "private"}`)
+	c.Add("dns/projects/example-project/managedZones", `{"name": "second", "dnsName": "example.org."}`)
+	w := newDir(t, c, "").StartWizard()
+	w.Choose("Platform", "gcp")
+	w.Type("Project ID", "example-project")
+	w.Choose("Region", "us-east1")
+	w.Choose("Base Domain", "example.org")
+	written := w.Finish("demo")
+	for _, line := range []string{"baseDomain: example.org\n", "projectID: example-project\n", "region: us-east1\n"} {
+		assert.Contains(t, written, line)
+	}
+}
