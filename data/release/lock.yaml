@@ -8,14 +8,17 @@ default: "1.34"
 # Which versions go together, oldest first. A pin whose group is in no row goes with every minor.
 minors:
   - supportEnds: "2026-06-28"
-    versions: {kubernetes: 1.33.4, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.34.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
+    versions: {kubernetes: 1.33.4, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.37.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
   - supportEnds: "2026-10-27"
-    versions: {kubernetes: 1.34.3, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.34.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
+    versions: {kubernetes: 1.34.3, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.37.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
   - supportEnds: "2027-02-28"
-    versions: {kubernetes: 1.35.12, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.34.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
+    versions: {kubernetes: 1.35.12, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.37.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
   - supportEnds: "2027-06-28"
-    versions: {kubernetes: 1.36.8, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.34.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
-    newKubeletFields: {memoryReservationPolicy: string, tlsCurvePreferences: integers}
+    versions: {kubernetes: 1.36.8, etcd: 3.6.17, containerd: 2.3.7, crictl: 1.37.0, coredns: 1.15.0, traefik: 3.7.1, metrics-server: 0.8.1}
+    newKubeletFields: [memoryReservationPolicy, tlsCurvePreferences]
+
+# The installer's Kubernetes libraries are newer than every minor, and know these too.
+laterKubeletFields: [defaultPodSysctls]
 
 # The variables through which a group's programs, where they are built from Go, learn their version.
 stamps:
@@ -134,7 +137,7 @@ components:
       package: github.com/containerd/containerd/v2/cmd/containerd-shim-runc-v2
 
   - name: crictl
-    version: 1.34.0
+    version: 1.37.0
     kind: program
     for: nodes
     go:

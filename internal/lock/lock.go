@@ -19,6 +19,8 @@ type File struct {
 	Default string `json:"default"`
 	// Minors has the oldest first.
 	Minors []Minor `json:"minors"`
+	// LaterKubeletFields are the fields of a KubeletConfiguration that the installer's library has and every minor lacks.
+	LaterKubeletFields []string `json:"laterKubeletFields"`
 	// Stamps has, for each group, the values of the linker's -X flags.
 	Stamps     map[string]map[string]string `json:"stamps"`
 	Components []Pin                        `json:"components"`

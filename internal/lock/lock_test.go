@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/mod/modfile"
 
 	data "github.com/installer/installer/data/release"
 	"github.com/installer/installer/internal/versions"
@@ -101,6 +102,26 @@ func TestBuiltProgramsAgreeWithTheirModules(t *testing.T) {
 				assert.Regexp(t, regexp.QuoteMeta(module+" v"+pin.Version)+`\s`, string(goMod))
 			}
 		})
+	}
+}
+
+// Go compiles a package again for each version of it, and of anything that it imports.
+func TestTheFirstBuildCompilesEachLibraryOnce(t *testing.T) {
+	required := func(goMod []byte, err error) map[string]string {
+		require.NoError(t, err)
+		file, err := modfile.Parse("go.mod", goMod, nil)
+		require.NoError(t, err)
+		versions := map[string]string{}
+		for _, r := range file.Require {
+			versions[r.Mod.Path] = r.Mod.Version
+		}
+		return versions
+	}
+	own := required(os.ReadFile("../../go.mod"))
+	for _, module := range []string{"cni", "containerd", "coredns", "crictl", "etcd"} {
+		for library, version := range required(data.Modules.ReadFile(path.Join("modules", module, "go.mod.txt"))) {
+			assert.Equal(t, cmp.Or(own[library], version), version, "%s in %s", library, module)
+		}
 	}
 }
 

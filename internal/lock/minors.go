@@ -20,9 +20,8 @@ type Minor struct {
 	SupportEnds string `json:"supportEnds"`
 	// Versions is indexed by Pin.Group.
 	Versions map[string]string `json:"versions"`
-	// NewKubeletFields are the fields of a KubeletConfiguration that it has and the installer's own library lacks.
-	// Each is a "string", a "boolean", an "integer" or a list of "integers".
-	NewKubeletFields map[string]string `json:"newKubeletFields,omitempty"`
+	// NewKubeletFields are the fields of a KubeletConfiguration that the minor before it lacks.
+	NewKubeletFields []string `json:"newKubeletFields,omitempty"`
 }
 
 // Kubernetes is the pinned version, such as "1.34.3".

@@ -27,10 +27,6 @@ var ownKubeletFields = []string{
 	"rotateCertificates", "serverTLSBootstrap", "tlsCertFile", "tlsPrivateKeyFile",
 }
 
-var fieldKinds = map[string]reflect.Type{
-	"string": reflect.TypeFor[string](), "boolean": reflect.TypeFor[bool](), "integer": reflect.TypeFor[int32](), "integers": reflect.TypeFor[[]int32](),
-}
-
 // checkKubeletFields refuses the fields that came with a later minor than the config names.
 func (c *Config) checkKubeletFields(r *report) {
 	check := func(path string, pool Pool) {
@@ -39,7 +35,7 @@ func (c *Config) checkKubeletFields(r *report) {
 			return
 		}
 		for _, minor := range lock.Embedded().Minors {
-			for _, name := range slices.Sorted(maps.Keys(minor.NewKubeletFields)) {
+			for _, name := range minor.NewKubeletFields {
 				if fields[name] != nil && versions.MinorsApart(c.Kubernetes.Version, minor.Name()) > 0 {
 					r.errorf(path+".kubelet."+name, "needs kubernetes.version to be %s or later", minor.Name())
 				}
@@ -127,10 +123,8 @@ func (d decoder) foreignFields(path string, node *yamltree.Node, t reflect.Type)
 		}
 	}
 	if t == reflect.TypeFor[kubeletconfig.KubeletConfiguration]() {
-		for _, minor := range lock.Embedded().Minors {
-			for name, kind := range minor.NewKubeletFields {
-				types[name] = fieldKinds[kind]
-			}
+		for _, name := range lock.Embedded().LaterKubeletFields {
+			delete(types, name)
 		}
 	}
 	names := slices.Sorted(maps.Keys(types))

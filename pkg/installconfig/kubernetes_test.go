@@ -17,6 +17,7 @@ func TestKubernetesVersionIsAMinor(t *testing.T) {
 		"another patch":            {onLocal + "kubernetes: {version: 1.34.1}", "has 1.34 as 1.34.3"},
 		"a minor that ends in 0":   {onLocal + "kubernetes: {version: 1.30}", "no Kubernetes 1.30; it has 1.33, 1.34"},
 		"no number":                {onLocal + "kubernetes: {version: latest}", "is not a Kubernetes minor"},
+		"a field of no minor":      {onLocal + "compute: [{name: worker, kubelet: {defaultPodSysctls: {a: b}}}]", "unknown key"},
 		"a field of a later minor": {onLocal + newField + "kubernetes: {version: 1.35}", "needs kubernetes.version to be 1.36"},
 	})
 }
