@@ -43,6 +43,10 @@ func (r *Release) Export(ctx context.Context, dir string) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	return r.writeManifest(dir)
+}
+
+func (r *Release) writeManifest(dir string) error {
 	manifest, err := json.MarshalIndent(r.manifest, "", "  ")
 	if err != nil {
 		return err

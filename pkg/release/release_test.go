@@ -217,6 +217,45 @@ func TestToolIsUnpackedOnce(t *testing.T) {
 	assert.Equal(t, path, again)
 }
 
+func TestShareLinksWhatTheCacheHolds(t *testing.T) {
+	dir := newFolder(t)
+	r := open(t, dir)
+	share := func() (stored, programs string, err error) {
+		root := t.TempDir()
+		for _, folder := range []string{api.ReleaseDir, api.BinDir, api.CNIDir} {
+			require.NoError(t, os.MkdirAll(root+folder, 0o755))
+		}
+		if err := r.Share(t.Context(), root); err != nil {
+			return "", "", err
+		}
+		assert.FileExists(t, root+api.CNIDir+"/bridge")
+		return root + api.ReleaseDir, root + api.BinDir, nil
+	}
+	intact := read(t, filepath.Join(dir, "etcd.zst"))
+	damage(t, filepath.Join(dir, "etcd.zst"))
+	_, _, err := share()
+	require.ErrorContains(t, err, "release component etcd is damaged")
+
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "etcd.zst"), intact, 0o644))
+	stored, first, err := share()
+	require.NoError(t, err)
+	assert.Equal(t, r.Manifest(), open(t, stored).Manifest())
+	assert.NoFileExists(t, filepath.Join(first, "kubectl"))
+	for _, name := range []string{"etcd", api.AgentComponent} {
+		output, err := exec.CommandContext(t.Context(), filepath.Join(first, name)).Output()
+		require.NoError(t, err)
+		assert.Equal(t, name+"\n", string(output))
+	}
+
+	_, second, err := share()
+	require.NoError(t, err)
+	require.NoError(t, os.Truncate(filepath.Join(first, "etcd"), 3))
+	assert.Len(t, read(t, filepath.Join(second, "etcd")), 3, "both are one file")
+	_, third, err := share()
+	require.NoError(t, err)
+	assert.Contains(t, string(read(t, filepath.Join(third, "etcd"))), "echo etcd", "one that was cut short is unpacked again")
+}
+
 func TestToolErrors(t *testing.T) {
 	tests := []struct{ name, tool, want string }{
 		{"unknown", "helm", `no component "helm"`},

@@ -23,16 +23,28 @@ func (r *Release) Tool(name string) (string, error) {
 	if c.For != api.ForHost {
 		return "", fmt.Errorf("release component %s runs on %s, not on this host", name, c.For)
 	}
+	return r.unpacked(c)
+}
+
+func (r *Release) unpacked(c api.Component) (string, error) {
+	return r.cached(c, c.Name, func(path string) error { return r.Unpack(c.Name, path) })
+}
+
+// cached returns the path in the cache of a file that is made from a component. It calls write if the file is missing or cut short.
+func (r *Release) cached(c api.Component, name string, write func(path string) error) (string, error) {
 	cache, err := cacheDirOrDefault(r.cacheDir)
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(cache, "tools", c.SHA256[:16], c.Name)
+	path := filepath.Join(cache, "tools", c.SHA256[:16], name)
 	if inventory.Matches(path) {
 		return path, nil
 	}
-	if err := r.Unpack(name, path); err != nil {
-		return "", fmt.Errorf("unpacking %s: %w", name, err)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return "", err
+	}
+	if err := write(path); err != nil {
+		return "", fmt.Errorf("unpacking %s: %w", c.Name, err)
 	}
 	return path, inventory.Record(path)
 }

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -21,12 +22,14 @@ import (
 func BenchmarkCluster(b *testing.B) {
 	workload := harness.WorkloadArchive(b)
 	rival := newKubeadm(b, workload, lock.Embedded().Default)
+	// On the clusters' mount, as on a host with one file system: isolate.sh gives them one of their own, and links cannot cross mounts.
+	cache := harness.OwnCache(b, filepath.Join(harness.LocalRoot, "cache"))
 	for _, each := range []int{1, 3} {
 		b.Run(fmt.Sprintf("%[1]d+%[1]d", each), func(b *testing.B) {
 			f, fetching := figures{}, figures{}
 			for b.Loop() {
-				install(b, f, workload, each)
-				install(b, fetching, workload, each, "OPENSHIFT_INSTALL_FETCH_RELEASE=1")
+				install(b, f, workload, each, cache)
+				install(b, fetching, workload, each, cache, "OPENSHIFT_INSTALL_FETCH_RELEASE=1")
 				rival.withCluster(b, f, each, each, func(*harness.Dir, []node) {})
 			}
 			f["fetching-s"] = fetching["ours-s"]

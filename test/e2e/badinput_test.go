@@ -74,7 +74,8 @@ func TestDamagedReleaseStopsTheInstall(t *testing.T) {
 	// The middle of the archive is inside some component.
 	harness.Shell(`cp "$1" "$2"; printf 'damage' | dd of="$2" bs=1 seek=$(($(stat -c %s "$2") / 2)) conv=notrunc`, harness.Installer(t), damaged).OK(t)
 	d := harness.NewDir(t, harness.LocalConfig("damaged", 1, 0))
-	d.Env = []string{"OPENSHIFT_INSTALL_RELEASE_IMAGE_OVERRIDE=" + damaged}
+	// A component that the cache holds is not read from the release.
+	d.Env = []string{"OPENSHIFT_INSTALL_RELEASE_IMAGE_OVERRIDE=" + damaged, harness.OwnCache(t, t.TempDir())}
 	result := d.Install("create", "cluster", "--timeout", "1m")
 	assert.NotZero(t, result.Code)
 	assert.Regexp(t, `(kube[a-z-]+|etcd|coredns|cluster-agent).*(digest|sha256)`, result.Output)

@@ -10,12 +10,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/installer/installer/internal/container"
 	"github.com/installer/installer/pkg/api"
@@ -133,23 +131,12 @@ func shareRelease(ctx context.Context, r *release.Release, layer string) error {
 	if err := os.RemoveAll(work); err != nil {
 		return err
 	}
-	for _, folder := range []string{api.BinDir, api.ReleaseDir} {
+	for _, folder := range []string{api.BinDir, api.CNIDir, api.ReleaseDir} {
 		if err := makeFolder(work, folder); err != nil {
 			return err
 		}
 	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	group.Go(func() error { return r.Export(ctx, work+api.ReleaseDir) })
-	for _, c := range r.Manifest().For(api.ForNodes, api.ForMasters) {
-		if c.Kind == api.KindProgram && c.Name != api.AgentComponent {
-			group.Go(func() error { return r.Unpack(c.Name, filepath.Join(work, api.BinDir, c.Name)) })
-		}
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	if err := os.Link(filepath.Join(work, api.ReleaseDir, api.AgentComponent), filepath.Join(work, api.BinDir, api.AgentComponent)); err != nil {
+	if err := r.Share(ctx, work); err != nil {
 		return err
 	}
 	return os.Rename(work, layer)
