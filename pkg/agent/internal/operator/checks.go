@@ -8,11 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/miekg/dns"
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/installer/installer/pkg/agent/internal/kube"
@@ -107,42 +104,4 @@ func (o Operator) checkNetwork(ctx context.Context, nodes []*corev1.Node) findin
 		return nil
 	})
 	return finding{available: len(failures) < len(ready), failures: failures}
-}
-
-// checkDNS resolves the API's Service through the DNS Service.
-func (o Operator) checkDNS(ctx context.Context, _ []*corev1.Node) finding {
-	if err := o.resolve(ctx); err != nil {
-		return finding{failures: []error{err}}
-	}
-	return finding{available: true}
-}
-
-func (o Operator) resolve(ctx context.Context) error {
-	// Without a backend there may be no rule for the Service, and the query would leave the cluster.
-	backends, err := o.Client.DiscoveryV1().EndpointSlices(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=kube-dns"})
-	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(backends.Items, hasReadyEndpoint) {
-		return errors.New("no pod behind the Service kube-dns is ready")
-	}
-
-	network := o.Config.Network
-	name := dns.Fqdn("kubernetes.default.svc." + network.DNSDomain)
-	client := dns.Client{Timeout: time.Second}
-	answer, _, err := client.ExchangeContext(ctx, new(dns.Msg).SetQuestion(name, dns.TypeA), netip.AddrPortFrom(network.DNSService(), 53).String())
-	if err != nil {
-		// The error names a new source port each time, and each change would be a write to the API.
-		return fmt.Errorf("the Service kube-dns at %s does not answer", network.DNSService())
-	}
-	for _, record := range answer.Answer {
-		if a, ok := record.(*dns.A); ok && a.A.Equal(network.APIService().AsSlice()) {
-			return nil
-		}
-	}
-	return fmt.Errorf("%s does not resolve to %s: %s", name, network.APIService(), dns.RcodeToString[answer.Rcode])
-}
-
-func hasReadyEndpoint(slice discoveryv1.EndpointSlice) bool {
-	return slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return e.Conditions.Ready != nil && *e.Conditions.Ready })
 }
