@@ -4,6 +4,8 @@ DIR := _cluster
 ADDONS := ingress metrics storage
 # KUBERNETES is the minor that `make build` packs, and so the default of its installer. Empty means that of the lock file.
 KUBERNETES :=
+# LOCAL_ONLY=1 builds an installer with no platform but local, which shortens a first build.
+LOCAL_ONLY :=
 
 GO := $(shell hack/find-go.sh)
 export PATH := $(CURDIR)/bin/tools:$(if $(GO),$(dir $(GO)):)$(PATH):/usr/sbin:/sbin
@@ -25,17 +27,17 @@ PARTS := ^Test(Applier|NodeAPI|NodesKeepTheAPI|LocalMachines|StatusTellsTheTruth
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build dist cluster destroy image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-os e2e-shape e2e-console e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-gcp e2e-digitalocean e2e-openstack e2e-libvirt e2e-dist conformance bench bench-clouds lint vuln clean need-go need-root
+.PHONY: help build dist cluster destroy image-builder image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-os e2e-shape e2e-console e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-gcp e2e-digitalocean e2e-openstack e2e-libvirt e2e-dist conformance bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
 
 # A first build is mostly the compiler, and much of that its garbage collector.
-build: export GOGC := 400
-build: export GOMEMLIMIT := 3GiB
+build image-builder: export GOGC := 400
+build image-builder: export GOMEMLIMIT := 3GiB
 build: need-go ## Build bin/openshift-install, with the release inside
 	@echo 'Building the installer and cluster-agent (a few minutes the first time)'
-	go build -ldflags '-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)' -o bin/plain/ ./cmd/openshift-install
+	go build $(if $(LOCAL_ONLY),-tags localonly) -ldflags '-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)' -o bin/plain/ ./cmd/openshift-install
 	GOOS=linux GOARCH=amd64 go build -ldflags '-s -w' -o bin/plain/ ./cmd/cluster-agent
 	go run ./hack/pack $(PACK_FLAGS) -addons '$(ADDONS)' -kubernetes '$(KUBERNETES)' -o bin/openshift-install bin/plain/openshift-install bin/plain/cluster-agent
 	@$(call GIVE_BACK,bin)
@@ -46,12 +48,17 @@ dist: need-go ## Build dist/: the installer with OpenTofu and its providers insi
 	hack/dist.sh '$(VERSION)'
 	@$(call GIVE_BACK,bin dist)
 
-cluster: need-root ## Install a cluster on this machine (root)
+cluster: need-root image-builder ## Install a cluster on this machine (root)
 	@hack/setup.sh cluster
 	@$(MAKE) --no-print-directory --jobs 2 build image ADDONS=
 	@[ -e '$(DIR)/install-config.yaml' ] || { install -D -m 0600 docs/examples/local.yaml '$(DIR)/install-config.yaml' && \
 		$(call GIVE_BACK,'$(DIR)/install-config.yaml'); }
 	bin/openshift-install create cluster --dir '$(DIR)'
+
+# Compiled first, or `build` and `image` would both compile the packages that they share.
+image-builder: need-go
+	@echo 'Compiling (a few minutes the first time)'
+	@go build -o /dev/null ./hack/node-image
 
 destroy: need-root ## Remove that cluster (root)
 	@[ -x bin/openshift-install ] || $(MAKE) --no-print-directory build ADDONS=
@@ -218,6 +225,7 @@ lint: need-go ## Check the Go code, its imports and exported API, the shell scri
 	@hack/setup.sh lint
 	@unformatted=$$(gofmt -l cmd data hack images internal pkg test) && [ -z "$$unformatted" ] || { echo "gofmt: $$unformatted"; exit 1; }
 	GOGC=400 GOMEMLIMIT=3GiB go vet ./...
+	go vet -tags localonly ./cmd/openshift-install
 	golangci-lint run ./...
 	go run ./hack/imports
 	hack/apidiff.sh

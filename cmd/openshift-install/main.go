@@ -11,20 +11,12 @@ import (
 
 	"github.com/go-logr/logr/funcr"
 	"github.com/kballard/go-shellquote"
-	"github.com/spf13/cobra"
 	"golang.org/x/term"
 	"k8s.io/klog/v2"
 
+	"github.com/installer/installer/cmd/openshift-install/internal/startup"
 	"github.com/installer/installer/pkg/install"
 	"github.com/installer/installer/pkg/platform"
-	"github.com/installer/installer/pkg/platform/aws"
-	"github.com/installer/installer/pkg/platform/digitalocean"
-	"github.com/installer/installer/pkg/platform/gcp"
-	"github.com/installer/installer/pkg/platform/libvirt"
-	"github.com/installer/installer/pkg/platform/local"
-	"github.com/installer/installer/pkg/platform/none"
-	"github.com/installer/installer/pkg/platform/openstack"
-	"github.com/installer/installer/pkg/terraform"
 	"github.com/installer/installer/pkg/wizard"
 )
 
@@ -34,11 +26,13 @@ type resumable interface {
 	Resumable()
 }
 
-func main() { os.Exit(run()) }
+func main() {
+	startup.End()
+	os.Exit(run())
+}
 
 func run() int {
-	if terraform.StartedAs("libvirt") {
-		cobra.CheckErr(libvirt.ServeProvider(context.Background()))
+	if servedAsProvider() {
 		return 0
 	}
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
@@ -85,15 +79,7 @@ func newOptions(log *install.Log) *install.Options {
 			return wizard.Run(ctx, wizard.Options{Terminal: terminal, Platforms: options.Platforms, Home: home()})
 		}
 	}
-	options.Platforms = []platform.Platform{
-		local.New(log),
-		aws.New(log, ask),
-		none.Platform{},
-		openstack.New(log),
-		libvirt.New(log),
-		gcp.New(log),
-		digitalocean.New(log),
-	}
+	options.Platforms = platforms(log, ask)
 	return options
 }
 

@@ -9,11 +9,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/installer/installer/pkg/installconfig/internal/schema"
 )
 
 const maxDomainLength = 253
+
+// lazyRegexp is for patterns with long counted repeats, whose compiling would slow the start of every command.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // dnsLabel is a label as RFC 1123 has it, in lower case.
 var dnsLabel = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`)

@@ -37,8 +37,8 @@ type DigitalOceanPool struct {
 
 var (
 	digitalOceanRegion = regexp.MustCompile(`^[a-z]+[0-9]+$`)
-	digitalOceanTag    = regexp.MustCompile(`^[A-Za-z0-9_:-]{1,255}$`)
-	digitalOceanID     = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	digitalOceanTag    = lazyRegexp(`^[A-Za-z0-9_:-]{1,255}$`)
+	digitalOceanID     = lazyRegexp(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 )
 
 // traits leave the machine network to the platform, since no two VPCs of an account may overlap.
@@ -57,9 +57,9 @@ func (d *DigitalOcean) redacted() Platform { return Platform{DigitalOcean: d} }
 func (d *DigitalOcean) complete(r *report, c *Config, _ Defaults) {
 	const path = "platform.digitalocean"
 	checkMatch(r, path+".region", d.Region, digitalOceanRegion, "a region's slug, such as fra1")
-	checkMatch(r, path+".vpcUUID", d.VPCUUID, digitalOceanID, "a VPC's ID in lower case; `doctl vpcs list` shows them")
+	checkMatch(r, path+".vpcUUID", d.VPCUUID, digitalOceanID(), "a VPC's ID in lower case; `doctl vpcs list` shows them")
 	for i, tag := range d.Tags {
-		checkMatch(r, schema.Index(path+".tags", i), tag, digitalOceanTag, "a tag: up to 255 letters, digits, _, : and -")
+		checkMatch(r, schema.Index(path+".tags", i), tag, digitalOceanTag(), "a tag: up to 255 letters, digits, _, : and -")
 		if strings.HasPrefix(strings.ToLower(tag), "openshift-install:") {
 			r.errorf(schema.Index(path+".tags", i), "this tag is reserved; choose another")
 		}

@@ -144,10 +144,10 @@ const (
 
 var (
 	// An old project's ID starts with its organization's domain.
-	gcpProject = regexp.MustCompile(`^([a-z0-9.-]+:)?[a-z][a-z0-9-]{4,28}[a-z0-9]$`)
+	gcpProject = lazyRegexp(`^([a-z0-9.-]+:)?[a-z][a-z0-9-]{4,28}[a-z0-9]$`)
 	gcpRegion  = regexp.MustCompile(`^[a-z]+(-[a-z]+)+[0-9]+$`)
-	gcpName    = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`)
-	gcpKeyName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
+	gcpName    = lazyRegexp(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`)
+	gcpKeyName = lazyRegexp(`^[A-Za-z0-9_-]{1,63}$`)
 	gcpAccount = regexp.MustCompile(`^[a-z0-9-]+@[a-z0-9.-]+\.gserviceaccount\.com$`)
 	// The fourth generation of machine types takes no Persistent Disk. GPUs go with N1, or come with the type.
 	hyperdiskTypes = regexp.MustCompile(`^[a-z]4[a-z]?-`)
@@ -193,8 +193,8 @@ func (g *GCP) complete(r *report, c *Config, _ Defaults) {
 	if name := c.Metadata.Name; isDomain(name) && (name[0] < 'a' || gcpReservedName.MatchString(name)) {
 		r.errorf("metadata.name", "on Google Cloud a name must start with a letter, and may neither start with goog nor contain google")
 	}
-	checkMatch(r, path+".projectID", g.ProjectID, gcpProject, "a project's ID, which is neither its name nor its number")
-	checkMatch(r, path+".networkProjectID", g.NetworkProjectID, gcpProject, "a project's ID, which is neither its name nor its number")
+	checkMatch(r, path+".projectID", g.ProjectID, gcpProject(), "a project's ID, which is neither its name nor its number")
+	checkMatch(r, path+".networkProjectID", g.NetworkProjectID, gcpProject(), "a project's ID, which is neither its name nor its number")
 	checkMatch(r, path+".region", g.Region, gcpRegion, "a region, such as us-central1")
 	g.checkNetwork(r, path, c)
 	g.checkLabels(r, path+".userLabels")
@@ -219,7 +219,7 @@ func (g *GCP) complete(r *report, c *Config, _ Defaults) {
 func (g *GCP) checkNetwork(r *report, path string, c *Config) {
 	existing := g.Network+g.ControlPlaneSubnet+g.ComputeSubnet+g.NetworkProjectID != ""
 	for _, field := range [][2]string{{"network", g.Network}, {"controlPlaneSubnet", g.ControlPlaneSubnet}, {"computeSubnet", g.ComputeSubnet}} {
-		checkMatch(r, path+"."+field[0], field[1], gcpName, "the name of a network or subnet")
+		checkMatch(r, path+"."+field[0], field[1], gcpName(), "the name of a network or subnet")
 		if existing && field[1] == "" {
 			r.errorf(path+"."+field[0], "is required for an existing network, which takes network, controlPlaneSubnet and computeSubnet")
 		}
@@ -252,9 +252,9 @@ func (g *GCP) checkLabels(r *report, path string) {
 }
 
 func (p *GCPPool) check(r *report, path, region string) {
-	checkMatch(r, path+".type", p.Type, gcpName, "a machine type, such as n2-standard-2")
+	checkMatch(r, path+".type", p.Type, gcpName(), "a machine type, such as n2-standard-2")
 	for i, zone := range p.Zones {
-		if gcpRegion.MatchString(region) && (!gcpName.MatchString(zone) || !strings.HasPrefix(zone, region+"-")) {
+		if gcpRegion.MatchString(region) && (!gcpName().MatchString(zone) || !strings.HasPrefix(zone, region+"-")) {
 			r.errorf(schema.Index(path+".zones", i), "%s is not a zone of %s, such as %[2]s-b", show(zone), region)
 		}
 	}
@@ -263,23 +263,23 @@ func (p *GCPPool) check(r *report, path, region string) {
 		r.errorf(path+".osDisk.diskSizeGB", "must be from 16 to 65536")
 	}
 	key, keyPath := p.OSDisk.EncryptionKey, path+".osDisk.encryptionKey"
-	checkMatch(r, keyPath+".kmsKey.name", key.KMSKey.Name, gcpKeyName, "a key's name")
-	checkMatch(r, keyPath+".kmsKey.keyRing", key.KMSKey.KeyRing, gcpKeyName, "a key ring's name")
-	checkMatch(r, keyPath+".kmsKey.location", key.KMSKey.Location, gcpName, "a location, such as global")
-	checkMatch(r, keyPath+".kmsKey.projectID", key.KMSKey.ProjectID, gcpProject, "a project's ID")
+	checkMatch(r, keyPath+".kmsKey.name", key.KMSKey.Name, gcpKeyName(), "a key's name")
+	checkMatch(r, keyPath+".kmsKey.keyRing", key.KMSKey.KeyRing, gcpKeyName(), "a key ring's name")
+	checkMatch(r, keyPath+".kmsKey.location", key.KMSKey.Location, gcpName(), "a location, such as global")
+	checkMatch(r, keyPath+".kmsKey.projectID", key.KMSKey.ProjectID, gcpProject(), "a project's ID")
 	checkMatch(r, keyPath+".kmsKeyServiceAccount", key.KMSKeyServiceAccount, gcpAccount, "a service account's email address")
 	checkMatch(r, path+".serviceAccount", p.ServiceAccount, gcpAccount, "a service account's email address")
-	checkMatch(r, path+".osImage.project", p.OSImage.Project, gcpProject, "a project's ID")
-	checkMatch(r, path+".osImage.name", p.OSImage.Name, gcpName, "an image's name")
+	checkMatch(r, path+".osImage.project", p.OSImage.Project, gcpProject(), "a project's ID")
+	checkMatch(r, path+".osImage.name", p.OSImage.Name, gcpName(), "an image's name")
 	for i, tag := range p.Tags {
-		checkMatch(r, schema.Index(path+".tags", i), tag, gcpName, "a network tag: up to 63 lower-case letters, digits and inner hyphens, starting with a letter")
+		checkMatch(r, schema.Index(path+".tags", i), tag, gcpName(), "a network tag: up to 63 lower-case letters, digits and inner hyphens, starting with a letter")
 	}
 	checkUnique(r, path+".tags", p.Tags)
 	if len(p.Tags) > maxGCPTags {
 		r.errorf(path+".tags", "has %d tags; keep at most %d", len(p.Tags), maxGCPTags)
 	}
 	for i, gpu := range p.Accelerators {
-		checkMatch(r, schema.Index(path+".accelerators", i)+".type", gpu.Type, gcpName, "a type of GPU, such as nvidia-tesla-t4")
+		checkMatch(r, schema.Index(path+".accelerators", i)+".type", gpu.Type, gcpName(), "a type of GPU, such as nvidia-tesla-t4")
 		if gpu.Count < 1 {
 			r.errorf(schema.Index(path+".accelerators", i)+".count", "must be at least 1")
 		}

@@ -1,0 +1,9 @@
+// Package startup delays the garbage collector, which would otherwise run several times while the libraries initialise.
+// It imports nothing, so Go initialises it before them.
+package startup
+
+// unused takes no memory, since nothing writes to it. The collector counts it, and lets the heap grow by as much before its next run.
+var unused = make([]byte, 24<<20)
+
+// End lets the collector keep its usual pace after that run.
+func End() { unused = nil }
