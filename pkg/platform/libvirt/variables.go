@@ -6,7 +6,7 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
-// These types mirror the modules' variables.tf and outputs.tf.
+// These types mirror the modules' variables and outputs.
 type (
 	sharedVariables struct {
 		URI     string `json:"uri"`

@@ -1,0 +1,3 @@
+locals {
+  default_tags = var.account.tags
+}
