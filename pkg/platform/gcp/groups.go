@@ -72,7 +72,7 @@ func (p *Platform) adjustGroups(ctx context.Context, l *layout, v clusterVariabl
 		}
 	}
 	for _, t := range l.found.Of(owned.Template) {
-		if _, wanted := v.Templates[t.Name]; wanted || slices.Contains(inUse, t.Name) {
+		if _, wanted := v.Machines[t.Name]; wanted || slices.Contains(inUse, t.Name) {
 			continue
 		}
 		if err := t.Delete(ctx); err != nil && !google.IsInUse(err) {

@@ -99,7 +99,7 @@ const (
 // toForget also has the masters that exist in another zone than the state says. They are imported from there.
 func (l *layout) toForget(v clusterVariables) (addresses []string, err error) {
 	recorded, err := tofu.ClusterState(l.cluster.Dir).IDs()
-	for name, m := range v.Masters {
+	for name, m := range l.masters {
 		if address := tofu.Address(masterResource, name); strings.Contains(recorded[address], "/zones/"+m.Zone+"/") {
 			delete(recorded, address)
 		}

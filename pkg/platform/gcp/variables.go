@@ -45,9 +45,8 @@ type (
 		PublicZone      *publicZone              `json:"public_zone"`
 		Ingress         ingress                  `json:"ingress"`
 		UserData        map[string]string        `json:"user_data"`
-		Masters         map[string]machine       `json:"masters"`
+		Machines        map[string]poolMachine   `json:"machines"`
 		InstanceGroups  map[string]instanceGroup `json:"instance_groups"`
-		Templates       map[string]template      `json:"templates"`
 		Groups          map[string]managedGroup  `json:"groups"`
 		RetiredGroups   []google.Link            `json:"retired_groups"`
 	}
@@ -59,9 +58,10 @@ type (
 		Role string `json:"role"`
 		Zone string `json:"zone"`
 	}
-	template struct {
-		Pool    string  `json:"pool"`
-		Machine machine `json:"machine"`
+	// poolMachine is a master, or the template of a group.
+	poolMachine struct {
+		Pool string `json:"pool"`
+		machine
 	}
 	managedGroup struct {
 		Set      string   `json:"set"`
@@ -104,11 +104,14 @@ func (l *layout) clusterVariables(groups []group) (clusterVariables, error) {
 	v := clusterVariables{
 		commonVariables: l.commonVariables(),
 		Domain:          l.cluster.Config.ClusterDomain(), MachineNetworks: l.cluster.Site.MachineNetwork,
-		Network: l.network, PublicZone: l.publicZone, Ingress: l.ingress(), Masters: l.masters, InstanceGroups: l.instanceGroups(),
-		UserData: map[string]string{}, Templates: map[string]template{}, Groups: map[string]managedGroup{}, RetiredGroups: []google.Link{},
+		Network: l.network, PublicZone: l.publicZone, Ingress: l.ingress(), InstanceGroups: l.instanceGroups(),
+		UserData: map[string]string{}, Machines: map[string]poolMachine{}, Groups: map[string]managedGroup{}, RetiredGroups: []google.Link{},
 	}
 	if err := v.readUserData(l.cluster.Dir, api.MasterPool); err != nil {
 		return v, err
+	}
+	for name, m := range l.masters {
+		v.Machines[name] = poolMachine{api.MasterPool, m}
 	}
 	for _, s := range l.sets {
 		if err := v.readUserData(l.cluster.Dir, s.Pool); err != nil {
@@ -120,7 +123,7 @@ func (l *layout) clusterVariables(groups []group) (clusterVariables, error) {
 			return v, err
 		}
 		name := hashedName(s.Name, string(content)+v.UserData[s.Pool])
-		v.Templates[name], v.Groups[s.groupName()] = template{s.Pool, s.machine}, managedGroup{s.Name, s.zones, name}
+		v.Machines[name], v.Groups[s.groupName()] = poolMachine{s.Pool, s.machine}, managedGroup{s.Name, s.zones, name}
 	}
 	for _, g := range groups {
 		if _, wanted := v.Groups[g.Name]; !wanted && len(g.members) > 0 {

@@ -78,7 +78,7 @@ import {
 }
 
 import {
-  for_each = [for found in var.existing : found if found.kind == "instance" && contains(keys(var.masters), found.name)]
+  for_each = [for found in var.existing : found if found.kind == "instance" && contains(keys(local.masters), found.name)]
 
   to = google_compute_instance.master[each.value.name]
   id = each.value.id
@@ -92,7 +92,7 @@ import {
 }
 
 import {
-  for_each = [for found in var.existing : found if found.kind == "instance template" && contains(keys(var.templates), found.name)]
+  for_each = [for found in var.existing : found if found.kind == "instance template" && contains(keys(local.templates), found.name)]
 
   to = google_compute_instance_template.worker[each.value.name]
   id = each.value.id

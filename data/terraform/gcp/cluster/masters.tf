@@ -1,4 +1,6 @@
 locals {
+  masters = { for name, machine in var.machines : name => machine if machine.pool == "master" }
+
   metadata = {
     # The host name then has the zone, which the Node is labelled with.
     VmDnsSetting           = "ZonalOnly"
@@ -7,7 +9,7 @@ locals {
 }
 
 resource "google_compute_instance" "master" {
-  for_each = var.masters
+  for_each = local.masters
 
   name         = each.key
   description  = var.mark

@@ -27,9 +27,10 @@ variable "user_data" {
   sensitive   = true
 }
 
-variable "masters" {
-  description = "By name. Without an account, a machine runs as that of its role."
+variable "machines" {
+  description = "The masters and the workers' templates, by name. A template has no zone, and its name changes with its content. Without an account, a machine runs as that of its role."
   type = map(object({
+    pool     = string
     zone     = string
     type     = string
     disk     = object({ image = string, size = number, type = string, key = optional(string), key_account = optional(string) })
@@ -44,22 +45,6 @@ variable "masters" {
 variable "instance_groups" {
   description = "By name, the unmanaged groups through which balancers reach the masters and the bootstrap machine."
   type        = map(object({ role = string, zone = string }))
-}
-
-variable "templates" {
-  description = "By name, which changes with the content."
-  type = map(object({
-    pool = string
-    machine = object({
-      type     = string
-      disk     = object({ image = string, size = number, type = string, key = optional(string), key_account = optional(string) })
-      tags     = list(string)
-      account  = optional(string)
-      spot     = bool
-      gpus     = list(object({ type = string, count = number }))
-      migrates = bool
-    })
-  }))
 }
 
 variable "groups" {

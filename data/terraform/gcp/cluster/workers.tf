@@ -1,24 +1,28 @@
+locals {
+  templates = { for name, machine in var.machines : name => machine if machine.pool != "master" }
+}
+
 resource "google_compute_instance_template" "worker" {
-  for_each = var.templates
+  for_each = local.templates
 
   name                 = each.key
   description          = var.mark
   instance_description = var.mark
   labels               = var.labels
-  machine_type         = each.value.machine.type
-  tags                 = concat([local.tags.node, local.tags.worker], each.value.machine.tags)
+  machine_type         = each.value.type
+  tags                 = concat([local.tags.node, local.tags.worker], each.value.tags)
   metadata             = merge(local.metadata, { user-data = var.user_data[each.value.pool] })
 
   disk {
     boot         = true
     device_name  = "boot"
-    source_image = each.value.machine.disk.image
-    disk_size_gb = each.value.machine.disk.size
-    disk_type    = each.value.machine.disk.type
+    source_image = each.value.disk.image
+    disk_size_gb = each.value.disk.size
+    disk_type    = each.value.disk.type
     labels       = var.labels
 
     dynamic "disk_encryption_key" {
-      for_each = each.value.machine.disk.key == null ? [] : [each.value.machine.disk]
+      for_each = each.value.disk.key == null ? [] : [each.value.disk]
       content {
         kms_key_self_link       = disk_encryption_key.value.key
         kms_key_service_account = disk_encryption_key.value.key_account
@@ -31,20 +35,20 @@ resource "google_compute_instance_template" "worker" {
   }
 
   service_account {
-    email  = coalesce(each.value.machine.account, local.accounts.worker)
+    email  = coalesce(each.value.account, local.accounts.worker)
     scopes = ["cloud-platform"]
   }
 
   scheduling {
-    provisioning_model          = each.value.machine.spot ? "SPOT" : "STANDARD"
-    preemptible                 = each.value.machine.spot
-    automatic_restart           = !each.value.machine.spot
-    instance_termination_action = each.value.machine.spot ? "STOP" : null
-    on_host_maintenance         = each.value.machine.migrates ? "MIGRATE" : "TERMINATE"
+    provisioning_model          = each.value.spot ? "SPOT" : "STANDARD"
+    preemptible                 = each.value.spot
+    automatic_restart           = !each.value.spot
+    instance_termination_action = each.value.spot ? "STOP" : null
+    on_host_maintenance         = each.value.migrates ? "MIGRATE" : "TERMINATE"
   }
 
   dynamic "guest_accelerator" {
-    for_each = each.value.machine.gpus
+    for_each = each.value.gpus
     content {
       type  = guest_accelerator.value.type
       count = guest_accelerator.value.count
