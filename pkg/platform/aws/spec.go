@@ -10,14 +10,11 @@ import (
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
-	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/platform/internal/providerspec"
 	"github.com/installer/installer/pkg/platform/internal/zoning"
 )
 
-const (
-	specVersion = "machine.openshift.io/v1beta1"
-	specKind    = "AWSMachineProviderConfig"
-)
+const specKind = "AWSMachineProviderConfig"
 
 var bootVolumeTypes = []string{"gp2", "gp3", "io1", "io2", "standard"}
 
@@ -66,7 +63,7 @@ func (*Platform) Specs(config *installconfig.Config, site api.Site, pool install
 	settings := config.Platform.AWS.Pool(pool)
 	root := settings.RootVolume
 	s := spec{
-		APIVersion:        specVersion,
+		APIVersion:        providerspec.APIVersion,
 		Kind:              specKind,
 		InstanceType:      cmp.Or(settings.Type, defaults.Type, defaultTypes[0]),
 		AMI:               reference{settings.AMIID},
@@ -79,31 +76,18 @@ func (*Platform) Specs(config *installconfig.Config, site api.Site, pool install
 	}
 
 	zones := defaults.ZonesOf(settings.Zones, config.Platform.AWS.Pool(config.ControlPlane).Zones)
-	placements := []placement{{Zones: zones}}
-	if pool.Name == api.MasterPool {
-		placements = nil
-		for _, zone := range zones {
-			placements = append(placements, placement{Zone: zone})
-		}
-	}
-	values := make([]json.RawMessage, len(placements))
-	for i := range placements {
-		s.Placement = placements[i]
-		if values[i], err = json.Marshal(s); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
+	return providerspec.ByZone(pool.Name, zones, func(zone string, zones []string) spec {
+		s.Placement = placement{zone, zones}
+		return s
+	})
 }
 
 // CheckSpec implements platform.Specifier.
 func (*Platform) CheckSpec(config *installconfig.Config, pool string, value json.RawMessage) error {
-	s, err := machines.DecodeSpec[spec](value)
+	s, err := providerspec.Decode[spec](value, specKind)
 	switch master := pool == api.MasterPool; {
 	case err != nil:
 		return err
-	case s.APIVersion != specVersion || s.Kind != specKind:
-		return fmt.Errorf("apiVersion must be %s, and kind %s", specVersion, specKind)
 	case s.InstanceType == "":
 		return errors.New("instanceType is required, such as m6i.large")
 	case len(s.BlockDevices) != 1 || s.BlockDevices[0].EBS.Size == 0:

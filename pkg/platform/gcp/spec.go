@@ -11,17 +11,16 @@ import (
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
-	"github.com/installer/installer/pkg/machines"
 	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/internal/providerspec"
 	"github.com/installer/installer/pkg/platform/internal/zoning"
 )
 
 var _ platform.Specifier = (*Platform)(nil)
 
 const (
-	specVersion = "machine.openshift.io/v1beta1"
-	specKind    = "GCPMachineProviderSpec"
-	spotModel   = "Spot"
+	specKind  = "GCPMachineProviderSpec"
+	spotModel = "Spot"
 )
 
 var (
@@ -64,7 +63,7 @@ func (*Platform) Specs(config *installconfig.Config, site api.Site, pool install
 	}
 	settings := config.Platform.GCP.Pool(pool)
 	s := spec{
-		APIVersion: specVersion, Kind: specKind, MachineType: cmp.Or(settings.Type, defaults.Type, defaultTypes[0]),
+		APIVersion: providerspec.APIVersion, Kind: specKind, MachineType: cmp.Or(settings.Type, defaults.Type, defaultTypes[0]),
 		Disks: []specDisk{{Size: settings.OSDisk.DiskSizeGB, Type: settings.OSDisk.DiskType, EncryptionKey: settings.OSDisk.EncryptionKey}},
 		Tags:  settings.Tags, GPUs: settings.Accelerators,
 	}
@@ -78,29 +77,18 @@ func (*Platform) Specs(config *installconfig.Config, site api.Site, pool install
 		s.ProvisioningModel = spotModel
 	}
 	zones := defaults.ZonesOf(settings.Zones, config.Platform.GCP.Pool(config.ControlPlane).Zones)
-	if pool.Name != api.MasterPool {
-		s.Zones = zones
-		value, err := json.Marshal(s)
-		return []json.RawMessage{value}, err
-	}
-	values := make([]json.RawMessage, len(zones))
-	for n, zone := range zones {
-		s.Zone = zone
-		if values[n], err = json.Marshal(s); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
+	return providerspec.ByZone(pool.Name, zones, func(zone string, zones []string) spec {
+		s.Zone, s.Zones = zone, zones
+		return s
+	})
 }
 
 // CheckSpec implements platform.Specifier.
 func (*Platform) CheckSpec(config *installconfig.Config, pool string, value json.RawMessage) error {
-	s, err := machines.DecodeSpec[spec](value)
+	s, err := providerspec.Decode[spec](value, specKind)
 	switch master := pool == api.MasterPool; {
 	case err != nil:
 		return err
-	case s.APIVersion != specVersion || s.Kind != specKind:
-		return fmt.Errorf("apiVersion must be %s, and kind %s", specVersion, specKind)
 	case s.MachineType == "":
 		return errors.New("machineType is required, such as n2-standard-2")
 	case len(s.Disks) != 1 || s.Disks[0].Size == 0:
