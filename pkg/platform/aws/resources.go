@@ -3,8 +3,6 @@ package aws
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/installer/installer/pkg/api"
@@ -75,12 +73,7 @@ func (p *Platform) Clusters(ctx context.Context, at platform.Location) ([]platfo
 	if err != nil {
 		return nil, err
 	}
-	since, err := sweep.Owners(ctx, a)
-	var found []platform.Found
-	for _, infraID := range slices.Sorted(maps.Keys(since)) {
-		found = append(found, platform.Found{InfraID: infraID, Created: since[infraID]})
-	}
-	return found, err
+	return sweep.Clusters(ctx, a)
 }
 
 func checkLocation(at platform.Location) error {

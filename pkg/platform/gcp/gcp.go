@@ -4,8 +4,6 @@ package gcp
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -76,12 +74,7 @@ func (p *Platform) Clusters(ctx context.Context, at platform.Location) ([]platfo
 	if err != nil {
 		return nil, err
 	}
-	since, err := owned.Clusters(ctx, c, at.Project)
-	var found []platform.Found
-	for _, infraID := range slices.Sorted(maps.Keys(since)) {
-		found = append(found, platform.Found{InfraID: infraID, Created: since[infraID]})
-	}
-	return found, err
+	return owned.Clusters(ctx, c, at.Project)
 }
 
 func checkLocation(at platform.Location) error {

@@ -3,12 +3,11 @@ package libvirt
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/internal/clusterlist"
 	"github.com/installer/installer/pkg/platform/libvirt/internal/daemon"
 )
 
@@ -137,14 +136,11 @@ func (p *Platform) Clusters(ctx context.Context, at platform.Location) ([]platfo
 		return nil, err
 	}
 	marks, err := daemon.Ask(ctx, d, allMarks)
-	clusters := map[string]platform.Found{}
+	clusters := clusterlist.Oldest{}
 	for _, mark := range marks {
-		if oldest := clusters[mark.InfraID].Created; oldest.IsZero() || !mark.Created.IsZero() && mark.Created.Before(oldest) {
-			clusters[mark.InfraID] = platform.Found{InfraID: mark.InfraID, Created: mark.Created}
-		}
+		clusters.Add(mark.InfraID, mark.Created)
 	}
-	delete(clusters, "")
-	return slices.Collect(maps.Values(clusters)), err
+	return clusters.Found(), err
 }
 
 func allMarks(c daemon.Conn) ([]daemon.Mark, error) {

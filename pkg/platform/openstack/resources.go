@@ -3,11 +3,10 @@ package openstack
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/internal/clusterlist"
 	"github.com/installer/installer/pkg/platform/openstack/internal/cloud"
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 )
@@ -62,13 +61,9 @@ func (p *Platform) Clusters(ctx context.Context, at platform.Location) ([]platfo
 	if err != nil {
 		return nil, err
 	}
-	clusters := map[string]platform.Found{}
+	clusters := clusterlist.Oldest{}
 	for _, item := range items {
-		infraID := item.Mark.InfraID()
-		if oldest := clusters[infraID].Created; oldest.IsZero() || !item.Created.IsZero() && item.Created.Before(oldest) {
-			clusters[infraID] = platform.Found{InfraID: infraID, Created: item.Created}
-		}
+		clusters.Add(item.Mark.InfraID(), item.Created)
 	}
-	delete(clusters, "")
-	return slices.Collect(maps.Values(clusters)), nil
+	return clusters.Found(), nil
 }

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
+	"github.com/installer/installer/pkg/platform/internal/clusterlist"
 )
 
 const parallelRequests = 8
@@ -176,21 +176,18 @@ func (s *Sweep) namedForCluster(name string) bool {
 	return strings.HasPrefix(strings.ToLower(name), strings.ToLower(s.marks.infraID)+"-")
 }
 
-// Owners returns the infra IDs that own something in the region, each with the
-// time of its oldest resource. That is zero where no resource records one.
-func Owners(ctx context.Context, a *account.Account) (map[string]time.Time, error) {
+// Clusters lists those that own something in the region.
+func Clusters(ctx context.Context, a *account.Account) ([]platform.Found, error) {
 	s := &Sweep{Account: a}
 	found, err := gather(ctx, scope{tagKeys: []string{clusterTagPrefix + "*", secondTag}}, append(s.regional(), s.vpcs))
 	if err != nil {
 		return nil, err
 	}
-	since := map[string]time.Time{}
+	clusters := clusterlist.Oldest{}
 	for _, i := range found {
 		for _, infraID := range i.tags.owners() {
-			if oldest := since[infraID]; oldest.IsZero() || !i.created.IsZero() && i.created.Before(oldest) {
-				since[infraID] = i.created
-			}
+			clusters.Add(infraID, i.created)
 		}
 	}
-	return since, nil
+	return clusters.Found(), nil
 }

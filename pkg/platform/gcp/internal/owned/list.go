@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/installer/installer/pkg/api"
+	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/gcp/internal/google"
+	"github.com/installer/installer/pkg/platform/internal/clusterlist"
 )
 
 // Kind is a kind of resource.
@@ -105,18 +106,16 @@ func (all Inventory) hostProject(place api.GCPMetadata) string {
 	return cmp.Or(place.NetworkProjectID, place.ProjectID)
 }
 
-// Clusters returns, for each infra ID that owns something in a project, the time of its oldest resource.
-func Clusters(ctx context.Context, c *google.Client, project string) (map[string]time.Time, error) {
+// Clusters lists those that own something in a project.
+func Clusters(ctx context.Context, c *google.Client, project string) ([]platform.Found, error) {
 	found, err := listProject(ctx, c, project, "")
-	since := map[string]time.Time{}
+	clusters := clusterlist.Oldest{}
 	for _, item := range found {
 		for _, infraID := range item.owners() {
-			if known := since[infraID]; known.IsZero() || !item.Created.IsZero() && item.Created.Before(known) {
-				since[infraID] = item.Created
-			}
+			clusters.Add(infraID, item.Created)
 		}
 	}
-	return since, err
+	return clusters.Found(), err
 }
 
 // listProject returns more than is marked. An infra ID spares it most of a large project's instances and disks.
