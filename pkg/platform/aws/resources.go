@@ -9,6 +9,7 @@ import (
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/aws/internal/sweep"
+	"github.com/installer/installer/pkg/platform/internal/pause"
 )
 
 var (
@@ -35,12 +36,10 @@ func (p *Platform) Resources(ctx context.Context, metadata api.Metadata) ([]plat
 	if found, err := s.List(ctx); err != nil || len(found) > 0 {
 		return found, err
 	}
-	select {
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	case <-time.After(listingLag):
-		return s.List(ctx)
+	if err := pause.For(ctx, listingLag); err != nil {
+		return nil, err
 	}
+	return s.List(ctx)
 }
 
 func (p *Platform) newSweep(ctx context.Context, metadata api.Metadata) (*sweep.Sweep, error) {

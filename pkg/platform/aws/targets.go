@@ -8,6 +8,7 @@ import (
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/aws/internal/targets"
+	"github.com/installer/installer/pkg/platform/internal/pause"
 )
 
 var _ platform.TargetManager = (*Platform)(nil)
@@ -38,12 +39,7 @@ func (p *Platform) Deregister(ctx context.Context, config *installconfig.Config,
 	if err := instance.Deregister(ctx, places); err != nil {
 		return err
 	}
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(deregistrationDelay):
-		return nil
-	}
+	return pause.For(ctx, deregistrationDelay)
 }
 
 // Register implements platform.TargetManager.

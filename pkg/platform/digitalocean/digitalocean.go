@@ -14,6 +14,7 @@ import (
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/digitalocean/internal/account"
+	"github.com/installer/installer/pkg/platform/internal/pause"
 )
 
 // Platform makes clusters in the account that the user's token belongs to.
@@ -58,10 +59,8 @@ func (p *Platform) Resources(ctx context.Context, metadata api.Metadata) ([]plat
 		} else if resources := a.Resources(found); len(resources) > 0 || confirming {
 			return resources, nil
 		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(listingLag):
+		if err := pause.For(ctx, listingLag); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/gcp/internal/google"
 	"github.com/installer/installer/pkg/platform/gcp/internal/owned"
+	"github.com/installer/installer/pkg/platform/internal/pause"
 )
 
 // bootTime is far more than a bootstrap machine takes to fetch its files and serve.
@@ -96,10 +97,8 @@ func (p *Platform) freshClient(ctx context.Context) (*google.Client, error) {
 			return c, err
 		}
 		p.log.Info("Waiting for a newer access token, since the bootstrap machine's would end too soon...")
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(time.Minute):
+		if err := pause.For(ctx, time.Minute); err != nil {
+			return nil, err
 		}
 	}
 }

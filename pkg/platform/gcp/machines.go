@@ -13,6 +13,7 @@ import (
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/gcp/internal/google"
 	"github.com/installer/installer/pkg/platform/gcp/internal/owned"
+	"github.com/installer/installer/pkg/platform/internal/pause"
 )
 
 var (
@@ -184,10 +185,8 @@ func (n node) await(ctx context.Context, wanted func(google.Member) bool) error 
 		if err != nil || !slices.ContainsFunc(members, func(m google.Member) bool { return m.Instance.Name() == n.Name && !wanted(m) }) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(2 * time.Second):
+		if err := pause.For(ctx, 2*time.Second); err != nil {
+			return err
 		}
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
+	"github.com/installer/installer/pkg/platform/internal/pause"
 )
 
 const (
@@ -135,10 +136,8 @@ func (i Instance) Register(ctx context.Context, places []string) error {
 			if waiting, err := i.isRegistering(ctx, place); err != nil || !waiting || time.Now().After(deadline) {
 				return err
 			}
-			select {
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			case <-time.After(pollInterval):
+			if err := pause.For(ctx, pollInterval); err != nil {
+				return err
 			}
 		}
 	})

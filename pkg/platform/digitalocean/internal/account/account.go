@@ -15,6 +15,8 @@ import (
 
 	"github.com/digitalocean/godo"
 	"github.com/sirupsen/logrus"
+
+	"github.com/installer/installer/pkg/platform/internal/pause"
 )
 
 // Account is the one that the user's token belongs to.
@@ -48,11 +50,11 @@ func (t transport) RoundTrip(original *http.Request) (*http.Response, error) {
 			request.Body, _ = original.GetBody() // godo's bodies are in memory
 		}
 		response, err := answering.RoundTrip(request)
-		pause := 100 * time.Millisecond << min(try, tries)
+		delay := 100 * time.Millisecond << min(try, tries)
 		switch {
 		case err == nil && response.StatusCode == http.StatusTooManyRequests:
-			if pause = max(pause, limitEnds(response.Header)); pause > 10*time.Second {
-				t.log.Infof("Waiting %s for DigitalOcean's rate limit", pause.Round(time.Second))
+			if delay = max(delay, limitEnds(response.Header)); delay > 10*time.Second {
+				t.log.Infof("Waiting %s for DigitalOcean's rate limit", delay.Round(time.Second))
 			}
 		case err == nil && response.StatusCode < http.StatusInternalServerError, request.Method == http.MethodPost, try >= tries:
 			return response, err
@@ -60,7 +62,7 @@ func (t transport) RoundTrip(original *http.Request) (*http.Response, error) {
 		if err == nil {
 			response.Body.Close()
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := pause.For(ctx, delay); err != nil {
 			return nil, err
 		}
 	}
@@ -80,15 +82,6 @@ func limitEnds(header http.Header) time.Duration {
 	}
 	reset, _ := strconv.ParseInt(header.Get("Ratelimit-Reset"), 10, 64) // without it, the time has passed
 	return time.Until(time.Unix(reset, 0))
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(pause):
-		return nil
-	}
 }
 
 // HasStatus reports whether the API refused with one of the HTTP statuses.
@@ -120,10 +113,10 @@ func All[T any](ctx context.Context, list func(context.Context, *godo.ListOption
 func Await(ctx context.Context, what string, done func() (bool, error)) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, 45*time.Minute, errors.New("45 minutes have passed"))
 	defer cancel()
-	for pause := 250 * time.Millisecond; ; pause = min(pause*3/2, 10*time.Second) {
+	for delay := 250 * time.Millisecond; ; delay = min(delay*3/2, 10*time.Second) {
 		ok, err := done()
 		if !ok && err == nil {
-			err = sleep(ctx, pause)
+			err = pause.For(ctx, delay)
 		}
 		if err != nil {
 			return fmt.Errorf("waiting for %s: %w", what, err)

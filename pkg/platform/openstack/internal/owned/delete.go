@@ -14,6 +14,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/layer3/routers"
 
 	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/platform/internal/pause"
 	"github.com/installer/installer/pkg/platform/openstack/internal/cloud"
 )
 
@@ -128,10 +129,8 @@ func awaitServer(ctx context.Context, c *cloud.Cloud, id string) error {
 		case time.Since(start) > serverPatience:
 			return fmt.Errorf("it is still %s after %s", server.Status, serverPatience)
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(500 * time.Millisecond):
+		if err := pause.For(ctx, 500*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }
