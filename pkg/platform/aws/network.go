@@ -2,7 +2,6 @@ package aws
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
+	"github.com/installer/installer/pkg/platform/internal/ranges"
 )
 
 // smallestSubnet is the longest prefix that AWS takes.
@@ -49,9 +49,9 @@ func divide(cidr netip.Prefix, zones []string) (newVPC, error) {
 	if len(zones) == 1 && cidr.Bits()+3 <= smallestSubnet {
 		publicBits = 2 // room for a later zone
 	}
-	public := part(cidr, privateBits, len(zones))
+	public := ranges.Part(cidr, privateBits, len(zones))
 	for i, zone := range zones {
-		vpc.Private[zone], vpc.Public[zone] = part(cidr, privateBits, i), part(public, publicBits, i)
+		vpc.Private[zone], vpc.Public[zone] = ranges.Part(cidr, privateBits, i), ranges.Part(public, publicBits, i)
 	}
 	return vpc, nil
 }
@@ -60,15 +60,15 @@ func divide(cidr netip.Prefix, zones []string) (newVPC, error) {
 func (v *newVPC) extend(zones []string) error {
 	have := strings.Join(slices.Sorted(maps.Keys(v.Private)), ", ")
 	for _, zone := range zones {
-		for i, ranges := range []map[string]netip.Prefix{v.Private, v.Public} {
-			if ranges[zone].IsValid() {
+		for i, byZone := range []map[string]netip.Prefix{v.Private, v.Public} {
+			if byZone[zone].IsValid() {
 				continue
 			}
 			free := v.largestFree(v.CIDR)
 			if !free.IsValid() || free.Bits() > smallestSubnet {
 				return fmt.Errorf("%s has no room for subnets in %s; choose among %s", v.CIDR, zone, have)
 			}
-			ranges[zone] = part(free, min(i+1, smallestSubnet-free.Bits()), 0)
+			byZone[zone] = ranges.Part(free, min(i+1, smallestSubnet-free.Bits()), 0)
 		}
 	}
 	return nil
@@ -83,18 +83,11 @@ func (v *newVPC) largestFree(within netip.Prefix) netip.Prefix {
 	case taken[i].Bits() <= within.Bits():
 		return netip.Prefix{}
 	}
-	lower, upper := v.largestFree(part(within, 1, 0)), v.largestFree(part(within, 1, 1))
+	lower, upper := v.largestFree(ranges.Part(within, 1, 0)), v.largestFree(ranges.Part(within, 1, 1))
 	if !lower.IsValid() || upper.IsValid() && upper.Bits() < lower.Bits() {
 		return upper
 	}
 	return lower
-}
-
-// part returns the nth of the networks that are so many bits longer.
-func part(network netip.Prefix, longer, n int) netip.Prefix {
-	length, address := network.Bits()+longer, network.Addr().As4()
-	binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])|uint32(n)<<(32-length))
-	return netip.PrefixFrom(netip.AddrFrom4(address), length)
 }
 
 // findVPC looks up platform.aws.subnets.

@@ -3,12 +3,12 @@ package gcp
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"net/netip"
 	"slices"
 
 	"github.com/installer/installer/pkg/platform/gcp/internal/google"
+	"github.com/installer/installer/pkg/platform/internal/ranges"
 )
 
 // network is described in data/terraform/gcp/cluster/variables.tf. Either Ranges or the others are set.
@@ -29,10 +29,10 @@ func (l *layout) hostProject() string {
 }
 
 func (l *layout) placeNetwork(ctx context.Context) error {
-	settings, ranges := l.settings(), l.cluster.Site.MachineNetwork
+	settings, networks := l.settings(), l.cluster.Site.MachineNetwork
 	l.network = network{Ranges: map[string]netip.Prefix{}, Subnets: map[string]google.Link{}}
 	if settings.Network == "" {
-		l.network.Ranges["master"], l.network.Ranges["worker"] = halves(ranges[0])
+		l.network.Ranges["master"], l.network.Ranges["worker"] = ranges.Part(networks[0], 1, 0), ranges.Part(networks[0], 1, 1)
 		return nil
 	}
 	for role, name := range map[string]string{"master": settings.ControlPlaneSubnet, "worker": settings.ComputeSubnet} {
@@ -46,18 +46,12 @@ func (l *layout) placeNetwork(ctx context.Context) error {
 			return fmt.Errorf("looking up the subnet %s: %w", name, err)
 		case subnet.Network.Name() != settings.Network:
 			return fmt.Errorf("the subnet %s is in the network %s, not in %s", name, subnet.Network.Name(), settings.Network)
-		case !slices.ContainsFunc(ranges, func(p netip.Prefix) bool { return p.Bits() <= subnet.Range.Bits() && p.Contains(subnet.Range.Addr()) }):
+		case !slices.ContainsFunc(networks, func(p netip.Prefix) bool { return p.Bits() <= subnet.Range.Bits() && p.Contains(subnet.Range.Addr()) }):
 			return fmt.Errorf("the subnet %s has the range %s; add that to networking.machineNetwork", name, subnet.Range)
 		}
 		l.network.Link, l.network.Subnets[role] = subnet.Network, subnet.SelfLink
 	}
 	return nil
-}
-
-func halves(whole netip.Prefix) (lower, upper netip.Prefix) {
-	bits, first := whole.Bits()+1, whole.Addr().As4()
-	binary.BigEndian.PutUint32(first[:], binary.BigEndian.Uint32(first[:])|1<<(32-bits))
-	return netip.PrefixFrom(whole.Addr(), bits), netip.PrefixFrom(netip.AddrFrom4(first), bits)
 }
 
 // findPublicZone takes the closest zone around the cluster's domain, and the host project's before the cluster's own.

@@ -20,11 +20,7 @@ func (Platform) Name() string { return "none" }
 
 // Site implements platform.Platform.
 func (Platform) Site(_ context.Context, config *installconfig.Config, _ api.Site) (api.Site, error) {
-	site := api.Site{ReleaseURL: config.Platform.None.ReleaseURL}
-	for _, network := range config.Networking.MachineNetwork {
-		site.MachineNetwork = append(site.MachineNetwork, network.CIDR)
-	}
-	return site, nil
+	return api.Site{MachineNetwork: config.Networking.Machines(), ReleaseURL: config.Platform.None.ReleaseURL}, nil
 }
 
 // BalancerDelay implements platform.SlowBalancer. The balancer may be the user's own: OpenShift's

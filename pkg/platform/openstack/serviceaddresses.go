@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/attributestags"
-
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/ports"
 
 	"github.com/installer/installer/pkg/api"
@@ -23,7 +22,7 @@ func (l *layout) lastFree() netip.Addr {
 	if first := l.serviceAddresses().First; first.IsValid() {
 		return first.Prev()
 	}
-	return broadcast(l.network()).Prev()
+	return api.TopOf(l.network()).Last
 }
 
 // allowServiceAddresses lets every node's port use them. It cannot be left to OpenTofu, whose state has only new nodes.

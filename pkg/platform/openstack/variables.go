@@ -1,7 +1,6 @@
 package openstack
 
 import (
-	"encoding/binary"
 	"net/netip"
 
 	"github.com/installer/installer/pkg/api"
@@ -137,10 +136,4 @@ func (s server) variable() machineVariable {
 		v.RootVolume = &volumeVariable{s.RootVolume.DiskSize, s.RootVolume.VolumeType, s.RootVolume.AvailabilityZone}
 	}
 	return v
-}
-
-func broadcast(network netip.Prefix) netip.Addr {
-	address := network.Addr().As4()
-	binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])|^uint32(0)>>network.Bits())
-	return netip.AddrFrom4(address)
 }

@@ -1,7 +1,8 @@
-// Package ranges picks a machine network for a config that names none.
+// Package ranges picks a machine network for a config that names none, and divides networks.
 package ranges
 
 import (
+	"encoding/binary"
 	"math/rand/v2"
 	"net/netip"
 	"slices"
@@ -26,4 +27,11 @@ func Free(taken []netip.Prefix) (netip.Prefix, bool) {
 		}
 	}
 	return netip.Prefix{}, false
+}
+
+// Part returns the nth of the networks within an IPv4 network whose prefixes are so many bits longer.
+func Part(network netip.Prefix, longer, n int) netip.Prefix {
+	length, address := network.Bits()+longer, network.Addr().As4()
+	binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])|uint32(n)<<(32-length))
+	return netip.PrefixFrom(netip.AddrFrom4(address), length)
 }
