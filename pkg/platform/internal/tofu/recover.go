@@ -3,9 +3,6 @@ package tofu
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/sirupsen/logrus"
@@ -27,14 +24,6 @@ func ClusterState(dir string) State {
 // BootstrapState is the state of the bootstrap module.
 func BootstrapState(dir string) State {
 	return State{terraform.Module[struct{}, struct{}]{Dir: dir, State: terraform.BootstrapState}}
-}
-
-// WasApplied reports whether an apply has ever begun in the directory.
-func (s State) WasApplied() bool {
-	return slices.ContainsFunc(terraform.Files(s.module.State), func(name string) bool {
-		_, err := os.Stat(filepath.Join(s.module.Dir, name))
-		return err == nil
-	})
 }
 
 // WasKilled reports whether the installer died during the last apply.

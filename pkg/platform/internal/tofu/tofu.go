@@ -26,8 +26,6 @@ type Modules[V, O, B any] struct {
 	Provider string
 	Env      map[string]string
 	Secrets  []string
-	// Irreplaceable, if set, tells by its address a resource that no apply may delete or replace once the bootstrap machine is gone.
-	Irreplaceable func(address string) bool
 	// Protected, if set, tells by its address a master, a worker or a resource that one of them uses. At every stage of an
 	// install, Apply refuses a plan that deletes or replaces one, and keeps one whose creation was interrupted.
 	Protected func(address string) bool
@@ -105,9 +103,7 @@ func (m Modules[V, O, B]) isProtected(address string) bool {
 func (m Modules[V, O, B]) cluster() terraform.Module[V, O] {
 	return terraform.Module[V, O]{
 		Log: m.Log, Dir: m.Cluster.Dir, Files: rootmodule.FS(m.Files, "cluster"), Provider: m.Provider, State: terraform.ClusterState, Env: m.Env, Secrets: m.Secrets,
-		Keep: func(address string) bool {
-			return m.isProtected(address) || m.Cluster.BootstrapGone && m.Irreplaceable != nil && m.Irreplaceable(address)
-		},
+		Keep: m.isProtected,
 	}
 }
 
