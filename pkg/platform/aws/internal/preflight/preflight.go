@@ -9,7 +9,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
-
 	"github.com/sirupsen/logrus"
 
 	"github.com/installer/installer/pkg/platform/aws/internal/account"
@@ -94,8 +93,7 @@ func (c Checks) architectures(ctx context.Context, d Demand) (problems []string,
 			names = append(names, types.InstanceType(m.Type))
 		}
 	}
-	infos, err := account.All(ctx, ec2.NewDescribeInstanceTypesPaginator(c.EC2, &ec2.DescribeInstanceTypesInput{InstanceTypes: names}),
-		func(page *ec2.DescribeInstanceTypesOutput) []types.InstanceTypeInfo { return page.InstanceTypes })
+	infos, err := c.instanceTypes(ctx, names)
 	if account.HasCode(err, "InvalidInstanceType", "InvalidInstanceType.NotFound") {
 		return nil, nil // offered names it
 	}
@@ -106,6 +104,11 @@ func (c Checks) architectures(ctx context.Context, d Demand) (problems []string,
 		}
 	}
 	return problems, err
+}
+
+func (c Checks) instanceTypes(ctx context.Context, names []types.InstanceType) ([]types.InstanceTypeInfo, error) {
+	pages := ec2.NewDescribeInstanceTypesPaginator(c.EC2, &ec2.DescribeInstanceTypesInput{InstanceTypes: names})
+	return account.All(ctx, pages, func(page *ec2.DescribeInstanceTypesOutput) []types.InstanceTypeInfo { return page.InstanceTypes })
 }
 
 func unique(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }

@@ -148,8 +148,7 @@ func (c Checks) vCPUQuota(d Demand, what, code string, family *regexp.Regexp, sp
 func (c Checks) vCPUs(ctx context.Context, counts map[types.InstanceType]int) (sum int, err error) {
 	const perRequest = 100
 	for batch := range slices.Chunk(slices.Collect(maps.Keys(counts)), perRequest) {
-		infos, err := account.All(ctx, ec2.NewDescribeInstanceTypesPaginator(c.EC2, &ec2.DescribeInstanceTypesInput{InstanceTypes: batch}),
-			func(page *ec2.DescribeInstanceTypesOutput) []types.InstanceTypeInfo { return page.InstanceTypes })
+		infos, err := c.instanceTypes(ctx, batch)
 		if err != nil {
 			return 0, err
 		}

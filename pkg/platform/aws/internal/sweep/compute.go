@@ -65,22 +65,19 @@ func (s *Sweep) awaitGroup(name string) step {
 
 func (s *Sweep) instances(ctx context.Context, where scope) ([]item, error) {
 	return where.taggedOrInside("vpc-id", func(filters []types.Filter) ([]item, error) {
-		pages := ec2.NewDescribeInstancesPaginator(s.EC2, &ec2.DescribeInstancesInput{Filters: filters})
-		return account.All(ctx, pages, func(page *ec2.DescribeInstancesOutput) (items []item) {
-			for _, reservation := range page.Reservations {
-				for _, instance := range reservation.Instances {
-					if instance.State.Name == types.InstanceStateNameTerminated {
-						continue
-					}
-					items = append(items, item{
-						kind: KindInstance, id: text(instance.InstanceId), order: orderInstances, tags: ec2Tags(instance.Tags),
-						vpc: text(instance.VpcId), created: aws.ToTime(instance.LaunchTime), address: text(instance.PrivateIpAddress),
-						remove: s.terminate(text(instance.InstanceId)),
-					})
-				}
+		instances, err := s.Instances(ctx, filters...)
+		var items []item
+		for _, instance := range instances {
+			if instance.State.Name == types.InstanceStateNameTerminated {
+				continue
 			}
-			return items
-		})
+			items = append(items, item{
+				kind: KindInstance, id: text(instance.InstanceId), order: orderInstances, tags: ec2Tags(instance.Tags),
+				vpc: text(instance.VpcId), created: aws.ToTime(instance.LaunchTime), address: text(instance.PrivateIpAddress),
+				remove: s.terminate(text(instance.InstanceId)),
+			})
+		}
+		return items, err
 	})
 }
 
