@@ -14,15 +14,22 @@ import (
 )
 
 // Pools returns the pools as the cluster has them, or nil if their Secret is gone or damaged.
-func (c *Cluster) Pools(ctx context.Context) (pools []api.Pool, err error) {
-	err = c.Retry(ctx, "reading the pools", func(ctx context.Context) error {
-		secret, err := c.Kube.CoreV1().Secrets(metav1.NamespaceSystem).Get(ctx, api.PoolsSecret, metav1.GetOptions{})
+func (c *Cluster) Pools(ctx context.Context) ([]api.Pool, error) {
+	data, err := c.secretData(ctx, "reading the pools", api.PoolsSecret)
+	pools, _ := poolsecret.Decode(data)
+	return pools, err
+}
+
+// secretData is empty for a Secret that does not exist.
+func (c *Cluster) secretData(ctx context.Context, what, name string) (data map[string][]byte, err error) {
+	err = c.Retry(ctx, what, func(ctx context.Context) error {
+		secret, err := c.Kube.CoreV1().Secrets(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{})
 		if err == nil {
-			pools, _ = poolsecret.Decode(secret.Data)
+			data = secret.Data
 		}
 		return ignoreNotFound(err)
 	})
-	return pools, err
+	return data, err
 }
 
 // PublishPools gives the masters the pools' sizes, labels and taints, and the revisions for workers that come later.
@@ -47,15 +54,9 @@ func (c *Cluster) putSecret(ctx context.Context, name string, data map[string][]
 }
 
 // Access reads the Secret from which agents without a node API take SSH keys and the pull secret. It may not exist.
-func (c *Cluster) Access(ctx context.Context) (access []byte, err error) {
-	err = c.Retry(ctx, "reading the Secret "+api.AccessSecret, func(ctx context.Context) error {
-		secret, err := c.Kube.CoreV1().Secrets(metav1.NamespaceSystem).Get(ctx, api.AccessSecret, metav1.GetOptions{})
-		if err == nil {
-			access = secret.Data[api.AccessKey]
-		}
-		return ignoreNotFound(err)
-	})
-	return access, err
+func (c *Cluster) Access(ctx context.Context) ([]byte, error) {
+	data, err := c.secretData(ctx, "reading the Secret "+api.AccessSecret, api.AccessSecret)
+	return data[api.AccessKey], err
 }
 
 // PutAccess writes that Secret again.

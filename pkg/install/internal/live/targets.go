@@ -20,7 +20,7 @@ const (
 func (c *Cluster) Deregistered(ctx context.Context) (map[string][]string, error) {
 	byNode := map[string][]string{}
 	return byNode, c.Retry(ctx, "reading which nodes are out of their balancers", func(ctx context.Context) error {
-		records, err := c.Kube.CoreV1().ConfigMaps(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: targetsLabel})
+		records, err := c.configMaps().List(ctx, metav1.ListOptions{LabelSelector: targetsLabel})
 		if err != nil {
 			return err
 		}
@@ -33,7 +33,7 @@ func (c *Cluster) Deregistered(ctx context.Context) (map[string][]string, error)
 
 // RecordDeregistered adds a node to those, or with no targets removes it.
 func (c *Cluster) RecordDeregistered(ctx context.Context, node string, targets []string) error {
-	records := c.Kube.CoreV1().ConfigMaps(metav1.NamespaceSystem)
+	records := c.configMaps()
 	record := &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Name: targetsPrefix + node, Labels: labels.Set{targetsLabel: ""}},
 		Data:       map[string]string{"targets": strings.Join(targets, "\n")},

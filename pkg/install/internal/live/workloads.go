@@ -23,12 +23,12 @@ type Workloads struct {
 // WorkloadsOn is called before a node is disturbed. It leaves out DaemonSets, whose pods stay on their nodes.
 func (c *Cluster) WorkloadsOn(ctx context.Context, node string, lost ...corev1.PersistentVolume) (w Workloads, err error) {
 	err = c.Retry(ctx, "reading the pods of "+node, func(ctx context.Context) error {
-		pods, err := c.Kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+		pods, err := c.podsOn(ctx, node)
 		if err != nil {
 			return err
 		}
 		w = Workloads{controllers: map[types.UID]bool{}}
-		for _, pod := range pods.Items {
+		for _, pod := range pods {
 			if slices.ContainsFunc(lost, func(volume corev1.PersistentVolume) bool { return mounts(pod, volume) }) {
 				continue
 			}
@@ -84,12 +84,12 @@ func (c *Cluster) unreadyPods(ctx context.Context, w Workloads) (map[types.UID][
 // DaemonsOn returns, for each Ready pod of a DaemonSet on a node, the ID of its first container.
 func (c *Cluster) DaemonsOn(ctx context.Context, node string) (daemons map[types.UID]string, err error) {
 	err = c.Retry(ctx, "reading the pods of "+node, func(ctx context.Context) error {
-		pods, err := c.Kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+		pods, err := c.podsOn(ctx, node)
 		if err != nil {
 			return err
 		}
 		daemons = map[types.UID]string{}
-		for _, pod := range pods.Items {
+		for _, pod := range pods {
 			if owner := metav1.GetControllerOf(&pod); owner != nil && owner.Kind == "DaemonSet" && isReady(pod) {
 				daemons[pod.UID] = firstContainer(pod)
 			}
@@ -102,11 +102,11 @@ func (c *Cluster) DaemonsOn(ctx context.Context, node string) (daemons map[types
 // AwaitRestarts returns when each of those is Ready with a new container. Right after a reboot, its status is still the old one.
 func (c *Cluster) AwaitRestarts(ctx context.Context, node string, daemons map[types.UID]string) error {
 	return c.Retry(ctx, "waiting for the pods of "+node, func(ctx context.Context) error {
-		pods, err := c.Kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+		pods, err := c.podsOn(ctx, node)
 		if err != nil {
 			return err
 		}
-		for _, pod := range pods.Items {
+		for _, pod := range pods {
 			if old, known := daemons[pod.UID]; known && (old == firstContainer(pod) || !isReady(pod)) {
 				return errors.New(pod.Namespace + "/" + pod.Name + " has not started again")
 			}
