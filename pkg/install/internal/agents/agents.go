@@ -2,19 +2,15 @@
 package agents
 
 import (
-	"fmt"
 	"net/netip"
 	"net/url"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/installer/installer/internal/nodeapi"
-	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
-	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/watch"
 	"github.com/installer/installer/pkg/install/internal/workdir"
-	"github.com/installer/installer/pkg/pki"
 )
 
 // Connect tries the API's balancer and the masters, as far as those are known. It sends no request.
@@ -42,14 +38,7 @@ func Connect(env *command.Env, masters []netip.Addr) (*nodeapi.Client, error) {
 
 // At tries only the given hosts.
 func At(env *command.Env, entries ...string) (*nodeapi.Client, error) {
-	store, err := asset.Read(env.Dir)
-	if err != nil {
-		return nil, err
-	}
-	if !store.Has(graph.MetadataID) {
-		return nil, fmt.Errorf("%s has no state of a cluster, which holds the key", env.Dir.Path)
-	}
-	keys, err := asset.Recall[pki.Keys](store, graph.KeysID)
+	_, keys, err := workdir.ReadKeys(env)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func Reach(ctx context.Context, env *command.Env, store *asset.Store, masters ..
 	if !store.Has(graph.MetadataID) {
 		return c, errors.New("this directory has no cluster")
 	}
-	kubeconfig, err := workdir.Reaching(env, store.LastUsed(graph.AuthID, graph.KubeconfigFile))
+	kubeconfig, err := workdir.RecordedKubeconfig(env, store)
 	if err != nil {
 		return c, err
 	}

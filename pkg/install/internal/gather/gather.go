@@ -149,14 +149,7 @@ func Fault(ctx context.Context, env *command.Env) string {
 
 // journalAccess says where the bootstrap machine is, and makes a certificate to read journals with.
 func journalAccess(env *command.Env) (string, *tls.Config, error) {
-	store, err := asset.Read(env.Dir)
-	if err != nil {
-		return "", nil, err
-	}
-	if !store.Has(graph.MetadataID) {
-		return "", nil, fmt.Errorf("%s has no state of a cluster, which holds the key", env.Dir.Path)
-	}
-	keys, err := asset.Recall[pki.Keys](store, graph.KeysID)
+	store, keys, err := workdir.ReadKeys(env)
 	if err != nil {
 		return "", nil, err
 	}

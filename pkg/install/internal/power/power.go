@@ -12,7 +12,6 @@ import (
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/create"
 	"github.com/installer/installer/pkg/install/internal/exit"
-	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/lease"
 	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/wait"
@@ -110,7 +109,7 @@ func (r run) start(ctx context.Context) error {
 	if err := r.Waiter.API(ctx); err != nil {
 		return err
 	}
-	kubeconfig, err := workdir.Reaching(r.Env, r.store.LastUsed(graph.AuthID, graph.KubeconfigFile))
+	kubeconfig, err := workdir.RecordedKubeconfig(r.Env, r.store)
 	if err != nil {
 		return err
 	}

@@ -115,7 +115,7 @@ func (r *run) connect(ctx context.Context, runner *create.Runner) error {
 	if !r.store.Has(graph.MetadataID) {
 		return errors.New("this directory has no cluster")
 	}
-	kubeconfig, err := workdir.Reaching(r.Env, r.store.LastUsed(graph.AuthID, graph.KubeconfigFile))
+	kubeconfig, err := workdir.RecordedKubeconfig(r.Env, r.store)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,14 @@
 package workdir
 
 import (
+	"fmt"
+
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/machines"
+	"github.com/installer/installer/pkg/pki"
 	"github.com/installer/installer/pkg/platform"
 )
 
@@ -24,4 +27,17 @@ func RecordedCluster(env *command.Env, store *asset.Store, t Target, p platform.
 	}
 	cluster.Machines, cluster.Sets, err = machines.Read(objects, cluster.Config, t.InfraID, graph.SpecCheck(p, cluster.Config))
 	return cluster, err
+}
+
+// ReadKeys returns the state and the cluster's keys, for a command that takes no lock.
+func ReadKeys(env *command.Env) (*asset.Store, pki.Keys, error) {
+	store, err := asset.Read(env.Dir)
+	if err != nil {
+		return nil, pki.Keys{}, err
+	}
+	if !store.Has(graph.MetadataID) {
+		return nil, pki.Keys{}, fmt.Errorf("%s has no state of a cluster, which holds the key", env.Dir.Path)
+	}
+	keys, err := asset.Recall[pki.Keys](store, graph.KeysID)
+	return store, keys, err
 }

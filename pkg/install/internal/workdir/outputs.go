@@ -90,17 +90,31 @@ func Reaching(env *command.Env, kubeconfig []byte) ([]byte, error) {
 	return dialing(kubeconfig, known.Endpoint)
 }
 
+// RecordedKubeconfig is Reaching for the state's copy of the kubeconfig.
+func RecordedKubeconfig(env *command.Env, store *asset.Store) ([]byte, error) {
+	return Reaching(env, store.LastUsed(graph.AuthID, graph.KubeconfigFile))
+}
+
 // dialing points a kubeconfig at an endpoint in place of the API's name. A server that the user has changed stays.
 func dialing(kubeconfig []byte, endpoint string) ([]byte, error) {
+	return editClusters(kubeconfig, func(cluster *clientcmd.Cluster) {
+		if server, err := url.Parse(cluster.Server); err == nil && strings.HasPrefix(server.Host, "api.") && cluster.TLSServerName == "" {
+			cluster.Server, cluster.TLSServerName = apiURL(endpoint), server.Hostname()
+		}
+	})
+}
+
+func apiURL(host string) string {
+	return "https://" + net.JoinHostPort(host, strconv.Itoa(api.APIPort))
+}
+
+func editClusters(kubeconfig []byte, edit func(*clientcmd.Cluster)) ([]byte, error) {
 	var config clientcmd.Config
 	if err := yaml.Unmarshal(kubeconfig, &config); err != nil {
 		return nil, fmt.Errorf("%s: %w", graph.KubeconfigFile, err)
 	}
 	for n := range config.Clusters {
-		cluster := &config.Clusters[n].Cluster
-		if server, err := url.Parse(cluster.Server); err == nil && strings.HasPrefix(server.Host, "api.") && cluster.TLSServerName == "" {
-			cluster.Server, cluster.TLSServerName = "https://"+net.JoinHostPort(endpoint, strconv.Itoa(api.APIPort)), server.Hostname()
-		}
+		edit(&config.Clusters[n].Cluster)
 	}
 	return yaml.Marshal(config)
 }
@@ -147,14 +161,9 @@ func ForgetBootstrap(env *command.Env) error {
 
 // Trusting adds a CA to a kubeconfig that lacks it.
 func Trusting(kubeconfig, ca []byte) ([]byte, error) {
-	var config clientcmd.Config
-	if err := yaml.Unmarshal(kubeconfig, &config); err != nil {
-		return nil, fmt.Errorf("%s: %w", graph.KubeconfigFile, err)
-	}
-	for n := range config.Clusters {
-		if trusted := &config.Clusters[n].Cluster.CertificateAuthorityData; !bytes.Contains(*trusted, ca) {
-			*trusted = slices.Concat(*trusted, ca)
+	return editClusters(kubeconfig, func(cluster *clientcmd.Cluster) {
+		if !bytes.Contains(cluster.CertificateAuthorityData, ca) {
+			cluster.CertificateAuthorityData = slices.Concat(cluster.CertificateAuthorityData, ca)
 		}
-	}
-	return yaml.Marshal(config)
+	})
 }

@@ -1,15 +1,11 @@
 package workdir
 
 import (
-	"net"
 	"os"
-	"strconv"
 
 	clientcmd "k8s.io/client-go/tools/clientcmd/api/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/installer/installer/internal/revision"
-	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/graph"
@@ -46,17 +42,11 @@ func ForgetInfrastructure(env *command.Env, store *asset.Store) error {
 	if err != nil || known.Endpoint == "" {
 		return err
 	}
-	var config clientcmd.Config
-	if err := yaml.Unmarshal(store.LastUsed(graph.AuthID, graph.KubeconfigFile), &config); err != nil {
-		return err
-	}
-	server := func(host string) string { return "https://" + net.JoinHostPort(host, strconv.Itoa(api.APIPort)) }
-	for n := range config.Clusters {
-		if cluster := &config.Clusters[n].Cluster; cluster.Server == server(known.Endpoint) {
-			cluster.Server, cluster.TLSServerName = server(cluster.TLSServerName), ""
+	kubeconfig, err := editClusters(store.LastUsed(graph.AuthID, graph.KubeconfigFile), func(cluster *clientcmd.Cluster) {
+		if cluster.Server == apiURL(known.Endpoint) {
+			cluster.Server, cluster.TLSServerName = apiURL(cluster.TLSServerName), ""
 		}
-	}
-	kubeconfig, err := yaml.Marshal(config)
+	})
 	if err == nil {
 		err = store.Amend(graph.AuthID, graph.KubeconfigFile, kubeconfig)
 	}
