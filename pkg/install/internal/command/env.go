@@ -69,7 +69,7 @@ func (e *Env) Limit(ctx context.Context, fallback time.Duration) (context.Contex
 	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s", timeout))
 }
 
-// Lap ends a phase of the
+// Lap ends a phase of the command, for LogElapsed.
 func (e *Env) Lap(phase string) {
 	now := time.Now()
 	e.phases = append(e.phases, fmt.Sprintf("%s %s", phase, now.Sub(cmp.Or(e.lapped, e.Started)).Round(100*time.Millisecond)))

@@ -15,6 +15,7 @@ import (
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/command"
 	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/pki"
 )
 
@@ -73,7 +74,7 @@ func Write(env *command.Env, w io.Writer, o Options) error {
 	if _, err := w.Write(text); err != nil {
 		return err
 	}
-	until := pair.NotAfter().UTC().Format("2006-01-02 15:04:05 UTC")
+	until := output.Time(pair.NotAfter())
 	if slices.Contains(o.Groups, "system:masters") {
 		env.Log.Warnf("The group system:masters may do everything, and nothing can revoke this kubeconfig before %s", until)
 	} else {

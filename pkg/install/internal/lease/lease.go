@@ -17,6 +17,7 @@ import (
 
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/live"
+	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 )
 
@@ -46,7 +47,7 @@ func (r Record) id() string { return r.lease.Annotations[idAnnotation] }
 // Describe says when and from where the cluster was last changed.
 func (r Record) Describe() string {
 	at := cmp.Or(r.lease.Spec.RenewTime, &metav1.MicroTime{})
-	return fmt.Sprintf("The cluster was last changed at %s, from %s", at.UTC().Format("2006-01-02 15:04:05 UTC"), r.lease.Annotations[placeAnnotation])
+	return fmt.Sprintf("The cluster was last changed at %s, from %s", output.Time(at.Time), r.lease.Annotations[placeAnnotation])
 }
 
 // Lease is one directory's access to the record.

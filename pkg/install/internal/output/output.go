@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/yaml"
 )
@@ -34,3 +35,6 @@ func Summarize(names []string) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Time gives a time in UTC, to the second.
+func Time(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }

@@ -228,3 +228,14 @@ func (d Document) Log(log logrus.FieldLogger) {
 		log.Infof("Plan: %s", step)
 	}
 }
+
+// Announce writes the plan in a dry run or if there is a format, and logs it unless this is a dry run.
+func (d Document) Announce(log logrus.FieldLogger, w io.Writer, format output.Format, dryRun bool) error {
+	if dryRun || format != "" {
+		if err := d.Write(w, format); err != nil || dryRun {
+			return err
+		}
+	}
+	d.Log(log)
+	return nil
+}

@@ -94,7 +94,7 @@ func reboot(ctx context.Context, r *create.Runner, store *asset.Store, o Options
 	if err != nil {
 		return err
 	}
-	if err := nodes.print(p); err != nil || o.DryRun {
+	if err := p.Document().Announce(r.Log, o.Output, o.Format, o.DryRun); err != nil || o.DryRun {
 		return err
 	}
 	if p.Updates == nil && p.Uncordon == nil {
@@ -138,17 +138,6 @@ func (r *run) connect(ctx context.Context, runner *create.Runner) error {
 		r.agents, err = runner.DialNodes(keys, entries)
 	}
 	return err
-}
-
-func (r *run) print(p plan.Plan) error {
-	document := p.Document()
-	if r.DryRun || r.Format != "" {
-		if err := document.Write(r.Output, r.Format); err != nil || r.DryRun {
-			return err
-		}
-	}
-	document.Log(r.Log)
-	return nil
 }
 
 func (r *run) carryOut(ctx context.Context, p plan.Plan, record lease.Lease, last lease.Record) error {

@@ -166,13 +166,7 @@ func (r *run) printPlan(context.Context) error {
 		document.Steps = append(document.Steps, plan.Step{Action: "replace", Targets: []string{lost.Name}, Changes: []string{"it is gone or does not answer", "all on its disks is lost"}})
 	}
 	document.Steps = append(document.Steps, plan.Step{Action: "apply", Targets: []string{"the directory"}, Changes: []string{"as `create cluster` does"}})
-	if r.DryRun || r.Format != "" {
-		if err := document.Write(r.Output, r.Format); err != nil || r.DryRun {
-			return err
-		}
-	}
-	document.Log(r.Log)
-	return nil
+	return document.Announce(r.Log, r.Output, r.Format, r.DryRun)
 }
 
 func (r *run) confirm(ctx context.Context) error {

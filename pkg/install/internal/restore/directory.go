@@ -88,6 +88,6 @@ func Directory(env *command.Env, from string, identityFiles []string) error {
 			return err
 		}
 	}
-	env.Log.Infof("%s is the directory of cluster %s as of %s", env.Dir.Path, b.Index.InfraID, b.Index.Created.Format("2006-01-02 15:04:05 UTC"))
+	env.Log.Infof("%s is the directory of cluster %s as of %s", env.Dir.Path, b.Index.InfraID, output.Time(b.Index.Created))
 	return nil
 }

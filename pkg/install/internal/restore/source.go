@@ -12,6 +12,7 @@ import (
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/install/internal/backupfile"
 	"github.com/installer/installer/pkg/install/internal/graph"
+	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/upgrade"
 )
 
@@ -51,7 +52,7 @@ func readSource(file *os.File, identityFiles []string, cluster graph.Identity, h
 	case versions.MinorsApart(upgrade.ServedMinor(has), upgrade.ServedMinor(b.Index.Release)) > 0:
 		return source{}, fmt.Errorf("it is of Kubernetes %s, which is newer than the %s that this directory knows", upgrade.ServedMinor(b.Index.Release), upgrade.ServedMinor(has))
 	}
-	return source{b.Index.Snapshot, "the backup of " + b.Index.Created.Format("2006-01-02 15:04:05 UTC"), b.SnapshotSize, b.Snapshot, b.Index.Rotation}, nil
+	return source{b.Index.Snapshot, "the backup of " + output.Time(b.Index.Created), b.SnapshotSize, b.Snapshot, b.Index.Rotation}, nil
 }
 
 // readSnapshot tells a cluster's own by the ID in its ClusterVersion.
