@@ -129,6 +129,5 @@ func (c *Client) Reboot(ctx context.Context, peer revision.Peer, boot string) er
 
 // Snapshot streams a snapshot of a master's etcd, which ends in its own SHA-256.
 func (c *Client) Snapshot(ctx context.Context, master revision.Peer) (io.ReadCloser, error) {
-	body, err := send(ctx, c.dialer(master), http.MethodGet, revision.SnapshotPath, nil)
-	return body, about(master, err)
+	return c.get(ctx, master, revision.SnapshotPath)
 }

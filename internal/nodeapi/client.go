@@ -91,20 +91,17 @@ func (c *Client) Plan(ctx context.Context, peer revision.Peer, r revision.Revisi
 
 // Revision reads a revision that a node has.
 func (c *Client) Revision(ctx context.Context, peer revision.Peer, id string) (io.ReadCloser, error) {
-	body, err := send(ctx, c.dialer(peer), http.MethodGet, revision.RevisionsPath+id, nil)
-	return body, about(peer, err)
+	return c.get(ctx, peer, revision.RevisionsPath+id)
 }
 
 // Component reads a component of a node's current revision.
 func (c *Client) Component(ctx context.Context, peer revision.Peer, component api.Component) (io.ReadCloser, error) {
-	body, err := send(ctx, c.dialer(peer), http.MethodGet, revision.ComponentsPath+component.SHA256, nil)
-	return body, about(peer, err)
+	return c.get(ctx, peer, revision.ComponentsPath+component.SHA256)
 }
 
 // Report streams one of api.ReportParts.
 func (c *Client) Report(ctx context.Context, peer revision.Peer, part string) (io.ReadCloser, error) {
-	body, err := send(ctx, c.dialer(peer), http.MethodGet, "/"+part, nil)
-	return body, about(peer, err)
+	return c.get(ctx, peer, "/"+part)
 }
 
 // Adoption returns the standard input of `cluster-agent adopt`.
@@ -134,6 +131,20 @@ func agentFor(peer revision.Peer, r revision.Revision) (api.AgentConfig, error) 
 		err = fmt.Errorf("the revision of pool %s is not for this node", agent.Pool)
 	}
 	return agent, about(peer, err)
+}
+
+// get streams a peer's answer.
+func (c *Client) get(ctx context.Context, peer revision.Peer, path string) (io.ReadCloser, error) {
+	body, err := send(ctx, c.dialer(peer), http.MethodGet, path, nil)
+	return body, about(peer, err)
+}
+
+func (c *Client) post(ctx context.Context, peer revision.Peer, path string, body io.Reader) error {
+	response, err := send(ctx, c.dialer(peer), http.MethodPost, path, body)
+	if err != nil {
+		return about(peer, err)
+	}
+	return response.Close()
 }
 
 func about(peer revision.Peer, err error) error {
