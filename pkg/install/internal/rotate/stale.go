@@ -2,11 +2,7 @@ package rotate
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
-
-	"github.com/coreos/ignition/v2/config/v3_3/types"
-	"github.com/vincent-petithory/dataurl"
 
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
@@ -33,16 +29,11 @@ func CheckKnown(store *asset.Store, rotation int64) error {
 
 // CheckMasters is CheckKnown for the rotation that a master's revision names, which needs no API.
 func CheckMasters(store *asset.Store, masters revision.Revision) error {
-	config, err := masters.Config()
-	i := slices.IndexFunc(config.Storage.Files, func(f types.File) bool { return f.Path == api.RotationFile && f.Contents.Source != nil })
-	if err != nil || i < 0 {
+	content, found, err := masters.File(api.RotationFile)
+	if !found {
 		return err
 	}
-	content, err := dataurl.DecodeString(*config.Storage.Files[i].Contents.Source)
-	if err != nil {
-		return err
-	}
-	rotation, err := strconv.ParseInt(string(content.Data), 10, 64)
+	rotation, err := strconv.ParseInt(string(content), 10, 64)
 	if err != nil {
 		return err
 	}
