@@ -8,10 +8,8 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"net/http"
 	"net/url"
@@ -21,6 +19,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+
+	"github.com/installer/installer/internal/verified"
 )
 
 // IsSource reports whether a clusterOSImage is a file or a URL, and not a name in Glance.
@@ -122,7 +122,9 @@ func (o origin) verified(content io.Reader) io.Reader {
 	if o.digest == "" {
 		return content
 	}
-	return &verifier{content, sha256.New(), o.digest}
+	return verified.Reader(content, sha256.New(), o.digest, func(got string) error {
+		return fmt.Errorf("the image has the SHA-256 digest %s, but its URL says %s", got, o.digest)
+	})
 }
 
 func decompress(r *bufio.Reader) (*bufio.Reader, error) {
@@ -150,21 +152,4 @@ func decompress(r *bufio.Reader) (*bufio.Reader, error) {
 func startsWith(r *bufio.Reader, magic string) bool {
 	start, _ := r.Peek(len(magic)) // a failure comes again with the next read
 	return bytes.Equal(start, []byte(magic))
-}
-
-type verifier struct {
-	content io.Reader
-	digest  hash.Hash
-	want    string
-}
-
-func (v *verifier) Read(p []byte) (int, error) {
-	n, err := v.content.Read(p)
-	v.digest.Write(p[:n])
-	if errors.Is(err, io.EOF) {
-		if got := hex.EncodeToString(v.digest.Sum(nil)); got != v.want {
-			return n, fmt.Errorf("the image has the SHA-256 digest %s, but its URL says %s", got, v.want)
-		}
-	}
-	return n, err
 }

@@ -12,7 +12,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"net/http"
 	"net/url"
@@ -24,6 +23,8 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_3/types"
 	"github.com/vincent-petithory/dataurl"
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/installer/installer/internal/verified"
 )
 
 const fetchTimeout = 10 * time.Minute
@@ -55,31 +56,14 @@ func unpacked(r types.Resource, stored io.Reader) (content io.Reader, err error)
 		}
 	}
 	function, want, _ := strings.Cut(text(r.Verification.Hash), "-")
+	mismatch := func(got string) error { return fmt.Errorf("its hash is %s, but verification.hash says %s", got, want) }
 	switch function {
 	case "sha256":
-		return verifier{content, sha256.New(), want}, nil
+		return verified.Reader(content, sha256.New(), want, mismatch), nil
 	case "sha512":
-		return verifier{content, sha512.New(), want}, nil
+		return verified.Reader(content, sha512.New(), want, mismatch), nil
 	}
 	return content, nil
-}
-
-// verifier fails at the end of content that has another hash.
-type verifier struct {
-	content io.Reader
-	sum     hash.Hash
-	want    string
-}
-
-func (v verifier) Read(p []byte) (int, error) {
-	n, err := v.content.Read(p)
-	v.sum.Write(p[:n])
-	if errors.Is(err, io.EOF) {
-		if got := hex.EncodeToString(v.sum.Sum(nil)); !strings.EqualFold(got, v.want) {
-			return n, fmt.Errorf("its hash is %s, but verification.hash says %s", got, v.want)
-		}
-	}
-	return n, err
 }
 
 // sourceFile is where a remote source is kept once it is fetched.
