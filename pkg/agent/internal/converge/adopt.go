@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -44,8 +43,8 @@ func (n Node) Adopt(ctx context.Context, a revision.Adoption) error {
 	if err := errors.Join(err, json.Unmarshal(content, &own)); err != nil {
 		return err
 	}
-	if own.Pool != given.agent.Pool || own.Domain != given.agent.Domain {
-		return fmt.Errorf("this node is of pool %s in %s, and the revision is for pool %s in %s", own.Pool, own.Domain, given.agent.Pool, given.agent.Domain)
+	if err := checkSamePool(own, given.agent); err != nil {
+		return err
 	}
 	r, err := n.record()
 	recorded := err == nil

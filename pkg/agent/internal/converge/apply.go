@@ -58,7 +58,7 @@ func (n Node) apply(ctx context.Context, r record) error {
 	}
 	since := time.Now()
 	units := restarter{Node: n, checks: checks(d.to)}
-	units.newAgent = slices.ContainsFunc(without(d.to, d.from), func(c api.Component) bool { return c.Name == api.AgentComponent })
+	units.newAgent = d.replacesAgent()
 	_, units.resetKubelet = n.drainReason(d.from, d.to)
 	if units.before, err = takeSurvey(ctx, checks(d.from), slices.Concat(d.from.units(), d.to.units())...); err != nil {
 		return err

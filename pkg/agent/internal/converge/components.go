@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/coreos/ignition/v2/config/v3_3/types"
-
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/api"
 )
@@ -25,8 +23,12 @@ func without(l, other layout) []api.Component {
 	})
 }
 
+func (d *diff) replacesAgent() bool {
+	return slices.ContainsFunc(without(d.to, d.from), func(c api.Component) bool { return c.Name == api.AgentComponent })
+}
+
 // programs adds the edits that unpack the new revision's programs, and remove those that only the old one had.
-func (d *diff) programs() error {
+func (d *diff) programs() {
 	store := d.Store()
 	relative := func(name string) string { return strings.TrimPrefix(name, d.root) }
 	for _, c := range without(d.from, d.to) {
@@ -41,7 +43,6 @@ func (d *diff) programs() error {
 			d.edits[i.Path], d.edits[relative(marker)] = i, newItem(relative(marker), file, 0o644).with([]byte(c.SHA256+"\n"))
 		}
 	}
-	return nil
 }
 
 // KeepForWorkers has a master keep the components of the published pools, whatever its own revisions need.
@@ -80,7 +81,7 @@ func (n Node) collect(ctx context.Context, r record) error {
 		keep[revisionFile(id)], keep[id] = true, true
 		wanted = append(wanted, revision.Components(l.agent)...)
 		for _, e := range l.entries {
-			for _, resource := range append([]types.Resource{e.contents}, e.appends...) {
+			for _, resource := range e.sources() {
 				keep[sourceFile(resource)] = true
 			}
 		}

@@ -53,10 +53,11 @@ func (d *diff) files() ([]item, error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	err := errors.Join(d.takeBack(), d.setLines(newItem(presetFile, file, 0o644), d.from.presets(), d.to.presets()), d.sshKeys(), d.programs())
+	err := errors.Join(d.takeBack(), d.setLines(newItem(presetFile, file, 0o644), d.from.presets(), d.to.presets()), d.sshKeys())
 	if err != nil {
 		return nil, err
 	}
+	d.programs()
 	d.addParents()
 	return slices.SortedFunc(maps.Values(d.edits), func(a, b item) int {
 		order := map[kind]int{absent: -1, hardLink: 1}

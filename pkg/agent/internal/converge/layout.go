@@ -34,6 +34,9 @@ type entry struct {
 	target   string
 }
 
+// sources are the parts of a file's content, in order.
+func (e entry) sources() []types.Resource { return append([]types.Resource{e.contents}, e.appends...) }
+
 func (e entry) keepsContent() bool { return e.kind == file && e.contents.Source == nil }
 
 // layout is a revision as the paths that it sets, with its units as files and links.
@@ -187,7 +190,7 @@ func installSection(unit string) map[string][]string {
 func (l layout) text(name string) string {
 	var all strings.Builder
 	e := l.entries[name]
-	for _, resource := range append([]types.Resource{e.contents}, e.appends...) {
+	for _, resource := range e.sources() {
 		if isInline(resource) {
 			data, _ := decodeInline(resource) // the installer has validated it, and writing it would fail
 			all.Write(data)

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coreos/ignition/v2/config/v3_3/types"
-
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/agent/internal/components"
 	"github.com/installer/installer/pkg/agent/internal/loop"
@@ -66,7 +64,7 @@ func (n Node) Stage(ctx context.Context, next revision.Revision, download compon
 
 func (d *diff) fetchSources(ctx context.Context) error {
 	for name, e := range d.to.entries {
-		for _, resource := range append([]types.Resource{e.contents}, e.appends...) {
+		for _, resource := range e.sources() {
 			if d.unchanged(name) {
 				break
 			}
@@ -158,7 +156,7 @@ func (n Node) prepare(ctx context.Context, r record, id string) error {
 	}
 	agent := newItem(previousAgent, file, 0o755)
 	agent.open = fromFile("/proc/self/exe")
-	if !slices.ContainsFunc(without(d.to, d.from), func(c api.Component) bool { return c.Name == api.AgentComponent }) {
+	if !d.replacesAgent() {
 		agent.Kind, agent.Target = symlink, api.BinDir+"/"+api.AgentComponent
 		if _, err := os.Stat(adoptedAgent); err == nil {
 			agent.Target = adoptedAgent

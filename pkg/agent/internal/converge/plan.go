@@ -23,12 +23,19 @@ func (n Node) newDiff(r record, next revision.Revision) (*diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	if from.agent.Pool != to.agent.Pool || from.agent.Domain != to.agent.Domain {
-		return nil, fmt.Errorf("this node is of pool %s in %s, and the revision is for pool %s in %s", from.agent.Pool, from.agent.Domain, to.agent.Pool, to.agent.Domain)
+	if err := checkSamePool(from.agent, to.agent); err != nil {
+		return nil, err
 	}
 	originals := map[string]item{}
 	maps.Copy(originals, r.Originals)
 	return &diff{Node: n, from: from, to: to, originals: originals}, nil
+}
+
+func checkSamePool(own, given api.AgentConfig) error {
+	if own.Pool != given.Pool || own.Domain != given.Domain {
+		return fmt.Errorf("this node is of pool %s in %s, and the revision is for pool %s in %s", own.Pool, own.Domain, given.Pool, given.Domain)
+	}
+	return nil
 }
 
 // Plan says what a revision would do to the node, and changes nothing.
@@ -96,7 +103,7 @@ func (d *diff) newMachine() (fields []string) {
 	note("storage.filesystems", reflect.DeepEqual(old.Storage.Filesystems, next.Storage.Filesystems))
 	for _, name := range slices.Sorted(maps.Keys(d.to.entries)) {
 		e := d.to.entries[name]
-		note("the source of "+name, d.unchanged(name) || !slices.ContainsFunc(append([]types.Resource{e.contents}, e.appends...), func(r types.Resource) bool {
+		note("the source of "+name, d.unchanged(name) || !slices.ContainsFunc(e.sources(), func(r types.Resource) bool {
 			return r.Source != nil && !isInline(r) && !isHTTP(r)
 		}))
 	}

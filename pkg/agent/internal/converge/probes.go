@@ -52,7 +52,7 @@ func checks(l layout) map[string]check {
 		containerdUnit: {probe: dial("unix", "/run/containerd/containerd.sock")},
 		// kubelet opens this socket after all that a wrong setting can stop, and needs no API for it.
 		kubeletUnit: {probe: dial("unix", kubeletDir+"/device-plugins/kubelet.sock")},
-		proxyUnit:   {probe: get(10256, "/livez", nil), excused: apiAway},
+		proxyUnit:   {probe: get(api.ProxyHealthPort, "/livez", nil), excused: apiAway},
 		nodeAPIUnit: {probe: func(ctx context.Context) error {
 			_, err := handshake(ctx, api.JournalPort, journal)
 			return err

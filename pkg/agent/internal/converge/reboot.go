@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/installer/installer/pkg/agent/internal/probe"
@@ -30,10 +31,8 @@ func (n Node) boot() (string, error) {
 }
 
 func (n Node) rebootNeeded(ctx context.Context) bool {
-	for _, name := range stagedUpdateFiles {
-		if _, err := os.Stat(n.path(name)); err == nil {
-			return true
-		}
+	if slices.ContainsFunc(stagedUpdateFiles, n.has) {
+		return true
 	}
 	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)
 	defer cancel()
@@ -57,7 +56,7 @@ func (n Node) OrderReboot(ctx context.Context, boot string) error {
 
 // Reboot first has the API server leave its balancers and etcd hand over, while the network still works.
 func (n Node) Reboot(ctx context.Context) error {
-	if _, err := os.Stat(n.path(MembersFile)); err == nil {
+	if n.has(MembersFile) {
 		if err := (restarter{Node: n}).stop(ctx, nil, []string{apiServerUnit, etcdUnit}); err != nil {
 			n.Log.Warn(err)
 		}

@@ -115,7 +115,7 @@ func (n Node) StopForRestore(ctx context.Context, number int64) error {
 // StartRestored gives a master the new data, and starts its control plane. On a worker it restarts
 // kubelet, which registers its Node only as it starts, since the new data may lack that.
 func (n Node) StartRestored(ctx context.Context, number int64) error {
-	if _, err := os.Stat(n.path(MembersFile)); err != nil {
+	if !n.has(MembersFile) {
 		return systemctl(ctx, "try-restart", kubeletUnit, agentUnit)
 	}
 	if data := n.path(etcdData); restoreOf(data) != number {
