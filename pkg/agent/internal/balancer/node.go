@@ -4,11 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -81,14 +78,7 @@ func (n Node) Run(ctx context.Context) error {
 // SaveMasters tells this node's balancer who the masters are, now and at the next boot.
 func SaveMasters(masters members.List, self string) error {
 	others := slices.DeleteFunc(slices.Clone(masters), func(m host.Identity) bool { return m.Name == self })
-	slices.SortFunc(others, func(a, b host.Identity) int { return strings.Compare(a.Name, b.Name) })
-	if saved, err := members.Load(mastersFile); err == nil && slices.Equal(saved, others) {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(mastersFile), 0o755); err != nil {
-		return err
-	}
-	return others.Save(mastersFile)
+	return others.SaveIfChanged(mastersFile)
 }
 
 // FollowMasters keeps a worker's list of masters equal to their Nodes, until ctx ends.
@@ -99,12 +89,7 @@ func FollowMasters(ctx context.Context, log logrus.FieldLogger, client kube.Clie
 		return err
 	}
 	return loop.Keep(ctx, log, "Saving the list of masters", time.Hour, changed, func(context.Context) error {
-		var masters members.List
-		for _, node := range nodes.List() {
-			if address := kube.Address(node); address.IsValid() {
-				masters = append(masters, host.Identity{Name: node.Name, Address: address})
-			}
-		}
+		masters := members.OfNodes(nodes.List())
 		if masters == nil {
 			return nil // the last list is better than none
 		}

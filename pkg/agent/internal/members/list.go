@@ -13,9 +13,11 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/installer/installer/pkg/agent/internal/configserver"
 	"github.com/installer/installer/pkg/agent/internal/host"
+	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/api"
 )
 
@@ -65,6 +67,28 @@ func (l List) Save(path string) error {
 	}
 	defer dir.Close()
 	return dir.Sync()
+}
+
+// SaveIfChanged saves the list sorted by name, unless the file has it already.
+func (l List) SaveIfChanged(path string) error {
+	sorted := slices.SortedFunc(slices.Values(l), func(a, b host.Identity) int { return strings.Compare(a.Name, b.Name) })
+	if saved, err := Load(path); err == nil && slices.Equal(saved, sorted) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return List(sorted).Save(path)
+}
+
+// OfNodes lists the Nodes that have an address.
+func OfNodes(nodes []*corev1.Node) (list List) {
+	for _, node := range nodes {
+		if address := kube.Address(node); address.IsValid() {
+			list = append(list, host.Identity{Name: node.Name, Address: address})
+		}
+	}
+	return list
 }
 
 // Register offers self to the machine that served its config. The bootstrap machine refuses until all masters have.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/installer/installer/internal/revision"
 	"github.com/installer/installer/pkg/agent/internal/converge"
-	"github.com/installer/installer/pkg/agent/internal/host"
 	"github.com/installer/installer/pkg/agent/internal/kube"
 	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/agent/internal/members"
@@ -32,19 +31,7 @@ func KeepNodes(ctx context.Context, log logrus.FieldLogger, client kube.Client) 
 	return loop.Keep(ctx, log, "Saving the Node list", time.Hour, changed, func(context.Context) error { return saveNodes(nodes.List()) })
 }
 
-func saveNodes(nodes []*corev1.Node) error {
-	var list members.List
-	for _, node := range nodes {
-		if address := kube.Address(node); address.IsValid() {
-			list = append(list, host.Identity{Name: node.Name, Address: address})
-		}
-	}
-	slices.SortFunc(list, func(a, b host.Identity) int { return strings.Compare(a.Name, b.Name) })
-	if saved, err := members.Load(nodesFile); err == nil && slices.Equal(saved, list) {
-		return nil
-	}
-	return list.Save(nodesFile)
-}
+func saveNodes(nodes []*corev1.Node) error { return members.OfNodes(nodes).SaveIfChanged(nodesFile) }
 
 // Peers lists the masters and then the workers. The member list alone says who is a master, since a node writes its own Node.
 func Peers(connect func() (kube.Client, error)) func(context.Context, bool) ([]revision.Peer, error) {
