@@ -16,7 +16,7 @@ const recordName = ".inventory"
 
 // Record notes what the file or folder at path holds. A folder carries its record inside, and so can be renamed.
 func Record(path string) error {
-	record, digest, err := take(path)
+	record, digest, err := describe(path)
 	if err != nil {
 		return err
 	}
@@ -25,12 +25,12 @@ func Record(path string) error {
 
 // Matches tells whether path is as Record found it.
 func Matches(path string) bool {
-	record, digest, err := take(path)
+	record, digest, err := describe(path)
 	recorded, readErr := os.ReadFile(record)
 	return err == nil && readErr == nil && string(recorded) == digest
 }
 
-func take(path string) (record, digest string, err error) {
+func describe(path string) (record, digest string, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return "", "", err

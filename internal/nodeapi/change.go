@@ -30,20 +30,20 @@ func (c *Client) Stage(ctx context.Context, peer revision.Peer, r revision.Revis
 		return err
 	}
 	var staged revision.Staged
-	err = persist(ctx, stagePatience, func() (err error) {
+	err = retryUnreachable(ctx, stagePatience, func() (err error) {
 		staged, err = call[revision.Staged](ctx, c.dialer(peer), http.MethodPost, revision.StagePath, bytes.NewReader(r))
 		return err
 	})
 	if err != nil {
-		return about(peer, err)
+		return withPeerName(peer, err)
 	}
 	for _, name := range staged.Missing {
 		component, ok := agent.Release.Component(name)
 		if !ok {
-			return about(peer, fmt.Errorf("the node asks for %q, which is no component of the revision", name))
+			return withPeerName(peer, fmt.Errorf("the node asks for %q, which is no component of the revision", name))
 		}
-		if err := persist(ctx, stagePatience, func() error { return c.upload(ctx, peer, component, open) }); err != nil {
-			return about(peer, fmt.Errorf("uploading %s: %w", name, err))
+		if err := retryUnreachable(ctx, stagePatience, func() error { return c.upload(ctx, peer, component, open) }); err != nil {
+			return withPeerName(peer, fmt.Errorf("uploading %s: %w", name, err))
 		}
 	}
 	return nil
@@ -74,7 +74,7 @@ func (c *Client) Apply(ctx context.Context, peer revision.Peer, id string, seria
 	if err == nil && attempt.Failure != "" {
 		err = errors.New(attempt.Failure)
 	}
-	return about(peer, err)
+	return withPeerName(peer, err)
 }
 
 func (c *Client) attempt(ctx context.Context, peer revision.Peer, order revision.Order) (revision.Attempt, error) {
@@ -83,7 +83,7 @@ func (c *Client) attempt(ctx context.Context, peer revision.Peer, order revision
 		return revision.Attempt{}, err
 	}
 	ask := func(patience time.Duration, method, path string, body []byte) (attempt revision.Attempt, err error) {
-		err = persist(ctx, patience, func() (err error) {
+		err = retryUnreachable(ctx, patience, func() (err error) {
 			ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 			defer cancel()
 			attempt, err = call[revision.Attempt](ctx, c.dialer(peer), method, path, bytes.NewReader(body))
@@ -103,8 +103,8 @@ func (c *Client) attempt(ctx context.Context, peer revision.Peer, order revision
 	}
 }
 
-// persist repeats a request while the node is unreachable, for up to patience after the first failure.
-func persist(ctx context.Context, patience time.Duration, request func() error) error {
+// retryUnreachable repeats a request while the node is unreachable, for up to patience after the first failure.
+func retryUnreachable(ctx context.Context, patience time.Duration, request func() error) error {
 	err := request()
 	for start := time.Now(); errors.Is(err, ErrUnreachable) && time.Since(start) < patience; err = request() {
 		select {
@@ -118,7 +118,7 @@ func persist(ctx context.Context, patience time.Duration, request func() error) 
 
 // Reboot ends a boot of a node, which State names. It returns before the node has gone down.
 func (c *Client) Reboot(ctx context.Context, peer revision.Peer, boot string) error {
-	return about(peer, persist(ctx, stagePatience, func() error {
+	return withPeerName(peer, retryUnreachable(ctx, stagePatience, func() error {
 		response, err := send(ctx, c.dialer(peer), http.MethodPost, revision.RebootPath+boot, nil)
 		if err != nil {
 			return err

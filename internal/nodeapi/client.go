@@ -77,7 +77,7 @@ func (c *Client) State(ctx context.Context, peer revision.Peer) (revision.State,
 	ctx, cancel := context.WithTimeout(ctx, 2*handshakeTimeout)
 	defer cancel()
 	state, err := call[revision.State](ctx, c.dialer(peer), http.MethodGet, revision.StatePath, nil)
-	return state, about(peer, err)
+	return state, withPeerName(peer, err)
 }
 
 // Plan asks what a revision would do to a node, and changes nothing.
@@ -86,7 +86,7 @@ func (c *Client) Plan(ctx context.Context, peer revision.Peer, r revision.Revisi
 		return revision.Change{}, err
 	}
 	change, err := call[revision.Change](ctx, c.dialer(peer), http.MethodPost, revision.PlanPath, bytes.NewReader(r))
-	return change, about(peer, err)
+	return change, withPeerName(peer, err)
 }
 
 // Revision reads a revision that a node has.
@@ -130,24 +130,24 @@ func agentFor(peer revision.Peer, r revision.Revision) (api.AgentConfig, error) 
 	if err == nil && peer.Master != (agent.Pool == api.MasterPool) {
 		err = fmt.Errorf("the revision of pool %s is not for this node", agent.Pool)
 	}
-	return agent, about(peer, err)
+	return agent, withPeerName(peer, err)
 }
 
 // get streams a peer's answer.
 func (c *Client) get(ctx context.Context, peer revision.Peer, path string) (io.ReadCloser, error) {
 	body, err := send(ctx, c.dialer(peer), http.MethodGet, path, nil)
-	return body, about(peer, err)
+	return body, withPeerName(peer, err)
 }
 
 func (c *Client) post(ctx context.Context, peer revision.Peer, path string, body io.Reader) error {
 	response, err := send(ctx, c.dialer(peer), http.MethodPost, path, body)
 	if err != nil {
-		return about(peer, err)
+		return withPeerName(peer, err)
 	}
 	return response.Close()
 }
 
-func about(peer revision.Peer, err error) error {
+func withPeerName(peer revision.Peer, err error) error {
 	if err == nil {
 		return nil
 	}

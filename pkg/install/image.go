@@ -22,7 +22,7 @@ func (i *Installer) LoadImage(ctx context.Context, archive string) error {
 	if info, err := os.Stat(archive); err != nil || info.IsDir() {
 		return fmt.Errorf("%s is no file; give an image archive, as `docker save -o FILE IMAGE` writes it", archive)
 	}
-	loader, metadata, err := ability[platform.ImageLoader](i, "load images", instead)
+	loader, metadata, err := platformAs[platform.ImageLoader](i, "load images", instead)
 	if err != nil {
 		return err
 	}

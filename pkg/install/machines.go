@@ -25,7 +25,7 @@ func (i *Installer) StartCluster(ctx context.Context) error { return power.Start
 // RunOnMachine runs a program as root on a machine, with this process's input and output. Its error has the program's exit code.
 func (i *Installer) RunOnMachine(ctx context.Context, machine string, args []string) error {
 	const instead = "log in with `ssh core@ADDRESS`, or run `gather cluster` for the journals"
-	commander, metadata, err := ability[platform.Commander](i, "run programs on machines", instead)
+	commander, metadata, err := platformAs[platform.Commander](i, "run programs on machines", instead)
 	if err != nil {
 		return err
 	}
@@ -43,8 +43,8 @@ func (i *Installer) RunOnMachine(ctx context.Context, machine string, args []str
 	return err
 }
 
-// ability returns the platform of the directory's cluster as a T. If it is none, the error says what to do instead.
-func ability[T any](i *Installer, what, instead string) (able T, _ api.Metadata, _ error) {
+// platformAs returns the platform of the directory's cluster as a T. If it is none, the error says what to do instead.
+func platformAs[T any](i *Installer, what, instead string) (able T, _ api.Metadata, _ error) {
 	t, err := workdir.ReadTarget(i.env)
 	if err != nil {
 		return able, t.Metadata, err

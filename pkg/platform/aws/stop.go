@@ -14,8 +14,8 @@ import (
 	"github.com/installer/installer/pkg/platform"
 )
 
-// replacing are the processes by which a group would end a stopped instance, and its disk.
-var replacing = []string{"HealthCheck", "ReplaceUnhealthy"}
+// replacingProcesses are the processes by which a group would end a stopped instance, and its disk.
+var replacingProcesses = []string{"HealthCheck", "ReplaceUnhealthy"}
 
 // Stop implements platform.Stopper.
 func (p *Platform) Stop(ctx context.Context, cluster platform.Cluster, machines []platform.Machine) error {
@@ -37,7 +37,7 @@ func (p *Platform) Stop(ctx context.Context, cluster platform.Cluster, machines 
 		}
 	}
 	for _, group := range groups {
-		if _, err := e.account.AutoScaling.SuspendProcesses(ctx, &autoscaling.SuspendProcessesInput{AutoScalingGroupName: &group, ScalingProcesses: replacing}); err != nil {
+		if _, err := e.account.AutoScaling.SuspendProcesses(ctx, &autoscaling.SuspendProcessesInput{AutoScalingGroupName: &group, ScalingProcesses: replacingProcesses}); err != nil {
 			return fmt.Errorf("keeping the group %s from replacing its instances: %w", group, err)
 		}
 	}
@@ -60,7 +60,9 @@ func (e existing) awaitStop(ctx context.Context, ids []string) error {
 func (e existing) resumeGroups(ctx context.Context, leaveOff []string) error {
 	for _, g := range e.groups {
 		members := slices.DeleteFunc(liveMembers(g), func(id string) bool { return slices.Contains(leaveOff, id) })
-		if !slices.ContainsFunc(g.SuspendedProcesses, func(s types.SuspendedProcess) bool { return slices.Contains(replacing, sdk.ToString(s.ProcessName)) }) {
+		if !slices.ContainsFunc(g.SuspendedProcesses, func(s types.SuspendedProcess) bool {
+			return slices.Contains(replacingProcesses, sdk.ToString(s.ProcessName))
+		}) {
 			continue
 		}
 		var err error
@@ -70,7 +72,7 @@ func (e existing) resumeGroups(ctx context.Context, leaveOff []string) error {
 			}).Wait(ctx, &ec2.DescribeInstancesInput{InstanceIds: members}, longestWait)
 		}
 		if err == nil {
-			_, err = e.account.AutoScaling.ResumeProcesses(ctx, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: g.AutoScalingGroupName, ScalingProcesses: replacing})
+			_, err = e.account.AutoScaling.ResumeProcesses(ctx, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: g.AutoScalingGroupName, ScalingProcesses: replacingProcesses})
 		}
 		if err != nil {
 			return fmt.Errorf("letting the group %s replace its instances again: %w", *g.AutoScalingGroupName, err)

@@ -54,7 +54,7 @@ func (n Node) Adopt(ctx context.Context, a revision.Adoption) error {
 		return nil
 	}
 
-	if err := n.lendAgent(ctx); err != nil {
+	if err := n.runNodeAPIFromCopy(ctx); err != nil {
 		return err
 	}
 	recovery := path.Join(unitDir, recoverUnit)
@@ -97,8 +97,8 @@ func (n Node) Adopt(ctx context.Context, a revision.Adoption) error {
 	return errors.Join(n.takeEffect(ctx, items), systemctl(ctx, "try-restart", nodeAPIUnit))
 }
 
-// lendAgent has the node API run from a copy of this program, for a node whose own agent has none.
-func (n Node) lendAgent(ctx context.Context) error {
+// runNodeAPIFromCopy has the node API run from a copy of this program, for a node whose own agent has none.
+func (n Node) runNodeAPIFromCopy(ctx context.Context) error {
 	agent := newItem(adoptedAgent, file, 0o755)
 	agent.open = fromFile("/proc/self/exe")
 	if err := n.installProgram(ctx, agent); err != nil {

@@ -136,7 +136,7 @@ func TestBehind(t *testing.T) {
 }
 
 func TestComplaint(t *testing.T) {
-	assert.Equal(t, "Error: unknown flag: --x", complaint("Error: unknown flag: --x\nUsage:\nError: unknown flag: --x\n\n"))
-	assert.Equal(t, "panic: boom", complaint("I0102 03:04:05.6 7 a.go:8] starting\npanic: boom\ngoroutine 1\n\tmain.go:1\n"))
-	assert.Equal(t, "two; three", complaint("one\ntwo\nthree\n"))
+	assert.Equal(t, "Error: unknown flag: --x", lastErrors("Error: unknown flag: --x\nUsage:\nError: unknown flag: --x\n\n"))
+	assert.Equal(t, "panic: boom", lastErrors("I0102 03:04:05.6 7 a.go:8] starting\npanic: boom\ngoroutine 1\n\tmain.go:1\n"))
+	assert.Equal(t, "two; three", lastErrors("one\ntwo\nthree\n"))
 }

@@ -150,7 +150,7 @@ func (n Node) prepare(ctx context.Context, r record, id string) error {
 		return fmt.Errorf("revision %s is staged without %s", id, lacking[0].Name)
 	}
 	if id == r.Adopted {
-		if err := n.lendAgent(ctx); err != nil {
+		if err := n.runNodeAPIFromCopy(ctx); err != nil {
 			return err
 		}
 	}

@@ -33,8 +33,8 @@ const (
 // bootOnly are the units whose change waits for the next boot.
 var bootOnly = []string{"cluster-agent-fetch.service", recoverUnit, nodeAPISocket}
 
-// unmentioned are the paths that a unit reads at its start, although its text does not name them.
-var unmentioned = map[string][]string{
+// implicitInputs are the paths that a unit reads at its start, although its text does not name them.
+var implicitInputs = map[string][]string{
 	kubeletUnit:              {api.PullSecretFile},
 	agentUnit:                {api.AgentConfigFile, api.PKIDir},
 	"cluster-mirror.service": {api.AgentConfigFile},
@@ -54,7 +54,7 @@ var (
 
 // mentions returns the paths that a unit depends on: those in its text, and in the text of the files that it names.
 func (n Node) mentions(l layout, unit string) []string {
-	found := slices.Clone(unmentioned[unit])
+	found := slices.Clone(implicitInputs[unit])
 	for _, name := range []string{unit, template(unit)} {
 		found = append(found, path.Join(unitDir, name), path.Join(unitDir, name+".d"))
 	}

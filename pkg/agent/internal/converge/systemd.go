@@ -93,12 +93,12 @@ func show(ctx context.Context, units ...string) (map[string]unitState, error) {
 	return states, nil
 }
 
-// lastWords quotes what a unit has logged since a time: its own lines, or else systemd's about it.
-func lastWords(ctx context.Context, unit string, since time.Time) string {
+// quoteLog quotes what a unit has logged since a time: its own lines, or else systemd's about it.
+func quoteLog(ctx context.Context, unit string, since time.Time) string {
 	_ = exec.CommandContext(ctx, "journalctl", "--sync").Run() // without it the last lines may be missing
 	for _, match := range []string{"_SYSTEMD_UNIT=" + unit, "--unit=" + unit} {
 		log, _ := exec.CommandContext(ctx, "journalctl", match, "--quiet", "--output=cat", "--lines=400", fmt.Sprintf("--since=@%d.%06d", since.Unix(), since.Nanosecond()/1000)).Output()
-		if words := complaint(string(log)); words != "" {
+		if words := lastErrors(string(log)); words != "" {
 			return words
 		}
 	}
@@ -110,8 +110,8 @@ var (
 	logPrefix = regexp.MustCompile(`^[IWEF]\d{4} [^\]]*\] |^time="[^"]*" `)
 )
 
-// complaint picks a log's last errors, or else its last lines.
-func complaint(log string) string {
+// lastErrors picks a log's last errors, or else its last lines.
+func lastErrors(log string) string {
 	var errors, all []string
 	add := func(list []string, line string) []string {
 		return append(slices.DeleteFunc(list, func(l string) bool { return l == line }), line)

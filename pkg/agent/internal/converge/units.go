@@ -17,8 +17,8 @@ import (
 const (
 	// probeTimeout is generous, for emulated machines. A unit that exits is noticed long before.
 	probeTimeout = 5 * time.Minute
-	// unwellTimeout is the wait for a unit that did not work before either, or that takes long to start.
-	unwellTimeout = 15 * time.Second
+	// excusedTimeout is the wait for a unit that did not work before either, or that takes long to start.
+	excusedTimeout = 15 * time.Second
 	// settleTime is how long a unit must run where no probe can tell that it will go on.
 	settleTime = 1500 * time.Millisecond
 	// newAgentTime is longer: its health check answers before it has begun most of its work.
@@ -113,7 +113,7 @@ func (r restarter) await(ctx context.Context, units []string, since time.Time, r
 		for _, unit := range units {
 			done, err := r.judge(ctx, unit, states[unit], time.Since(start), restarted)
 			if err != nil {
-				return fmt.Errorf("%s %w: %s", unit, err, lastWords(ctx, unit, since))
+				return fmt.Errorf("%s %w: %s", unit, err, quoteLog(ctx, unit, since))
 			} else if !done {
 				waiting = append(waiting, unit)
 			}
@@ -131,7 +131,7 @@ func (r restarter) judge(ctx context.Context, unit string, state unitState, wait
 	excused := func() bool { return c.excused != nil && c.excused(ctx) }
 	if restarted && !state.queued && (state.active == "failed" || state.exits() > toleratedExits) {
 		// etcd waits for its peers, and the API server for etcd, so a quick exit is their own fault.
-		blameless := unit != etcdUnit && (unit != apiServerUnit || waited > unwellTimeout) && excused()
+		blameless := unit != etcdUnit && (unit != apiServerUnit || waited > excusedTimeout) && excused()
 		if blameless || r.before.states[unit].failing() {
 			return true, nil
 		}
@@ -141,7 +141,7 @@ func (r restarter) judge(ctx context.Context, unit string, state unitState, wait
 	if !hasProbe {
 		// A one-shot unit has ended well, or is still at work.
 		ended := state.active == "inactive" || state.sub == "exited"
-		return !state.queued && (settled || ended) || waited > unwellTimeout && state.exits() == 0 || waited > probeTimeout, nil
+		return !state.queued && (settled || ended) || waited > excusedTimeout && state.exits() == 0 || waited > probeTimeout, nil
 	}
 	fault := errors.New("it has not started")
 	if !state.queued && (state.active == "active" || unit == nodeAPIUnit) {
@@ -152,7 +152,7 @@ func (r restarter) judge(ctx context.Context, unit string, state unitState, wait
 		return state.age > newAgentTime, nil
 	case fault == nil:
 		return settled || !restarted || unit != agentUnit, nil
-	case waited > unwellTimeout && (r.before.faults[unit] != nil && r.before.states[unit].started() || r.lenient && waited > probeTimeout/5 || excused()):
+	case waited > excusedTimeout && (r.before.faults[unit] != nil && r.before.states[unit].started() || r.lenient && waited > probeTimeout/5 || excused()):
 		return true, nil
 	case waited > probeTimeout:
 		return false, fmt.Errorf("is not ready after %s (%w)", probeTimeout, fault)

@@ -92,11 +92,11 @@ func (e Endpoint) get(ctx context.Context, host, path string, limit int64) ([]by
 	case bytes.Contains(body, []byte("[-]shutdown failed")):
 		return nil, ErrShuttingDown
 	}
-	return nil, fmt.Errorf("%s: %s", response.Status, gist(body))
+	return nil, fmt.Errorf("%s: %s", response.Status, firstFailure(body))
 }
 
-// gist is the first failed check in a Kubernetes health report, or else the start of the body.
-func gist(body []byte) []byte {
+// firstFailure is the first failed check in a Kubernetes health report, or else the start of the body.
+func firstFailure(body []byte) []byte {
 	if _, failed, ok := bytes.Cut(body, []byte("[-]")); ok {
 		body = failed
 	}

@@ -82,7 +82,7 @@ func (a *Announcer) Run(ctx context.Context, log logrus.FieldLogger, client kube
 		go func() { cancel(link.answer(a.holds)) }()
 		return loop.Keep(ctx, log, "Announcing Services' addresses", period, changed, func(ctx context.Context) error {
 			var errs []error
-			for _, address := range a.hold(a.won(ctx, claims(self.Name, services.List(), nodes.List(), endpoints.List()))) {
+			for _, address := range a.hold(a.addressesToHold(ctx, claims(self.Name, services.List(), nodes.List(), endpoints.List()))) {
 				errs = append(errs, link.announce(address))
 			}
 			return errors.Join(errs...)
@@ -90,8 +90,8 @@ func (a *Announcer) Run(ctx context.Context, log logrus.FieldLogger, client kube
 	})
 }
 
-// won probes the nodes that come first, and returns the addresses for which all of those are silent. It is never nil.
-func (a *Announcer) won(ctx context.Context, claims map[netip.Addr][]netip.Addr) []netip.Addr {
+// addressesToHold probes the nodes that come first, and returns the addresses for which all of those are silent. It is never nil.
+func (a *Announcer) addressesToHold(ctx context.Context, claims map[netip.Addr][]netip.Addr) []netip.Addr {
 	peers := slices.Concat(slices.Collect(maps.Values(claims))...)
 	slices.SortFunc(peers, netip.Addr.Compare)
 	ctx, cancel := context.WithTimeout(ctx, period)

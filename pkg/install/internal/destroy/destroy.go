@@ -88,7 +88,7 @@ func Cluster(ctx context.Context, env *command.Env, o Options) error {
 	defer unlock()
 	t, list, err := find(env, o, "remove its machines, load balancer and DNS records yourself, and use a new directory for the next cluster")
 	if errors.Is(err, workdir.ErrNoCluster) {
-		t, list, err = findCopysCluster(ctx, env)
+		t, list, err = findClusterOfCopy(ctx, env)
 	}
 	switch {
 	case errors.Is(err, workdir.ErrNoCluster):
@@ -167,8 +167,8 @@ func find(env *command.Env, o Options, instead string) (t workdir.Target, list p
 	return t, Resources(provisioner, t.Metadata), err
 }
 
-// findCopysCluster looks for a cluster that a copy of the directory has made with the same identity.
-func findCopysCluster(ctx context.Context, env *command.Env) (workdir.Target, platform.Lister, error) {
+// findClusterOfCopy looks for a cluster that a copy of the directory has made with the same identity.
+func findClusterOfCopy(ctx context.Context, env *command.Env) (workdir.Target, platform.Lister, error) {
 	store, err := asset.Read(env.Dir)
 	if err != nil {
 		return workdir.Target{}, nil, err

@@ -96,7 +96,7 @@ func (f Fleet) Plan(nodes []live.Node) (Machines, error) {
 	}
 	for _, owner := range slices.Sorted(maps.Keys(found)) {
 		workers := found[owner]
-		slices.SortStableFunc(workers, byWorth)
+		slices.SortStableFunc(workers, byKeepingOrder)
 		staying, extra := workers[:min(len(workers), len(wanted[owner]))], workers[min(len(workers), len(wanted[owner])):]
 		givenUp := len(before[owner]) > len(wanted[owner]) || slices.Contains(f.Last.Leaving, owner)
 		for _, w := range extra {
@@ -233,8 +233,8 @@ func newWorker(machine platform.Machine, nodes []live.Node, described []api.Mach
 	return w
 }
 
-// byWorth puts last the members that a group should lose first: those that are leaving already or do no work, then the newest.
-func byWorth(a, b Worker) int {
+// byKeepingOrder puts last the members that a group should lose first: those that are leaving already or do no work, then the newest.
+func byKeepingOrder(a, b Worker) int {
 	idle := func(w Worker) int {
 		if w.Node.Ready && !w.Node.Leaving {
 			return 0

@@ -53,7 +53,7 @@ func (s Survey) planNodes(ctx context.Context, p *Plan) error {
 	for _, node := range p.Nodes {
 		pool, known := s.Desired.Pool(node.Pool)
 		gone := s.Fleet != nil && !s.Fleet.Has(node)
-		if known && !gone && (!p.Loses(node) || p.servesNewMasters(node)) && (s.Resume || node.Revision != pool.Revision) {
+		if known && !gone && (!p.Loses(node) || p.mayServeNewMaster(node)) && (s.Resume || node.Revision != pool.Revision) {
 			asked = append(asked, node)
 		}
 	}
@@ -71,7 +71,7 @@ func (s Survey) planNodes(ctx context.Context, p *Plan) error {
 	}
 	_ = group.Wait() // every failure is in errs
 	for n, update := range updates {
-		if err := s.sort(p, update, errs[n]); err != nil {
+		if err := s.classify(p, update, errs[n]); err != nil {
 			return err
 		}
 	}
@@ -80,7 +80,7 @@ func (s Survey) planNodes(ctx context.Context, p *Plan) error {
 	}
 	// Or a closed port would pass for workers that are away, and they would all take an untried revision by themselves.
 	for n, node := range asked {
-		if node.Ready && slices.Contains(p.Away, node.Name) && !p.tries(node.Pool) {
+		if node.Ready && slices.Contains(p.Away, node.Name) && !p.triesRevision(node.Pool) {
 			return unreachable(errs[n])
 		}
 	}
@@ -115,8 +115,8 @@ func (s Survey) planFirstAgent(ctx context.Context, p *Plan) error {
 	return nil
 }
 
-// tries reports whether a pool's revision is published already, or some node of the pool has it or is to get it.
-func (p Plan) tries(name string) bool {
+// triesRevision reports whether a pool's revision is published already, or some node of the pool has it or is to get it.
+func (p Plan) triesRevision(name string) bool {
 	pool, _ := p.Desired.Pool(name)
 	published, _ := p.PublishedPool(name)
 	return published.Revision == pool.Revision ||
@@ -150,8 +150,8 @@ func (s Survey) ask(ctx context.Context, node live.Node, booted time.Time) (u Up
 	return u, err
 }
 
-// sort gives a node its place in the plan, by its answer.
-func (s Survey) sort(p *Plan, u Update, askErr error) error {
+// classify gives a node its place in the plan, by its answer.
+func (s Survey) classify(p *Plan, u Update, askErr error) error {
 	pool, _ := s.Desired.Pool(u.Pool)
 	master := u.Pool == api.MasterPool
 	switch {

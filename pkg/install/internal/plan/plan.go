@@ -144,8 +144,8 @@ func (p Plan) removal(node live.Node) (MasterStep, bool) {
 	return p.MasterSteps[i], true
 }
 
-// servesNewMasters is true of a master that goes, and may give a new one its own revision before that.
-func (p Plan) servesNewMasters(node live.Node) bool {
+// mayServeNewMaster is true of a master that goes, and may give a new one its own revision before that.
+func (p Plan) mayServeNewMaster(node live.Node) bool {
 	step, removed := p.removal(node)
 	return removed && !step.Dead && slices.ContainsFunc(p.MasterSteps, func(step MasterStep) bool { return step.Add })
 }

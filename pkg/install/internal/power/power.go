@@ -29,7 +29,7 @@ type run struct {
 	machines []platform.Machine
 }
 
-func with(ctx context.Context, runner *create.Runner, do func(run, context.Context) error) error {
+func withCluster(ctx context.Context, runner *create.Runner, do func(run, context.Context) error) error {
 	if err := runner.CheckInstallDir(); err != nil {
 		return err
 	}
@@ -69,7 +69,9 @@ func with(ctx context.Context, runner *create.Runner, do func(run, context.Conte
 }
 
 // Stop powers off the workers, and then the masters together, so that no member of etcd falls behind the others.
-func Stop(ctx context.Context, runner *create.Runner) error { return with(ctx, runner, run.stop) }
+func Stop(ctx context.Context, runner *create.Runner) error {
+	return withCluster(ctx, runner, run.stop)
+}
 
 func (r run) stop(ctx context.Context) error {
 	var workers, masters []platform.Machine
@@ -97,7 +99,9 @@ func (r run) stop(ctx context.Context) error {
 }
 
 // Start powers on the machines, and returns when the cluster is healthy.
-func Start(ctx context.Context, runner *create.Runner) error { return with(ctx, runner, run.start) }
+func Start(ctx context.Context, runner *create.Runner) error {
+	return withCluster(ctx, runner, run.start)
+}
 
 func (r run) start(ctx context.Context) error {
 	started, err := r.stopper.Start(ctx, r.cluster)

@@ -131,9 +131,9 @@ func checkQuorum(p plan.Plan, states map[string]revision.State) error {
 		}
 	}
 	// A member that is down costs nothing, and goes first.
-	mends := slices.ContainsFunc(p.Updates, func(u plan.Update) bool { return u.Pool == api.MasterPool && !u.State.EtcdHealthy })
-	costs := slices.ContainsFunc(p.Updates, func(u plan.Update) bool { return u.State.EtcdHealthy })
-	if costs && !mends && healthy-1 < min(p.Masters()/2+1, p.Masters()-1) {
+	rebootsUnhealthy := slices.ContainsFunc(p.Updates, func(u plan.Update) bool { return u.Pool == api.MasterPool && !u.State.EtcdHealthy })
+	rebootsHealthy := slices.ContainsFunc(p.Updates, func(u plan.Update) bool { return u.State.EtcdHealthy })
+	if rebootsHealthy && !rebootsUnhealthy && healthy-1 < min(p.Masters()/2+1, p.Masters()-1) {
 		return fmt.Errorf("only %d of %d etcd members are healthy, so the reboot of another master would cost the quorum. Nothing was rebooted", healthy, p.Masters())
 	}
 	return nil

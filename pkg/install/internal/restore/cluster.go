@@ -78,7 +78,7 @@ func Cluster(ctx context.Context, creator *create.Runner, o Options) error {
 		if err := r.do(ctx, r.confirm, r.dropLostMasters, r.rebuildMasters, r.prepare); err != nil {
 			return err
 		}
-		return resumable(r.do(ctx, r.stopMasters, r.restartWorkers, r.startMasters, r.awaitAPI, r.removeGoneNodes, r.awaitNodes, r.giveUpLostMasters, r.mendRecords))
+		return resumable(r.do(ctx, r.stopMasters, r.restartWorkers, r.startMasters, r.awaitAPI, r.removeGoneNodes, r.awaitNodes, r.giveUpLostMasters, r.updateRecords))
 	})
 	if err != nil || o.DryRun {
 		return err
@@ -173,8 +173,8 @@ func (r *run) confirm(ctx context.Context) error {
 	return r.Confirm(ctx, "Discard the cluster's writes since "+r.source.title+"?")
 }
 
-// mendRecords brings up to date what the data says of the release and the last change.
-func (r *run) mendRecords(ctx context.Context) error {
+// updateRecords brings up to date what the data says of the release and the last change.
+func (r *run) updateRecords(ctx context.Context) error {
 	server, _ := r.release.Component("kube-apiserver")
 	if err := errors.Join(r.API.SetDesired(ctx, server.Version, false), r.API.Recheck(ctx)); err != nil {
 		return err

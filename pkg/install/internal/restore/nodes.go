@@ -176,7 +176,7 @@ func (r *run) awaitNodes(ctx context.Context) error {
 	defer cancel()
 	err := r.API.AwaitNodes(waiting, "waiting for the nodes", func(_ context.Context, nodes []live.Node) error {
 		for _, had := range r.record.Nodes {
-			if !slices.ContainsFunc(nodes, func(n live.Node) bool { return is(had, n) && n.Address == had.Address && n.Ready }) && !r.isGone(had) {
+			if !slices.ContainsFunc(nodes, func(n live.Node) bool { return isSameNode(had, n) && n.Address == had.Address && n.Ready }) && !r.isGone(had) {
 				return fmt.Errorf("%s is not Ready", had.Name)
 			}
 		}
@@ -195,7 +195,7 @@ func (r *run) removeGoneNodes(ctx context.Context) error {
 		return err
 	}
 	nodes = slices.DeleteFunc(nodes, func(node live.Node) bool {
-		return slices.ContainsFunc(r.record.Nodes, func(p revision.Peer) bool { return is(p, node) })
+		return slices.ContainsFunc(r.record.Nodes, func(p revision.Peer) bool { return isSameNode(p, node) })
 	})
 	exists := func(node live.Node) bool { return r.answers(ctx, node) }
 	if r.fleet != nil {
@@ -215,8 +215,8 @@ func (r *run) removeGoneNodes(ctx context.Context) error {
 	return nil
 }
 
-// is also knows a worker of which only the address is known.
-func is(peer revision.Peer, node live.Node) bool {
+// isSameNode also knows a worker of which only the address is known.
+func isSameNode(peer revision.Peer, node live.Node) bool {
 	return peer.Name == node.Name || peer.Name == node.Address.String()
 }
 

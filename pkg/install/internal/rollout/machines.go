@@ -67,7 +67,7 @@ func (r Rollout) awaitMachines(ctx context.Context) error {
 			late = append(late, machine.Name+" does not exist yet")
 		}
 		for _, machine := range fleet.Found {
-			if !r.isExcused(machine) && !slices.ContainsFunc(nodes, func(n live.Node) bool { return n.Ready && plan.Runs(machine, n) }) {
+			if !r.needNotBeReady(machine) && !slices.ContainsFunc(nodes, func(n live.Node) bool { return n.Ready && plan.Runs(machine, n) }) {
 				late = append(late, machine.Name+" is not Ready")
 			}
 		}
@@ -78,10 +78,10 @@ func (r Rollout) awaitMachines(ctx context.Context) error {
 	})
 }
 
-// isExcused is true of a machine that is still to be deleted, or whose Node was not Ready before the change.
-func (r Rollout) isExcused(machine platform.Machine) bool {
-	doomed := func(w plan.Worker) bool { return w.Name == machine.Name && !r.deleted[w.Name] }
-	return slices.ContainsFunc(slices.Concat(r.Plan.Remove, r.Plan.Replace), doomed) ||
+// needNotBeReady is true of a machine that is still to be deleted, or whose Node was not Ready before the change.
+func (r Rollout) needNotBeReady(machine platform.Machine) bool {
+	stillToDelete := func(w plan.Worker) bool { return w.Name == machine.Name && !r.deleted[w.Name] }
+	return slices.ContainsFunc(slices.Concat(r.Plan.Remove, r.Plan.Replace), stillToDelete) ||
 		slices.ContainsFunc(r.Plan.Nodes, func(n live.Node) bool { return plan.Runs(machine, n) && !n.Ready && !n.Leaving && !r.Plan.Loses(n) })
 }
 

@@ -58,13 +58,13 @@ func (r Rollout) removeMaster(ctx context.Context, step plan.MasterStep) error {
 		return err
 	}
 	masters, err := r.awaitMasters(ctx, "waiting until the cluster can do without "+step.Name, func(masters []plan.Master) error {
-		return checkSpare(masters, step)
+		return checkRemovable(masters, step)
 	})
 	if err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(masters, func(m plan.Master) bool { return m.Name == step.Name }); i >= 0 {
-		if err := r.takeOut(ctx, masters[i]); err != nil {
+		if err := r.removeFromCluster(ctx, masters[i]); err != nil {
 			return err
 		}
 		if err := r.deleteMaster(ctx, masters[i]); err != nil {
@@ -78,8 +78,8 @@ func (r Rollout) removeMaster(ctx context.Context, step plan.MasterStep) error {
 	})
 }
 
-// checkSpare fails while a master that works is needed.
-func checkSpare(masters []plan.Master, step plan.MasterStep) error {
+// checkRemovable fails while a master that works is needed.
+func checkRemovable(masters []plan.Master, step plan.MasterStep) error {
 	if step.Dead && !slices.ContainsFunc(masters, func(m plan.Master) bool { return m.Name == step.Name && m.Healthy }) {
 		return nil
 	}
@@ -96,8 +96,8 @@ func checkSpare(masters []plan.Master, step plan.MasterStep) error {
 	return err
 }
 
-// takeOut moves a master's work to the others, and removes its member.
-func (r Rollout) takeOut(ctx context.Context, m plan.Master) error {
+// removeFromCluster moves a master's work to the others, and removes its member.
+func (r Rollout) removeFromCluster(ctx context.Context, m plan.Master) error {
 	if m.Healthy && m.Node.Name != "" {
 		if err := errors.Join(r.Cluster.Cordon(ctx, m.Node.Name), r.deregister(ctx, m.Node), r.Cluster.Drain(ctx, m.Node)); err != nil {
 			return err

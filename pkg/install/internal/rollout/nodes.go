@@ -103,7 +103,7 @@ func (r Rollout) updateMasters(ctx context.Context) error {
 	masters, _ := splitUpdates(r.Plan.Updates)
 	slices.SortStableFunc(masters, func(a, b plan.Update) int { return len(b.State.Faults) - len(a.State.Faults) })
 	for _, u := range masters {
-		if err := r.awaitSpareMaster(ctx, u); err != nil {
+		if err := r.awaitOtherMasters(ctx, u); err != nil {
 			return err
 		}
 		if err := r.updateMaster(ctx, u); err != nil {
@@ -138,8 +138,8 @@ func (r Rollout) updateMaster(ctx context.Context, u plan.Update) error {
 	})
 }
 
-// awaitSpareMaster returns when the cluster can do without what the update restarts.
-func (r Rollout) awaitSpareMaster(ctx context.Context, u plan.Update) error {
+// awaitOtherMasters returns when the cluster can do without what the update restarts.
+func (r Rollout) awaitOtherMasters(ctx context.Context, u plan.Update) error {
 	if !u.Restarts("etcd") && !u.Restarts("kube-apiserver") {
 		return nil
 	}

@@ -62,7 +62,7 @@ func (r Rollout) Run(ctx context.Context) error {
 	if err := r.tidyNodes(ctx); err != nil {
 		return err
 	}
-	if err := r.mendMasters(ctx); err != nil {
+	if err := r.replaceDeadMastersFirst(ctx); err != nil {
 		return err
 	}
 	first, second := r.updateMasters, r.updateWorkers
@@ -91,9 +91,9 @@ func (r Rollout) Run(ctx context.Context) error {
 	return nil
 }
 
-// mendMasters changes the masters ahead of their turn if some are dead and others are to be updated, which needs one to spare.
+// replaceDeadMastersFirst changes the masters ahead of their turn if some are dead and others are to be updated, which needs one to spare.
 // The new ones then catch up by themselves.
-func (r *Rollout) mendMasters(ctx context.Context) (err error) {
+func (r *Rollout) replaceDeadMastersFirst(ctx context.Context) (err error) {
 	steps := r.Plan.MasterSteps
 	updated, _ := splitUpdates(r.Plan.Updates)
 	if updated == nil || !slices.ContainsFunc(steps, func(s plan.MasterStep) bool { return s.Dead }) {

@@ -34,8 +34,8 @@ func expiryWarnings(certificates []api.Expiry, now time.Time) []string {
 	return warnings
 }
 
-// firstToEnd is when the oldest CA expires. They differ once some have been rotated, or added by an upgrade.
-func firstToEnd(keys pki.Keys) (first time.Time) {
+// firstExpiry is when the oldest CA expires. They differ once some have been rotated, or added by an upgrade.
+func firstExpiry(keys pki.Keys) (first time.Time) {
 	for _, ca := range keys.Authorities {
 		if end := ca.NotAfter(); first.IsZero() || end.Before(first) {
 			first = end

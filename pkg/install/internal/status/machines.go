@@ -21,8 +21,8 @@ type machine struct {
 	Running bool       `json:"running"`
 }
 
-// copysCluster is zero unless a copy of a directory that has no metadata.json has made machines.
-func copysCluster(ctx context.Context, env *command.Env, store *asset.Store) workdir.Target {
+// clusterOfCopy is zero unless a copy of a directory that has no metadata.json has made machines.
+func clusterOfCopy(ctx context.Context, env *command.Env, store *asset.Store) workdir.Target {
 	ctx, cancel := env.Limit(ctx, statusTimeout)
 	defer cancel()
 	t, _ := workdir.EarlyTarget(env, store)

@@ -110,7 +110,7 @@ func Read(ctx context.Context, env *command.Env, earlier Report) (s Report, err 
 	if err != nil && env.Dir.Has(graph.MetadataFile) {
 		return s, err
 	} else if errors.Is(err, workdir.ErrNoCluster) {
-		t = copysCluster(ctx, env, store)
+		t = clusterOfCopy(ctx, env, store)
 	}
 	if s, err = readDirectory(env, store, t); err != nil {
 		return s, err
@@ -171,7 +171,7 @@ func expiries(store *asset.Store) ([]api.Expiry, error) {
 	admin, adminErr := asset.Recall[pki.Pair](store, graph.AdminID)
 	server, serverErr := asset.Recall[pki.Pair](store, graph.ConfigServerID)
 	return append(all,
-		api.Expiry{Name: "the authorities", NotAfter: firstToEnd(keys)},
+		api.Expiry{Name: "the authorities", NotAfter: firstExpiry(keys)},
 		api.Expiry{Name: graph.KubeconfigFile, NotAfter: admin.NotAfter()},
 		api.Expiry{Name: "the config server", NotAfter: server.NotAfter()},
 	), errors.Join(err, adminErr, serverErr)

@@ -95,7 +95,7 @@ func ownIdentity(env *command.Env, store *asset.Store, destroyed api.Metadata) g
 	if t, err := ReadTarget(env); err == nil {
 		return graph.Identity{ClusterID: t.ClusterID, InfraID: t.InfraID}
 	}
-	if named, _ := carries(env, infrastructureFile, strconv.Quote(destroyed.InfraID)); named {
+	if named, _ := hasIdentity(env, infrastructureFile, strconv.Quote(destroyed.InfraID)); named {
 		return graph.Identity{InfraID: destroyed.InfraID}
 	}
 	return graph.Identity{}
@@ -127,7 +127,7 @@ func sortFiles(env *command.Env, store *asset.Store, id graph.Identity, stateLos
 		case asset.Generated:
 			generated = append(generated, entry.Path)
 		case asset.Edited, asset.Added:
-			tied, err := carries(env, entry.Path, id.InfraID, id.ClusterID, secret)
+			tied, err := hasIdentity(env, entry.Path, id.InfraID, id.ClusterID, secret)
 			if err != nil {
 				return nil, nil, err
 			}
@@ -149,8 +149,8 @@ func sortFiles(env *command.Env, store *asset.Store, id graph.Identity, stateLos
 	return generated, stale, nil
 }
 
-// carries reports whether a file holds a cluster's keys, or any of its marks.
-func carries(env *command.Env, name string, marks ...string) (bool, error) {
+// hasIdentity reports whether a file holds a cluster's keys, or any of its marks.
+func hasIdentity(env *command.Env, name string, marks ...string) (bool, error) {
 	if name == graph.KubectlFile {
 		return false, nil
 	}

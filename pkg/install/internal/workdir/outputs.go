@@ -55,7 +55,7 @@ func RecordOutputs(env *command.Env, store *asset.Store, made platform.Provision
 	if err := env.Dir.WriteFile(OutputsFile, append(data, '\n')); err != nil || !made.Unpublished {
 		return err
 	}
-	kubeconfig, err := dialing(store.LastUsed(graph.AuthID, graph.KubeconfigFile), made.Endpoint)
+	kubeconfig, err := withEndpoint(store.LastUsed(graph.AuthID, graph.KubeconfigFile), made.Endpoint)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func Reaching(env *command.Env, kubeconfig []byte) ([]byte, error) {
 	if err != nil || known.Endpoint == "" {
 		return kubeconfig, err
 	}
-	return dialing(kubeconfig, known.Endpoint)
+	return withEndpoint(kubeconfig, known.Endpoint)
 }
 
 // RecordedKubeconfig is Reaching for the state's copy of the kubeconfig.
@@ -95,8 +95,8 @@ func RecordedKubeconfig(env *command.Env, store *asset.Store) ([]byte, error) {
 	return Reaching(env, store.LastUsed(graph.AuthID, graph.KubeconfigFile))
 }
 
-// dialing points a kubeconfig at an endpoint in place of the API's name. A server that the user has changed stays.
-func dialing(kubeconfig []byte, endpoint string) ([]byte, error) {
+// withEndpoint points a kubeconfig at an endpoint in place of the API's name. A server that the user has changed stays.
+func withEndpoint(kubeconfig []byte, endpoint string) ([]byte, error) {
 	return editClusters(kubeconfig, func(cluster *clientcmd.Cluster) {
 		if server, err := url.Parse(cluster.Server); err == nil && strings.HasPrefix(server.Host, "api.") && cluster.TLSServerName == "" {
 			cluster.Server, cluster.TLSServerName = apiURL(endpoint), server.Hostname()

@@ -24,7 +24,7 @@ func (s *Sweep) buckets(ctx context.Context, _ scope) ([]item, error) {
 			list = append(list, untagged{
 				item: item{
 					kind: "bucket", id: name, arn: name, order: orderLoose, created: aws.ToTime(bucket.CreationDate),
-					remove: inTurn(s.emptyBucket(name), call(s.S3.DeleteBucket, &s3.DeleteBucketInput{Bucket: &name})),
+					remove: inSequence(s.emptyBucket(name), call(s.S3.DeleteBucket, &s3.DeleteBucketInput{Bucket: &name})),
 				},
 				needed: s.namedForCluster(name),
 				readTags: func(ctx context.Context) (tags, error) {

@@ -158,7 +158,7 @@ func (s *Sweep) images(ctx context.Context, where scope) ([]item, error) {
 			}
 			items = append(items, item{
 				kind: "image", id: text(image.ImageId), order: orderImages, tags: ec2Tags(image.Tags),
-				remove: inTurn(append(steps, call(s.EC2.DeregisterImage, &ec2.DeregisterImageInput{ImageId: image.ImageId}))...),
+				remove: inSequence(append(steps, call(s.EC2.DeregisterImage, &ec2.DeregisterImageInput{ImageId: image.ImageId}))...),
 			})
 		}
 		return items

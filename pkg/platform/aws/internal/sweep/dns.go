@@ -31,7 +31,7 @@ func (s *Sweep) privateZones(ctx context.Context, _ scope) ([]item, error) {
 		list = append(list, untagged{
 			item: item{
 				kind: kindPrivateZone, id: fmt.Sprintf("%s (%s)", zone.ID, zone.Name), arn: zone.ID, order: orderLoose,
-				remove: inTurn(s.emptyZone(zone), call(s.Route53.DeleteHostedZone, &route53.DeleteHostedZoneInput{Id: &zone.ID})),
+				remove: inSequence(s.emptyZone(zone), call(s.Route53.DeleteHostedZone, &route53.DeleteHostedZoneInput{Id: &zone.ID})),
 			},
 			readTags: func(ctx context.Context) (tags, error) { return s.zoneTags(ctx, zone) },
 			needed:   zone.Name == s.domain || s.domain == "",

@@ -25,7 +25,7 @@ func (s *Sweep) internetGateways(ctx context.Context, where scope) ([]item, erro
 				}
 				for _, attachment := range gateway.Attachments {
 					i.vpc = text(attachment.VpcId)
-					i.remove = inTurn(call(s.EC2.DetachInternetGateway, &ec2.DetachInternetGatewayInput{InternetGatewayId: id, VpcId: attachment.VpcId}), i.remove)
+					i.remove = inSequence(call(s.EC2.DetachInternetGateway, &ec2.DetachInternetGatewayInput{InternetGatewayId: id, VpcId: attachment.VpcId}), i.remove)
 				}
 				items = append(items, i)
 			}

@@ -25,7 +25,7 @@ func (s *Sweep) instanceProfiles(ctx context.Context, _ scope) ([]item, error) {
 			list = append(list, untagged{
 				item: item{
 					kind: "instance profile", id: text(name), arn: text(profile.Arn), order: orderLoose,
-					remove: inTurn(append(steps, call(s.IAM.DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: name}))...),
+					remove: inSequence(append(steps, call(s.IAM.DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: name}))...),
 				},
 				needed: s.namedForCluster(text(name)),
 				readTags: func(ctx context.Context) (tags, error) {
@@ -76,7 +76,7 @@ func (s *Sweep) roles(ctx context.Context, _ scope) ([]item, error) {
 // deleteRole first takes away all that is attached to the role, as IAM demands.
 func (s *Sweep) deleteRole(role *string) step {
 	return func(ctx context.Context) error {
-		return inTurn(
+		return inSequence(
 			forAll(iam.NewListInstanceProfilesForRolePaginator(s.IAM, &iam.ListInstanceProfilesForRoleInput{RoleName: role}),
 				func(page *iam.ListInstanceProfilesForRoleOutput) []types.InstanceProfile {
 					return page.InstanceProfiles
@@ -126,7 +126,7 @@ func (s *Sweep) users(ctx context.Context, _ scope) ([]item, error) {
 
 func (s *Sweep) deleteUser(user *string) step {
 	return func(ctx context.Context) error {
-		return inTurn(
+		return inSequence(
 			forAll(iam.NewListAccessKeysPaginator(s.IAM, &iam.ListAccessKeysInput{UserName: user}),
 				func(page *iam.ListAccessKeysOutput) []types.AccessKeyMetadata { return page.AccessKeyMetadata },
 				func(key types.AccessKeyMetadata) step {

@@ -104,8 +104,8 @@ func call[In, Out, Options any](operation func(context.Context, *In, ...func(*Op
 	}
 }
 
-// inTurn joins steps, any of which may have been taken before.
-func inTurn(steps ...step) step {
+// inSequence joins steps, any of which may have been taken before.
+func inSequence(steps ...step) step {
 	return func(ctx context.Context) error {
 		for _, step := range steps {
 			if err := unlessGone(step(ctx)); err != nil {
@@ -127,7 +127,7 @@ func forAll[Page, Options, T any](pages account.Paginator[Page, Options], pick f
 		for _, one := range all {
 			steps = append(steps, each(one))
 		}
-		return inTurn(steps...)(ctx)
+		return inSequence(steps...)(ctx)
 	}
 }
 

@@ -66,7 +66,7 @@ func (s *Sweep) routeTables(ctx context.Context, where scope) ([]item, error) {
 				}
 				items = append(items, item{
 					kind: "route table", id: text(table.RouteTableId), order: orderRouting, tags: ec2Tags(table.Tags), vpc: text(table.VpcId),
-					remove: inTurn(append(steps, call(s.EC2.DeleteRouteTable, &ec2.DeleteRouteTableInput{RouteTableId: table.RouteTableId}))...),
+					remove: inSequence(append(steps, call(s.EC2.DeleteRouteTable, &ec2.DeleteRouteTableInput{RouteTableId: table.RouteTableId}))...),
 				})
 			}
 			return items

@@ -49,7 +49,7 @@ func (t transport) RoundTrip(original *http.Request) (*http.Response, error) {
 		if original.GetBody != nil {
 			request.Body, _ = original.GetBody() // godo's bodies are in memory
 		}
-		response, err := answering.RoundTrip(request)
+		response, err := baseTransport.RoundTrip(request)
 		delay := 100 * time.Millisecond << min(try, tries)
 		switch {
 		case err == nil && response.StatusCode == http.StatusTooManyRequests:
@@ -68,8 +68,8 @@ func (t transport) RoundTrip(original *http.Request) (*http.Response, error) {
 	}
 }
 
-// answering gives up on a reply that does not come.
-var answering = func() *http.Transport {
+// baseTransport gives up on a reply that does not come.
+var baseTransport = func() *http.Transport {
 	t := http.DefaultTransport.(*http.Transport).Clone()
 	t.ResponseHeaderTimeout = time.Minute
 	return t

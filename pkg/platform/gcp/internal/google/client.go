@@ -137,7 +137,7 @@ func send[T any](ctx context.Context, c *Client, r request) (reply T, err error)
 		if data, err = c.sendOnce(ctx, r); err == nil && len(data) > 0 {
 			return reply, json.Unmarshal(data, &reply)
 		}
-		if err == nil || pause > longestPause || !isPassing(err) {
+		if err == nil || pause > longestPause || !isTransient(err) {
 			return reply, err
 		}
 		select {
@@ -148,7 +148,7 @@ func send[T any](ctx context.Context, c *Client, r request) (reply T, err error)
 	}
 }
 
-func isPassing(err error) bool {
+func isTransient(err error) bool {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return refusal.Code >= http.StatusInternalServerError || refusal.Code == http.StatusTooManyRequests ||
 			HasReason(err, "rateLimitExceeded", "userRateLimitExceeded", "resourceNotReady")

@@ -16,7 +16,7 @@ import (
 
 func (s *Server) boot(w http.ResponseWriter, r *http.Request, v visit, _ stage) error {
 	switch err := s.advance(v.Host, booting, ""); {
-	case errors.Is(err, errPast):
+	case errors.Is(err, errStagePassed):
 		s.log.Infof("%s boots from its disk", v.Name)
 		_, _ = w.Write(embedded("disk.ipxe"))
 	case err != nil:
@@ -43,7 +43,7 @@ func (s *Server) file(w http.ResponseWriter, r *http.Request, _ visit, _ stage) 
 
 func (s *Server) installer(w http.ResponseWriter, _ *http.Request, v visit, at stage) error {
 	if at.onDisk() {
-		return errPast
+		return errStagePassed
 	}
 	content, err := v.installer(s.system.kind)
 	if err == nil {
@@ -54,7 +54,7 @@ func (s *Server) installer(w http.ResponseWriter, _ *http.Request, v visit, at s
 
 func (s *Server) config(w http.ResponseWriter, r *http.Request, v visit, at stage) error {
 	if at == installed {
-		return errPast
+		return errStagePassed
 	}
 	s.log.Infof("%s gets %s, at %s", v.Name, configFile(v.Host), r.RemoteAddr)
 	return send(w, r, platform.IgnitionFile(s.dir.Path, v.Role))
@@ -110,7 +110,7 @@ func (s *Server) advance(host installconfig.Host, next stage, reason string) err
 	case err != nil:
 		return err
 	case !r.Stage.allows(next):
-		return errPast
+		return errStagePassed
 	case next == failed:
 		r.Failure = reason
 	case next.onDisk():

@@ -111,8 +111,8 @@ func (s *Server) release(w http.ResponseWriter, r *http.Request) {
 // handler answers a host that is at a stage.
 type handler func(w http.ResponseWriter, r *http.Request, v visit, at stage) error
 
-// errPast is a handler's refusal of what a host has behind it.
-var errPast = errors.New("its install is past that")
+// errStagePassed is a handler's refusal of what a host has behind it.
+var errStagePassed = errors.New("its install is past that")
 
 var plainHost = regexp.MustCompile(`^[A-Za-z0-9.-]+(:[0-9]+)?$`)
 
@@ -134,7 +134,7 @@ func (s *Server) forHost(next handler) http.Handler {
 			err = next(w, r, visit{host, "http://" + r.Host + "/hosts/" + id(host)}, last.Stage)
 		}
 		switch {
-		case errors.Is(err, errPast):
+		case errors.Is(err, errStagePassed):
 			s.log.Warnf("Refused %q to %s: %s has reported its install", r.URL.Path, r.RemoteAddr, host.Name)
 			http.Error(w, "this host is installed", http.StatusGone)
 		case err != nil:
