@@ -77,7 +77,7 @@ func (c *Client) State(ctx context.Context, peer revision.Peer) (revision.State,
 	ctx, cancel := context.WithTimeout(ctx, 2*handshakeTimeout)
 	defer cancel()
 	state, err := call[revision.State](ctx, c.dialer(peer), http.MethodGet, revision.StatePath, nil)
-	return state, about(peer, err)
+	return state, withPeerName(peer, err)
 }
 
 // Plan asks what a revision would do to a node, and changes nothing.
@@ -86,25 +86,22 @@ func (c *Client) Plan(ctx context.Context, peer revision.Peer, r revision.Revisi
 		return revision.Change{}, err
 	}
 	change, err := call[revision.Change](ctx, c.dialer(peer), http.MethodPost, revision.PlanPath, bytes.NewReader(r))
-	return change, about(peer, err)
+	return change, withPeerName(peer, err)
 }
 
 // Revision reads a revision that a node has.
 func (c *Client) Revision(ctx context.Context, peer revision.Peer, id string) (io.ReadCloser, error) {
-	body, err := send(ctx, c.dialer(peer), http.MethodGet, revision.RevisionsPath+id, nil)
-	return body, about(peer, err)
+	return c.get(ctx, peer, revision.RevisionsPath+id)
 }
 
 // Component reads a component of a node's current revision.
 func (c *Client) Component(ctx context.Context, peer revision.Peer, component api.Component) (io.ReadCloser, error) {
-	body, err := send(ctx, c.dialer(peer), http.MethodGet, revision.ComponentsPath+component.SHA256, nil)
-	return body, about(peer, err)
+	return c.get(ctx, peer, revision.ComponentsPath+component.SHA256)
 }
 
 // Report streams one of api.ReportParts.
 func (c *Client) Report(ctx context.Context, peer revision.Peer, part string) (io.ReadCloser, error) {
-	body, err := send(ctx, c.dialer(peer), http.MethodGet, "/"+part, nil)
-	return body, about(peer, err)
+	return c.get(ctx, peer, "/"+part)
 }
 
 // Adoption returns the standard input of `cluster-agent adopt`.
@@ -133,10 +130,24 @@ func agentFor(peer revision.Peer, r revision.Revision) (api.AgentConfig, error) 
 	if err == nil && peer.Master != (agent.Pool == api.MasterPool) {
 		err = fmt.Errorf("the revision of pool %s is not for this node", agent.Pool)
 	}
-	return agent, about(peer, err)
+	return agent, withPeerName(peer, err)
 }
 
-func about(peer revision.Peer, err error) error {
+// get streams a peer's answer.
+func (c *Client) get(ctx context.Context, peer revision.Peer, path string) (io.ReadCloser, error) {
+	body, err := send(ctx, c.dialer(peer), http.MethodGet, path, nil)
+	return body, withPeerName(peer, err)
+}
+
+func (c *Client) post(ctx context.Context, peer revision.Peer, path string, body io.Reader) error {
+	response, err := send(ctx, c.dialer(peer), http.MethodPost, path, body)
+	if err != nil {
+		return withPeerName(peer, err)
+	}
+	return response.Close()
+}
+
+func withPeerName(peer revision.Peer, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -3,14 +3,13 @@ package aws
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/installconfig"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/platform/aws/internal/sweep"
+	"github.com/installer/installer/pkg/platform/internal/pause"
 )
 
 var (
@@ -37,12 +36,10 @@ func (p *Platform) Resources(ctx context.Context, metadata api.Metadata) ([]plat
 	if found, err := s.List(ctx); err != nil || len(found) > 0 {
 		return found, err
 	}
-	select {
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	case <-time.After(listingLag):
-		return s.List(ctx)
+	if err := pause.For(ctx, listingLag); err != nil {
+		return nil, err
 	}
+	return s.List(ctx)
 }
 
 func (p *Platform) newSweep(ctx context.Context, metadata api.Metadata) (*sweep.Sweep, error) {
@@ -75,12 +72,7 @@ func (p *Platform) Clusters(ctx context.Context, at platform.Location) ([]platfo
 	if err != nil {
 		return nil, err
 	}
-	since, err := sweep.Owners(ctx, a)
-	var found []platform.Found
-	for _, infraID := range slices.Sorted(maps.Keys(since)) {
-		found = append(found, platform.Found{InfraID: infraID, Created: since[infraID]})
-	}
-	return found, err
+	return sweep.Clusters(ctx, a)
 }
 
 func checkLocation(at platform.Location) error {

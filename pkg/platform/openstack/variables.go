@@ -1,14 +1,13 @@
 package openstack
 
 import (
-	"encoding/binary"
 	"net/netip"
 
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 )
 
-// These types mirror variables.tf and outputs.tf in data/terraform/openstack, which describe the fields.
+// These types mirror the variables and outputs in data/terraform/openstack, which describe the fields.
 type (
 	clusterVariables struct {
 		InfraID         string                     `json:"infra_id"`
@@ -137,10 +136,4 @@ func (s server) variable() machineVariable {
 		v.RootVolume = &volumeVariable{s.RootVolume.DiskSize, s.RootVolume.VolumeType, s.RootVolume.AvailabilityZone}
 	}
 	return v
-}
-
-func broadcast(network netip.Prefix) netip.Addr {
-	address := network.Addr().As4()
-	binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])|^uint32(0)>>network.Bits())
-	return netip.AddrFrom4(address)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -44,8 +43,8 @@ func (n Node) Adopt(ctx context.Context, a revision.Adoption) error {
 	if err := errors.Join(err, json.Unmarshal(content, &own)); err != nil {
 		return err
 	}
-	if own.Pool != given.agent.Pool || own.Domain != given.agent.Domain {
-		return fmt.Errorf("this node is of pool %s in %s, and the revision is for pool %s in %s", own.Pool, own.Domain, given.agent.Pool, given.agent.Domain)
+	if err := checkSamePool(own, given.agent); err != nil {
+		return err
 	}
 	r, err := n.record()
 	recorded := err == nil
@@ -55,7 +54,7 @@ func (n Node) Adopt(ctx context.Context, a revision.Adoption) error {
 		return nil
 	}
 
-	if err := n.lendAgent(ctx); err != nil {
+	if err := n.runNodeAPIFromCopy(ctx); err != nil {
 		return err
 	}
 	recovery := path.Join(unitDir, recoverUnit)
@@ -98,8 +97,8 @@ func (n Node) Adopt(ctx context.Context, a revision.Adoption) error {
 	return errors.Join(n.takeEffect(ctx, items), systemctl(ctx, "try-restart", nodeAPIUnit))
 }
 
-// lendAgent has the node API run from a copy of this program, for a node whose own agent has none.
-func (n Node) lendAgent(ctx context.Context) error {
+// runNodeAPIFromCopy has the node API run from a copy of this program, for a node whose own agent has none.
+func (n Node) runNodeAPIFromCopy(ctx context.Context) error {
 	agent := newItem(adoptedAgent, file, 0o755)
 	agent.open = fromFile("/proc/self/exe")
 	if err := n.installProgram(ctx, agent); err != nil {

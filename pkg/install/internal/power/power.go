@@ -12,7 +12,6 @@ import (
 	"github.com/installer/installer/pkg/asset"
 	"github.com/installer/installer/pkg/install/internal/create"
 	"github.com/installer/installer/pkg/install/internal/exit"
-	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/lease"
 	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/wait"
@@ -30,7 +29,7 @@ type run struct {
 	machines []platform.Machine
 }
 
-func with(ctx context.Context, runner *create.Runner, do func(run, context.Context) error) error {
+func withCluster(ctx context.Context, runner *create.Runner, do func(run, context.Context) error) error {
 	if err := runner.CheckInstallDir(); err != nil {
 		return err
 	}
@@ -70,7 +69,9 @@ func with(ctx context.Context, runner *create.Runner, do func(run, context.Conte
 }
 
 // Stop powers off the workers, and then the masters together, so that no member of etcd falls behind the others.
-func Stop(ctx context.Context, runner *create.Runner) error { return with(ctx, runner, run.stop) }
+func Stop(ctx context.Context, runner *create.Runner) error {
+	return withCluster(ctx, runner, run.stop)
+}
 
 func (r run) stop(ctx context.Context) error {
 	var workers, masters []platform.Machine
@@ -98,7 +99,9 @@ func (r run) stop(ctx context.Context) error {
 }
 
 // Start powers on the machines, and returns when the cluster is healthy.
-func Start(ctx context.Context, runner *create.Runner) error { return with(ctx, runner, run.start) }
+func Start(ctx context.Context, runner *create.Runner) error {
+	return withCluster(ctx, runner, run.start)
+}
 
 func (r run) start(ctx context.Context) error {
 	started, err := r.stopper.Start(ctx, r.cluster)
@@ -110,7 +113,7 @@ func (r run) start(ctx context.Context) error {
 	if err := r.Waiter.API(ctx); err != nil {
 		return err
 	}
-	kubeconfig, err := workdir.Reaching(r.Env, r.store.LastUsed(graph.AuthID, graph.KubeconfigFile))
+	kubeconfig, err := workdir.RecordedKubeconfig(r.Env, r.store)
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func Cluster(ctx context.Context, creator *create.Runner, o Options) error {
 		if err := r.do(ctx, r.confirm, r.dropLostMasters, r.rebuildMasters, r.prepare); err != nil {
 			return err
 		}
-		return resumable(r.do(ctx, r.stopMasters, r.restartWorkers, r.startMasters, r.awaitAPI, r.removeGoneNodes, r.awaitNodes, r.giveUpLostMasters, r.mendRecords))
+		return resumable(r.do(ctx, r.stopMasters, r.restartWorkers, r.startMasters, r.awaitAPI, r.removeGoneNodes, r.awaitNodes, r.giveUpLostMasters, r.updateRecords))
 	})
 	if err != nil || o.DryRun {
 		return err
@@ -166,21 +166,15 @@ func (r *run) printPlan(context.Context) error {
 		document.Steps = append(document.Steps, plan.Step{Action: "replace", Targets: []string{lost.Name}, Changes: []string{"it is gone or does not answer", "all on its disks is lost"}})
 	}
 	document.Steps = append(document.Steps, plan.Step{Action: "apply", Targets: []string{"the directory"}, Changes: []string{"as `create cluster` does"}})
-	if r.DryRun || r.Format != "" {
-		if err := document.Write(r.Output, r.Format); err != nil || r.DryRun {
-			return err
-		}
-	}
-	document.Log(r.Log)
-	return nil
+	return document.Announce(r.Log, r.Output, r.Format, r.DryRun)
 }
 
 func (r *run) confirm(ctx context.Context) error {
 	return r.Confirm(ctx, "Discard the cluster's writes since "+r.source.title+"?")
 }
 
-// mendRecords brings up to date what the data says of the release and the last change.
-func (r *run) mendRecords(ctx context.Context) error {
+// updateRecords brings up to date what the data says of the release and the last change.
+func (r *run) updateRecords(ctx context.Context) error {
 	server, _ := r.release.Component("kube-apiserver")
 	if err := errors.Join(r.API.SetDesired(ctx, server.Version, false), r.API.Recheck(ctx)); err != nil {
 		return err
