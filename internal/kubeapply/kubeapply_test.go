@@ -69,3 +69,12 @@ func TestIsRejection(t *testing.T) {
 		assert.Equal(t, c.want, isRejection(ref{Group: c.group}, c.err), "%s: %v", c.group, c.err)
 	}
 }
+
+func TestStorageClassesGoInBeforeClaims(t *testing.T) {
+	objects, err := parse([]api.Manifest{
+		{Object: []byte(`{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"}}`)},
+		{Object: []byte(`{"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "disks"}}`)},
+	})
+	require.NoError(t, err)
+	assert.Equal(t, "StorageClass", objects[0].Kind)
+}

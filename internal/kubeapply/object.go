@@ -21,6 +21,7 @@ var (
 	namespaceKind  = schema.GroupKind{Kind: "Namespace"}
 	secretKind     = schema.GroupKind{Kind: "Secret"}
 	jobKind        = schema.GroupKind{Group: "batch", Kind: "Job"}
+	storageKind    = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
 	definitionKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
@@ -82,7 +83,8 @@ func parse(manifests []api.Manifest) ([]object, error) {
 		objects[i] = o
 	}
 	// Other kinds rank zero, and keep the order of their files.
-	rank := map[schema.GroupKind]int{definitionKind: -2, namespaceKind: -1}
+	// A claim that is older than the default StorageClass gets it later, which the scheduler can miss for five minutes.
+	rank := map[schema.GroupKind]int{definitionKind: -2, namespaceKind: -1, storageKind: -1}
 	slices.SortStableFunc(objects, func(x, y object) int { return cmp.Compare(rank[x.groupKind()], rank[y.groupKind()]) })
 	return objects, nil
 }
