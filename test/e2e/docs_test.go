@@ -3,13 +3,10 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/installer/installer/test/internal/harness"
 )
@@ -26,19 +23,17 @@ func TestCIJobDestroysAfterAFailedTest(t *testing.T) {
 	harness.AssertNoTrace(t, before)
 }
 
-// TestFirstClusterTutorial runs the page's shell blocks in order, as one script.
 func TestFirstClusterTutorial(t *testing.T) {
-	page, err := os.ReadFile("../../docs/first-cluster.md")
-	require.NoError(t, err)
-	script := `PATH=$1:$PATH; cd "$2"` + "\n"
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
-		script += string(block[1])
-	}
-	before, work := harness.Host(t), t.TempDir()
-	defer harness.Shell(`"$1" destroy cluster --dir "$2/demo"`, harness.Installer(t), work)
-	output := harness.Shell(script, filepath.Dir(harness.Installer(t)), work).OK(t)
-	assert.Regexp(t, `worker-1 +Ready`, output)
-	assert.Contains(t, output, "Last backup: ")
-	assert.FileExists(t, filepath.Join(work, "demo/install-config.yaml"))
+	before, terminal := harness.Host(t), harness.NewTerminal(t)
+	d := harness.DirAt(t, filepath.Join(terminal.Folder, "demo"))
+	page := terminal.Follow(t, harness.Blocks(t, "docs/first-cluster.md"))
+	page.Run("validate")
+	assert.Regexp(t, `worker-0 +Ready`, page.Run("create cluster"))
+	assert.Contains(t, page.Run("status"), "State: healthy")
+	assert.Regexp(t, `worker-1 +Ready`, page.Run("replicas: 2"))
+	page.Run("create backup")
+	assert.Contains(t, page.Run("stop cluster"), "Last backup: ")
+	page.Run("destroy cluster")
+	assert.FileExists(t, d.Join(harness.ConfigFile))
 	harness.AssertNoTrace(t, before)
 }

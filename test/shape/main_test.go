@@ -4,8 +4,6 @@
 package shape
 
 import (
-	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -20,14 +18,12 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 // fromTheDocs makes a directory of all the examples. One that starts with a comment is the file of that name.
 func fromTheDocs(t *testing.T) *harness.Dir {
-	page, err := os.ReadFile("../../docs/customization.md")
-	require.NoError(t, err)
 	d := harness.NewDir(t, "apiVersion: v1\nbaseDomain: cluster.test\nmetadata: {name: shape}\nplatform: local\n")
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
-		if first, rest, _ := strings.Cut(block[1], "\n"); strings.HasPrefix(first, "# ") {
+	for _, block := range harness.Texts(harness.Blocks(t, "docs/customization.md"), "yaml") {
+		if first, rest, _ := strings.Cut(block, "\n"); strings.HasPrefix(first, "# ") {
 			d.Write(first[2:], rest)
 		} else {
-			d.Write(configFile, d.Read(configFile)+block[1])
+			d.Write(configFile, d.Read(configFile)+block)
 		}
 	}
 	return d

@@ -96,8 +96,14 @@ type Dir struct {
 
 // NewDir makes a directory with a config, and destroys its cluster when the test ends.
 func NewDir(t testing.TB, config string) *Dir {
-	d := &Dir{t: t, Path: filepath.Join(t.TempDir(), "my clüster")}
+	d := DirAt(t, filepath.Join(t.TempDir(), "my clüster"))
 	d.Write("install-config.yaml", config)
+	return d
+}
+
+// DirAt is NewDir for a directory that something else makes.
+func DirAt(t testing.TB, path string) *Dir {
+	d := &Dir{t: t, Path: path}
 	t.Cleanup(func() {
 		if t.Failed() {
 			d.dump()
