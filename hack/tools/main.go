@@ -15,7 +15,6 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/installer/installer/internal/rootmodule"
 	"github.com/installer/installer/pkg/platform/libvirt"
 	"github.com/installer/installer/pkg/release"
 	"github.com/installer/installer/pkg/terraform"
@@ -54,10 +53,10 @@ func run(platforms []string, validate bool) error {
 		if !validate {
 			continue
 		}
-		folder := filepath.Join("data", "terraform", platform)
 		for _, name := range []string{"cluster", "bootstrap"} {
-			if err := terraform.Validate(ctx, tools, rootmodule.FS(os.DirFS(folder), name)); err != nil {
-				return fmt.Errorf("%s:\n%w", filepath.Join(folder, name), err)
+			module := filepath.Join("data", "terraform", platform, name)
+			if err := terraform.Validate(ctx, tools, os.DirFS(module)); err != nil {
+				return fmt.Errorf("%s:\n%w", module, err)
 			}
 		}
 	}

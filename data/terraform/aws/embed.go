@@ -3,7 +3,7 @@ package aws
 
 import "embed"
 
-// FS holds the root modules cluster and bootstrap. The files in shared belong to both.
+// FS holds the root modules cluster and bootstrap.
 //
-//go:embed cluster/*.tf bootstrap/*.tf shared/*.tf
+//go:embed cluster/*.tf bootstrap/*.tf
 var FS embed.FS

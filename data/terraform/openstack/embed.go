@@ -3,7 +3,7 @@ package openstack
 
 import "embed"
 
-// FS holds the root modules cluster and bootstrap. The files in shared belong to both.
+// FS has the folders cluster and bootstrap.
 //
-//go:embed cluster/*.tf bootstrap/*.tf shared/*.tf
+//go:embed cluster/*.tf bootstrap/*.tf
 var FS embed.FS

@@ -17,7 +17,7 @@ import (
 // maxUserData is the limit of one value in an instance's metadata.
 const maxUserData = 256 << 10
 
-// These types are described by the variables and outputs in data/terraform/gcp.
+// These types are described in the variables.tf and outputs.tf of data/terraform/gcp.
 type (
 	commonVariables struct {
 		Place    place             `json:"place"`

@@ -6,7 +6,7 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
-// These types mirror the modules' variables and outputs.
+// These types mirror the modules' variables.tf and outputs.tf.
 type (
 	sharedVariables struct {
 		URI     string `json:"uri"`

@@ -7,7 +7,7 @@ import (
 	"github.com/installer/installer/pkg/platform/openstack/internal/owned"
 )
 
-// These types mirror the variables and outputs in data/terraform/openstack, which describe the fields.
+// These types mirror variables.tf and outputs.tf in data/terraform/openstack, which describe the fields.
 type (
 	clusterVariables struct {
 		InfraID         string                     `json:"infra_id"`

@@ -1,3 +1,13 @@
+variable "uri" {
+  description = "The address of the daemon."
+  type        = string
+}
+
+variable "infra_id" {
+  description = "The mark of all that is made, and the name of the network and the pool."
+  type        = string
+}
+
 variable "name" {
   description = "The name of the bootstrap machine."
   type        = string
@@ -19,4 +29,9 @@ variable "machine" {
 variable "release_file" {
   description = "The release as a tar archive, which the machine gets as a disk."
   type        = string
+}
+
+variable "uefi" {
+  description = "Whether new machines boot by UEFI."
+  type        = bool
 }

@@ -1,3 +1,13 @@
+variable "uri" {
+  description = "The address of the daemon."
+  type        = string
+}
+
+variable "infra_id" {
+  description = "The mark of all that is made, and the name of the network and the pool."
+  type        = string
+}
+
 variable "cluster_domain" {
   description = "The DNS domain of the cluster."
   type        = string
@@ -30,6 +40,11 @@ variable "machines" {
     ignition_file = string
     release_file  = optional(string)
   }))
+}
+
+variable "uefi" {
+  description = "Whether new machines boot by UEFI."
+  type        = bool
 }
 
 variable "apps_address" {

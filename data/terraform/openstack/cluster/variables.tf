@@ -3,6 +3,14 @@ variable "infra_id" {
   type        = string
 }
 
+variable "mark" {
+  description = "What destroy finds a resource by. Neutron takes tags only after it has made a resource, so the description repeats them."
+  type = object({
+    tags        = list(string)
+    description = string
+  })
+}
+
 variable "network" {
   description = "The machine network. Neutron hands out the addresses from first_free to last_free; those below are placed by the installer."
   type = object({

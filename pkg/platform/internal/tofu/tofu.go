@@ -9,7 +9,6 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/installer/installer/internal/rootmodule"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
 	"github.com/installer/installer/pkg/terraform"
@@ -20,7 +19,7 @@ import (
 type Modules[V, O, B any] struct {
 	Log     logrus.FieldLogger
 	Cluster platform.Cluster
-	// Files has the folders "cluster", "bootstrap" and "shared".
+	// Files has the folders "cluster" and "bootstrap".
 	Files fs.FS
 	// Provider, Env and Secrets are as in terraform.Module.
 	Provider string
@@ -102,13 +101,18 @@ func (m Modules[V, O, B]) isProtected(address string) bool {
 
 func (m Modules[V, O, B]) cluster() terraform.Module[V, O] {
 	return terraform.Module[V, O]{
-		Log: m.Log, Dir: m.Cluster.Dir, Files: rootmodule.FS(m.Files, "cluster"), Provider: m.Provider, State: terraform.ClusterState, Env: m.Env, Secrets: m.Secrets,
+		Log: m.Log, Dir: m.Cluster.Dir, Files: m.folder("cluster"), Provider: m.Provider, State: terraform.ClusterState, Env: m.Env, Secrets: m.Secrets,
 		Keep: m.isProtected,
 	}
 }
 
 func (m Modules[V, O, B]) bootstrap() terraform.Module[B, struct{}] {
 	return terraform.Module[B, struct{}]{
-		Log: m.Log, Dir: m.Cluster.Dir, Files: rootmodule.FS(m.Files, "bootstrap"), Provider: m.Provider, State: terraform.BootstrapState, Env: m.Env, Secrets: m.Secrets,
+		Log: m.Log, Dir: m.Cluster.Dir, Files: m.folder("bootstrap"), Provider: m.Provider, State: terraform.BootstrapState, Env: m.Env, Secrets: m.Secrets,
 	}
+}
+
+func (m Modules[V, O, B]) folder(name string) fs.FS {
+	files, _ := fs.Sub(m.Files, name) // fails only for a malformed name
+	return files
 }

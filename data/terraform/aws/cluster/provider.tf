@@ -15,6 +15,11 @@ variable "account" {
   })
 }
 
+locals {
+  # Each resource names this tag itself. None could leave out a default tag, and two security groups must.
+  owner = tomap({ "kubernetes.io/cluster/${var.infra_id}" = "owned" })
+}
+
 provider "aws" {
   region = var.account.region
   # A lack of capacity is retried too. With the default of 25, that takes most of an hour.
@@ -23,7 +28,7 @@ provider "aws" {
   s3_use_path_style = contains(keys(var.account.endpoints), "s3")
 
   default_tags {
-    tags = local.default_tags
+    tags = { for key, value in var.account.tags : key => value if !contains(keys(local.owner), key) }
   }
 
   endpoints {

@@ -1,3 +1,0 @@
-locals {
-  default_tags = var.account.tags
-}
