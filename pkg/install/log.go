@@ -52,7 +52,11 @@ func (l *Log) Close() {
 	}
 }
 
+// copyTo does nothing if the log goes to that directory already.
 func (l *Log) copyTo(dir asset.Dir) (err error) {
+	if l.file != nil && l.file.Name() == dir.Join(command.LogFile) && dir.Has(command.LogFile) {
+		return nil
+	}
 	if l.file, err = os.OpenFile(dir.Join(command.LogFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
 		return err
 	}
