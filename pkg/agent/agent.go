@@ -57,7 +57,7 @@ func (m machine) internalURL(port int) string {
 func (m machine) configClient() (configserver.Client, error) {
 	root, err := pki.Root.ClientConfig(api.PKIDir, "")
 	client := configserver.NewClient(m.internalURL(api.ConfigPort), m.config.Token, root)
-	if dial := m.aroundBalancer(); dial != nil {
+	if dial := m.directDialer(); dial != nil {
 		client.DialWith(dial)
 	}
 	return client, err

@@ -136,7 +136,7 @@ func (m machine) fetchRelease(ctx context.Context) error {
 }
 
 func (m machine) handover(work api.BootstrapConfig) (*handover.Handover, error) {
-	client, err := kube.ConnectWith(m.aroundBalancer(), m.internalURL(api.APIPort), agentTLS())
+	client, err := kube.ConnectWith(m.directDialer(), m.internalURL(api.APIPort), agentTLS())
 	if err != nil {
 		return nil, err
 	}

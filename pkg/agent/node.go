@@ -55,7 +55,7 @@ func Node(ctx context.Context, log logrus.FieldLogger) error {
 	if err != nil {
 		return err
 	}
-	if err := n.awaitFitness(ctx); err != nil {
+	if err := n.awaitPrerequisites(ctx); err != nil {
 		return err
 	}
 	var instanceFlags string
@@ -122,7 +122,7 @@ func newNode(m machine) (node, error) {
 
 // runPods starts kubelet, kube-proxy and the pod network, and sees to what they need.
 func (n node) runPods(ctx context.Context, apiReady <-chan struct{}) error {
-	if err := loop.Until(ctx, n.log, "Preparing for kubelet", n.provide); err != nil {
+	if err := loop.Until(ctx, n.log, "Preparing for kubelet", n.prepareKubelet); err != nil {
 		return err
 	}
 	select {
@@ -136,13 +136,13 @@ func (n node) runPods(ctx context.Context, apiReady <-chan struct{}) error {
 	n.log.Info("Started kubelet")
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return loop.Keep(ctx, n.log, "Providing for kubelet", time.Minute, nil, n.provide) })
+	group.Go(func() error { return loop.Keep(ctx, n.log, "Providing for kubelet", time.Minute, nil, n.prepareKubelet) })
 	group.Go(func() error { return n.followCluster(ctx) })
 	return group.Wait()
 }
 
-// provide gives kubelet what it cannot get for itself, at first and whenever it has lost it.
-func (n node) provide(ctx context.Context) error {
+// prepareKubelet gives kubelet what it cannot get for itself, at first and whenever it has lost it.
+func (n node) prepareKubelet(ctx context.Context) error {
 	if err := podnet.Firewall(n.config.Network); err != nil {
 		return err
 	}

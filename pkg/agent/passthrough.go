@@ -32,8 +32,8 @@ func (m machine) acceptBalanced(ctx context.Context) error {
 	return nil
 }
 
-// aroundBalancer dials the other masters in place of api-int. It is nil on a machine that can use the balancer.
-func (m machine) aroundBalancer() func(context.Context, string, string) (net.Conn, error) {
+// directDialer dials the other masters in place of api-int. It is nil on a machine that can use the balancer.
+func (m machine) directDialer() func(context.Context, string, string) (net.Conn, error) {
 	if !m.config.Passthrough || m.config.Pool != api.MasterPool && m.config.Pool != api.BootstrapPool {
 		return nil
 	}

@@ -20,6 +20,8 @@ const (
 	// PoolLabel names a Node's pool. Machine manifests have the same label.
 	PoolLabel = "machine.openshift.io/cluster-api-machine-role"
 	// AccessAnnotation holds the Revision of the Access that a Node has taken.
+	//
+	// Deprecated: agents no longer set it.
 	AccessAnnotation = "machine.openshift.io/access"
 	// RevisionAnnotation holds the ID of the revision that a Node has.
 	RevisionAnnotation = "machine.openshift.io/revision"

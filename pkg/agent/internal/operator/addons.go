@@ -90,8 +90,6 @@ func (o Operator) probers(a addon.Addon) (parts []prober) {
 	return parts
 }
 
-func failed(err error) finding { return finding{failures: []error{err}} }
-
 // onNodes is available while one of the nodes passes.
 func onNodes(nodes []*corev1.Node, none string, check func(netip.Addr) error) finding {
 	if len(nodes) == 0 {

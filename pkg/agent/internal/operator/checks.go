@@ -33,6 +33,8 @@ type finding struct {
 	underway []error
 }
 
+func failed(err error) finding { return finding{failures: []error{err}} }
+
 func (f finding) working() bool { return f.available && len(f.failures) == 0 }
 
 // onMasters is the check of a component that is available while it answers on enough masters.
@@ -80,11 +82,11 @@ var (
 func (o Operator) checkNetwork(ctx context.Context, nodes []*corev1.Node) finding {
 	ready := readyNodes(nodes)
 	if len(ready) == 0 {
-		return finding{failures: []error{errors.New("no node has a pod network")}}
+		return failed(errors.New("no node has a pod network"))
 	}
 	policies, err := o.Client.NetworkingV1().NetworkPolicies("").List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {
-		return finding{failures: []error{err}}
+		return failed(err)
 	}
 	failures := probe.Each(ready, func(node *corev1.Node) error {
 		address := kube.Address(node)

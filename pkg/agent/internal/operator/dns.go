@@ -17,7 +17,7 @@ import (
 // checkDNS resolves the API's Service through the DNS Service.
 func (o Operator) checkDNS(ctx context.Context, _ []*corev1.Node) finding {
 	if err := o.resolve(ctx); err != nil {
-		return finding{failures: []error{err}}
+		return failed(err)
 	}
 	return finding{available: true}
 }

@@ -22,7 +22,7 @@ import (
 func (o Operator) checkNodes(ctx context.Context, nodes []*corev1.Node) finding {
 	pools := o.pools().List
 	if pools == nil {
-		return finding{failures: []error{errors.New("the bootstrap machine has not said how many nodes to expect")}}
+		return failed(errors.New("the bootstrap machine has not said how many nodes to expect"))
 	}
 	var result finding
 	absent := false
@@ -95,7 +95,7 @@ func (o Operator) checkKubelet(ctx context.Context, node *corev1.Node) error {
 	return nil
 }
 
-// checkAgent leaves etcd's disk to checkEtcd.
+// checkAgent leaves etcd's disk to checkEtcdRoom.
 func checkAgent(ctx context.Context, node *corev1.Node) error {
 	report, err := health.Ask(ctx, kube.Address(node))
 	if err != nil {

@@ -83,8 +83,15 @@ func (r Runner) Cluster(ctx context.Context, o ClusterOptions) error {
 			return err
 		}
 	}
-	// Logs are gathered after the timeout has passed.
-	unlimited := ctx
+	return r.inSteps(ctx, o, func(limited context.Context, run *clusterRun) (bool, error) {
+		err := run.do(limited)
+		// Logs are gathered after the timeout has passed.
+		return !run.isLastStep(), r.Waiter.Investigate(ctx, err)
+	})
+}
+
+// inSteps opens the directory anew for each step, until one says that it was the last. Only upgrades, rollbacks and rotations have several.
+func (r Runner) inSteps(ctx context.Context, o ClusterOptions, step func(context.Context, *clusterRun) (more bool, err error)) error {
 	if r.Timeout > 0 || o.DryRun {
 		var cancel context.CancelFunc
 		ctx, cancel = r.Limit(ctx, stepTimeout)
@@ -92,15 +99,12 @@ func (r Runner) Cluster(ctx context.Context, o ClusterOptions) error {
 	}
 	downtime := &rollout.Downtime{}
 	defer downtime.Log(r.Log)
-	// Only an upgrade or a rollback has more than one step.
 	for done, more := 0, true; more; done++ {
-		err := r.open(ctx, Cluster, func(c *creation) error {
-			run := &clusterRun{creation: c, ClusterOptions: o, bootstrapped: c.store.Reached(asset.Bootstrapped), stepsDone: done, downtime: downtime}
-			err := run.do(ctx)
-			more = !o.DryRun && !run.isLastStep()
-			return r.Waiter.Investigate(unlimited, err)
+		err := r.open(ctx, Cluster, func(c *creation) (err error) {
+			more, err = step(ctx, &clusterRun{creation: c, ClusterOptions: o, bootstrapped: c.store.Reached(asset.Bootstrapped), stepsDone: done, downtime: downtime})
+			return err
 		})
-		if err != nil {
+		if err != nil || o.DryRun {
 			return err
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/installer/installer/pkg/install/internal/graph"
 	"github.com/installer/installer/pkg/install/internal/output"
 	"github.com/installer/installer/pkg/install/internal/plan"
-	"github.com/installer/installer/pkg/install/internal/rollout"
 	"github.com/installer/installer/pkg/install/internal/rotate"
 	"github.com/installer/installer/pkg/install/internal/workdir"
 )
@@ -35,27 +34,12 @@ func (r Runner) Rotate(ctx context.Context, parts rotate.Parts, o ClusterOptions
 	if err := r.CheckInstallDir(); err != nil {
 		return err
 	}
-	if r.Timeout > 0 || o.DryRun {
-		var cancel context.CancelFunc
-		ctx, cancel = r.Limit(ctx, stepTimeout)
-		defer cancel()
-	}
-	downtime := &rollout.Downtime{}
-	defer downtime.Log(r.Log)
-	for done, more := 0, true; more; done++ {
-		err := r.open(ctx, Cluster, func(c *creation) error {
-			run := &rotationRun{parts: parts, clusterRun: &clusterRun{
-				creation: c, ClusterOptions: o, command: parts.Command(), bootstrapped: c.store.Reached(asset.Bootstrapped), stepsDone: done, downtime: downtime,
-			}}
-			err := run.runSteps(ctx, run.steps())
-			more = !o.DryRun && run.rotation.Running()
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.inSteps(ctx, o, func(ctx context.Context, c *clusterRun) (bool, error) {
+		c.command = parts.Command()
+		run := &rotationRun{parts: parts, clusterRun: c}
+		err := run.runSteps(ctx, run.steps())
+		return run.rotation.Running(), err
+	})
 }
 
 func (c *rotationRun) steps() []step {
@@ -235,7 +219,7 @@ func (c *rotationRun) takeCredentials(ctx context.Context) error {
 	if dialing, err := workdir.Reaching(c.Env, before); err != nil || !bytes.Equal(dialing, before) {
 		return err
 	}
-	kubeconfig, err := workdir.Reaching(c.Env, c.store.LastUsed(graph.AuthID, graph.KubeconfigFile))
+	kubeconfig, err := workdir.RecordedKubeconfig(c.Env, c.store)
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/installer/installer/pkg/api"
 )
 
-// awaitFitness returns once the operating system has all that a node needs. Until then it tells the cluster what is missing.
-func (n node) awaitFitness(ctx context.Context) error {
+// awaitPrerequisites returns once the operating system has all that a node needs. Until then it tells the cluster what is missing.
+func (n node) awaitPrerequisites(ctx context.Context) error {
 	for {
 		lacking := host.Check(n.config.Network)
 		if lacking == nil {
