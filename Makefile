@@ -27,7 +27,7 @@ PARTS := ^Test(Applier|NodeAPI|NodesKeepTheAPI|LocalMachines|StatusTellsTheTruth
 # What sudo made in the checkout goes back to the user.
 GIVE_BACK = $(if $(SUDO_UID),chown -hR '$(SUDO_UID):$(SUDO_GID)' $(1),true)
 
-.PHONY: help build dist cluster destroy image-builder image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-os e2e-shape e2e-console e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-gcp e2e-digitalocean e2e-openstack e2e-libvirt e2e-dist conformance bench bench-clouds lint vuln clean need-go need-root
+.PHONY: help build dist cluster destroy image-builder image disk-image test unit e2e-local e2e-parts e2e-faults soak e2e-none e2e-os e2e-shape e2e-console e2e-manual e2e-compat e2e-upgrade e2e-recover e2e-aws e2e-gcp e2e-digitalocean e2e-openstack e2e-libvirt e2e-dist conformance bench bench-clouds lint vuln clean need-go need-root
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
@@ -130,6 +130,12 @@ e2e-console: need-root build image ## Try monitoring, and the console in Chromiu
 	@hack/setup.sh e2e
 	@hack/setup.sh console
 	$(ISOLATED) -v -run '$(RUN)' ./test/console; status=$$?; $(call GIVE_BACK,bin); exit $$status
+
+e2e-manual: ADDONS := ingress monitoring storage
+e2e-manual: need-root build image ## Run the commands of the quick start and of each task page, likewise (root; needs Node.js; RUN=regexp)
+	@hack/setup.sh e2e
+	go run ./hack/minors 1.33
+	$(ISOLATED) -v -run '$(RUN)' ./test/manual
 
 e2e-compat: ADDONS := ingress
 e2e-compat: need-root build image ## Start, scale, upgrade and change a cluster that the last release made, likewise (root)

@@ -29,14 +29,18 @@ func BenchmarkCluster(b *testing.B) {
 			f, fetching := figures{}, figures{}
 			for b.Loop() {
 				install(b, f, workload, each, cache)
-				install(b, fetching, workload, each, cache, "OPENSHIFT_INSTALL_FETCH_RELEASE=1")
+				if each == 1 {
+					install(b, fetching, workload, each, cache, "OPENSHIFT_INSTALL_FETCH_RELEASE=1")
+				}
 				rival.withCluster(b, f, each, each, func(*harness.Dir, []node) {})
 			}
-			f["fetching-s"] = fetching["ours-s"]
+			if each == 1 {
+				f["fetching-s"] = fetching["ours-s"]
+				f.compare(b, "fetching", "kubeadm")
+			}
 			b.Logf("Seconds in each round: ours %.1f, fetching %.1f, kubeadm's %.1f", f["ours-s"], f["fetching-s"], f["kubeadm-s"])
 			f.report(b)
 			f.compare(b, "ours", "kubeadm")
-			f.compare(b, "fetching", "kubeadm")
 		})
 	}
 }
