@@ -118,7 +118,7 @@ func TestTheFirstBuildCompilesEachLibraryOnce(t *testing.T) {
 		return versions
 	}
 	own := required(os.ReadFile("../../go.mod"))
-	for _, module := range []string{"cni", "containerd", "coredns", "crictl", "etcd"} {
+	for _, module := range []string{"cni", "containerd", "coredns", "crictl", "etcd", "local-path-provisioner"} {
 		for library, version := range required(data.Modules.ReadFile(path.Join("modules", module, "go.mod.txt"))) {
 			assert.Equal(t, cmp.Or(own[library], version), version, "%s in %s", library, module)
 		}
