@@ -3,7 +3,10 @@
 package shape
 
 import (
+	"regexp"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -45,11 +48,18 @@ func TestShortShape(t *testing.T) {
 	// A budget that allows no eviction shows that the pod is evicted, and does not just go with its machine.
 	d.Kubectl("create", "poddisruptionbudget", "web", "--selector", "app=web", "--min-available", "1").OK(t)
 	d.Edit(configFile, "replicas: 2", "replicas: 1")
+	began := time.Now()
 	job := d.Start("create", "cluster", "--timeout", "6m")
-	harness.Eventually(t, func(t *assert.CollectT) {
-		assert.Regexp(t, `apiserver_request_total\{code="429".*subresource="eviction"`, d.Kubectl("get", "--raw", "/metrics").OK(t))
-	})
+	refusals := func(t require.TestingT) float64 {
+		found := regexp.MustCompile(`apiserver_request_total\{code="429".*subresource="eviction".* (\d+)`).FindStringSubmatch(d.Kubectl("get", "--raw", "/metrics").OK(t))
+		require.NotNil(t, found)
+		count, err := strconv.ParseFloat(found[1], 64)
+		require.NoError(t, err)
+		return count
+	}
+	harness.Eventually(t, func(t *assert.CollectT) { assert.Greater(t, refusals(t), 1.0) })
 	servedFrom(added)
+	assert.LessOrEqual(t, refusals(t), time.Since(began).Seconds()+1, "a drain waits between its tries")
 	d.Kubectl("delete", "poddisruptionbudget/web").OK(t)
 	assert.Contains(t, job.Wait().OK(t), "Plan: drain and delete "+added.Name()+" (pool worker)")
 	assert.Equal(t, []string{"master-0", "worker-0"}, d.Nodes())

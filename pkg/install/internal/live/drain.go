@@ -21,6 +21,7 @@ func (c *Cluster) Drain(ctx context.Context, node Node) error {
 	helper := &drain.Helper{
 		Ctx: ctx, Client: c.Kube, Out: io.Discard, ErrOut: holdUps,
 		Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, GracePeriodSeconds: -1,
+		EvictErrorRetryDelay: time.Second,
 	}
 	// No kubelet is there to end the pods of a dead node.
 	if !node.Ready {
