@@ -1,5 +1,5 @@
 // Package inventory finds out whether a cache entry has lost a file or been cut short.
-// It goes by names and sizes, as reading an image's content would slow every install.
+// For images and tools it goes by names and sizes, as reading an image's content would slow every install.
 package inventory
 
 import (

@@ -249,11 +249,12 @@ func TestShareLinksWhatTheCacheHolds(t *testing.T) {
 
 	_, second, err := share()
 	require.NoError(t, err)
-	require.NoError(t, os.Truncate(filepath.Join(first, "etcd"), 3))
-	assert.Len(t, read(t, filepath.Join(second, "etcd")), 3, "both are one file")
+	program := read(t, filepath.Join(first, "etcd"))
+	damage(t, filepath.Join(first, "etcd"))
+	assert.NotEqual(t, program, read(t, filepath.Join(second, "etcd")), "both are one file")
 	_, third, err := share()
 	require.NoError(t, err)
-	assert.Contains(t, string(read(t, filepath.Join(third, "etcd"))), "echo etcd", "one that was cut short is unpacked again")
+	assert.Equal(t, program, read(t, filepath.Join(third, "etcd")), "a damaged one is unpacked again")
 }
 
 func TestToolErrors(t *testing.T) {

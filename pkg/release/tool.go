@@ -30,14 +30,19 @@ func (r *Release) unpacked(c api.Component) (string, error) {
 	return r.cached(c, c.Name, func(path string) error { return r.Unpack(c.Name, path) })
 }
 
-// cached returns the path in the cache of a file that is made from a component. It calls write if the file is missing or cut short.
+// cached returns the path in the cache of a file that is made from a component. It calls write if the file is missing or damaged.
 func (r *Release) cached(c api.Component, name string, write func(path string) error) (string, error) {
 	cache, err := cacheDirOrDefault(r.cacheDir)
 	if err != nil {
 		return "", err
 	}
 	path := filepath.Join(cache, "tools", c.SHA256[:16], name)
-	if inventory.Matches(path) {
+	matches, record := inventory.ContentMatches, inventory.RecordContent
+	// A provider can have 1 GB, and unlike a machine's program it does not stay in a cluster.
+	if c.For == api.ForHost {
+		matches, record = inventory.Matches, inventory.Record
+	}
+	if matches(path) {
 		return path, nil
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -46,7 +51,7 @@ func (r *Release) cached(c api.Component, name string, write func(path string) e
 	if err := write(path); err != nil {
 		return "", fmt.Errorf("unpacking %s: %w", c.Name, err)
 	}
-	return path, inventory.Record(path)
+	return path, record(path)
 }
 
 // Unpack writes a compressed program to path, where it appears only if it is whole.

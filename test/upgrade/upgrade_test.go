@@ -15,9 +15,18 @@ import (
 
 // TestShortHop is the part that `make test` runs.
 func TestShortHop(t *testing.T) {
+	// On the clusters' mount, so that the machines run from hard links into the cache, as on most hosts.
+	cache := filepath.Join(harness.LocalRoot, "cache")
+	setting := harness.OwnCache(t, cache)
 	d := harness.NewDir(t, config(1, 1, "1.33"))
+	d.Env = []string{setting}
 	assert.Contains(t, d.Create().Output, "kubernetes.version")
 	d.Kubectl("create", "secret", "generic", "recipe", "--from-literal", "ingredient=cardamom").OK(t)
+	linked := harness.Shell(`find "$1" -type f -links +1 -exec cksum {} +`, cache).OK(t)
+	require.Contains(t, linked, "kubelet")
+	defer func() {
+		assert.Subset(t, strings.Split(harness.Shell(`find "$1" -type f -exec cksum {} +`, cache).OK(t), "\n"), strings.Split(linked, "\n"), "nothing writes to the cache's files")
+	}()
 
 	setMinor(d, "v1.34")
 	refused(t, d, "upgrade cluster", "create", "cluster")

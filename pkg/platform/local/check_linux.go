@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/netip"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -16,6 +18,7 @@ import (
 	"github.com/installer/installer/internal/container"
 	"github.com/installer/installer/pkg/api"
 	"github.com/installer/installer/pkg/platform"
+	"github.com/installer/installer/pkg/release"
 )
 
 // Disk space in MiB, with a margin over what was measured on an idle cluster.
@@ -63,6 +66,7 @@ func (*Platform) Check(_ context.Context, spec platform.Cluster) error {
 		foldersErr,
 		checkSpace(c.dir, space),
 		imageErr,
+		checkCacheSpace(c),
 		checkFileSystem(c.dir),
 		checkNetwork(c, spec.Site.MachineNetwork[0], len(spec.Machines)),
 	)
@@ -101,6 +105,18 @@ func spaceNeeded(c cluster, spec platform.Cluster) (mib uint64) {
 		mib += sharedSpace
 	}
 	return mib
+}
+
+// checkCacheSpace is for the first cluster on this host, which unpacks the release into the cache.
+func checkCacheSpace(c cluster) error {
+	cache, err := release.CacheDir()
+	if err != nil {
+		return err
+	}
+	if unpacked, _ := fs.Glob(os.DirFS(cache), "tools/*/kubelet"); unpacked != nil || c.layers() != nil {
+		return nil
+	}
+	return checkSpace(cache, sharedSpace)
 }
 
 func checkSpace(path string, needed uint64) error {

@@ -94,7 +94,7 @@ func (c cluster) stopped(ctx context.Context, r record) ([]placed, error) {
 	if err != nil {
 		return nil, err
 	}
-	var complete, stopped []placed
+	var complete []placed
 	if r.gateway.Address.IsValid() {
 		complete = append(complete, placed{api.Machine{Name: c.gateway().Name}, gatewayIndex})
 	}
@@ -106,14 +106,7 @@ func (c cluster) stopped(ctx context.Context, r record) ([]placed, error) {
 			complete = append(complete, placed{api.Machine{Name: m.Name}, index})
 		}
 	}
-	for _, m := range complete {
-		if running, err := c.machine(m.Name).Running(ctx); err != nil {
-			return nil, err
-		} else if !running {
-			stopped = append(stopped, m)
-		}
-	}
-	return stopped, nil
+	return c.notRunning(ctx, complete)
 }
 
 // DeleteWorker implements platform.MachineManager. The worker's address stays reserved until the next Provision.
