@@ -136,7 +136,9 @@ func (n node) runPods(ctx context.Context, apiReady <-chan struct{}) error {
 	n.log.Info("Started kubelet")
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return loop.Keep(ctx, n.log, "Providing for kubelet", time.Minute, nil, n.prepareKubelet) })
+	group.Go(func() error {
+		return loop.Keep(ctx, n.log, "Providing for kubelet", time.Minute, nil, n.prepareKubelet)
+	})
 	group.Go(func() error { return n.followCluster(ctx) })
 	return group.Wait()
 }

@@ -87,9 +87,8 @@ func (c *clusterRun) amendFiles() error {
 
 // trustAddons adds the add-ons' CAs to auth/, where an install with them has them.
 func (c *clusterRun) trustAddons() error {
-	trusted := c.Keys.Value().Trusted(pki.APIServing)
+	trusted := graph.CABundle(c.Keys.Value(), c.Outside.Config.Addons)
 	for _, signer := range addon.Signers[pki.Authority](c.Outside.Config.Addons) {
-		trusted = slices.Concat(trusted, c.Keys.Value().Trusted(signer))
 		kubeconfig, err := workdir.Trusting(c.store.LastUsed(graph.AuthID, graph.KubeconfigFile), c.Keys.Value().Authorities[signer].Cert)
 		if err == nil {
 			err = c.store.Amend(graph.AuthID, graph.KubeconfigFile, kubeconfig)

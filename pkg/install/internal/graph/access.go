@@ -26,10 +26,7 @@ func (a *Assets) defineAccess() {
 		config, site, keys, admin, password := a.Config.In(in), a.Site.In(in), a.Keys.In(in), a.admin.In(in), a.password.In(in)
 		id := a.Identity.In(in)
 		return func() ([]api.File, error) {
-			trusted := keys.Trusted(pki.APIServing)
-			for _, signer := range addon.Signers[pki.Authority](config.Addons) {
-				trusted = slices.Concat(trusted, keys.Trusted(signer))
-			}
+			trusted := CABundle(*keys, config.Addons)
 			data, err := renderKubeconfig(id.InfraID, config, site.APIAddress, trusted, *admin)
 			return []api.File{{Path: KubeconfigFile, Data: data}, {Path: CAFile, Data: trusted}, {Path: PasswordFile, Data: []byte(*password)}}, err
 		}
@@ -56,6 +53,15 @@ func (a *Assets) defineAccess() {
 		a.Release.In(in)
 		return func(ctx context.Context, w io.Writer) error { return a.copyTool(ctx, w, "kubectl") }
 	})
+}
+
+// CABundle is the content of CAFile: the CAs of the API and of the add-ons.
+func CABundle(keys pki.Keys, addons []string) []byte {
+	trusted := keys.Trusted(pki.APIServing)
+	for _, signer := range addon.Signers[pki.Authority](addons) {
+		trusted = slices.Concat(trusted, keys.Trusted(signer))
+	}
+	return trusted
 }
 
 func (a *Assets) copyTool(ctx context.Context, w io.Writer, name string) error {
