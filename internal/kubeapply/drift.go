@@ -42,7 +42,7 @@ func changedFields(manifest, live *unstructured.Unstructured, onlyTaken bool) []
 	for _, manager := range live.GetManagedFields() {
 		var fields fieldSet
 		switch {
-		case manager.FieldsV1 == nil || json.Unmarshal(manager.FieldsV1.Raw, &fields) != nil:
+		case manager.FieldsV1 == nil || json.Unmarshal(manager.FieldsV1.GetRawBytes(), &fields) != nil:
 		case isOurs(manager):
 			ours.merge(fields)
 		default:
