@@ -42,5 +42,5 @@ func Policy(ctx context.Context, log logrus.FieldLogger) error {
 	if err != nil {
 		return err
 	}
-	return policy.Run(ctx, client, n.self.Name, n.config.Network)
+	return policy.Run(ctx, log, client, n.self.Name, n.config.Network)
 }

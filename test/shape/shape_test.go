@@ -147,9 +147,19 @@ func network(t *testing.T, d *harness.Dir) {
 	reach(map[string]bool{"neighbour": false, "stranger": true})
 	d.Kubectl("delete", "pod/neighbour", "pod/stranger", "--now").OK(t)
 
-	d.Machine("gpu-0").Exec("systemctl", "stop", "cluster-policy").OK(t)
+	node := d.Machine("gpu-0")
+	node.Exec("systemctl", "stop", "cluster-policy").OK(t)
 	d.Kubectl("wait", "--for=condition=Degraded", "--timeout=3m", "clusteroperator/network").OK(t)
-	d.Machine("gpu-0").Exec("systemctl", "start", "cluster-policy").OK(t)
+
+	// As after a boot, the engine starts on a node where kube-proxy has no rules.
+	node.Exec("systemctl", "stop", "kube-proxy").OK(t)
+	node.Exec("sh", "-c", "iptables-save | grep -v KUBE | iptables-restore").OK(t)
+	node.Exec("systemctl", "start", "cluster-policy").OK(t)
+	harness.Eventually(t, func(t *assert.CollectT) {
+		assert.Contains(t, node.Exec("journalctl", "--unit", "cluster-policy", "--lines", "1").Output, "Waiting for kube-proxy")
+	})
+	assert.NotContains(t, node.Exec("iptables-save").OK(t), "KUBE-ROUTER", "the engine could undo kube-proxy's first rules")
+	node.Exec("systemctl", "start", "kube-proxy").OK(t)
 	d.Kubectl("wait", "--for=condition=Degraded=false", "--timeout=3m", "clusteroperator/network").OK(t)
 }
 

@@ -196,7 +196,7 @@ func (d *Dir) dump() {
 	}
 	machines, _ := filepath.Glob(filepath.Join(LocalRoot, "*", "machines", "*"))
 	for _, path := range machines {
-		d.t.Logf("%s:\n%s", filepath.Base(path), Machine(path).Exec("journalctl", "--unit", "cluster-agent*", "--lines", "25").Output)
+		d.t.Logf("%s:\n%s", filepath.Base(path), Machine(path).Exec("journalctl", "--unit", "cluster-*", "--unit", "kube-proxy", "--lines", "40").Output)
 	}
 }
 

@@ -3,19 +3,20 @@ package policy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/cloudnativelabs/kube-router/v2/pkg/utils"
-	"github.com/coreos/go-iptables/iptables"
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/cloudnativelabs/kube-router/v2/pkg/controllers/netpol"
 	"github.com/cloudnativelabs/kube-router/v2/pkg/healthcheck"
 	"github.com/cloudnativelabs/kube-router/v2/pkg/options"
+	"github.com/cloudnativelabs/kube-router/v2/pkg/utils"
+	"github.com/coreos/go-iptables/iptables"
+	"github.com/sirupsen/logrus"
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	coreinformers "k8s.io/client-go/informers/core/v1"
@@ -23,11 +24,16 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/installer/installer/pkg/agent/internal/kube"
+	"github.com/installer/installer/pkg/agent/internal/loop"
 	"github.com/installer/installer/pkg/api"
 )
 
-// repairEvery is how often the rules are written again although nothing has changed.
-const repairEvery = 5 * time.Minute
+const (
+	// repairEvery is how often the rules are written again although nothing has changed.
+	repairEvery = 5 * time.Minute
+	// proxyWait is limited so that a broken kube-proxy does not turn the policies off.
+	proxyWait = 30 * time.Second
+)
 
 // AwaitFirst returns once the cluster has a NetworkPolicy. Until then the engine would only cost time and memory.
 func AwaitFirst(ctx context.Context, client kube.Client) error {
@@ -47,7 +53,7 @@ func AwaitFirst(ctx context.Context, client kube.Client) error {
 }
 
 // Run keeps the node's rules, and serves a health check, until ctx ends. The rules outlast it.
-func Run(ctx context.Context, client kube.Client, node string, network api.Network) error {
+func Run(ctx context.Context, log logrus.FieldLogger, client kube.Client, node string, network api.Network) error {
 	config := options.NewKubeRouterConfig()
 	config.EnableIPv4, config.HostnameOverride, config.IPTablesSyncPeriod = true, node, repairEvery
 	config.ClusterIPCIDRs = []string{network.Services.String()}
@@ -77,11 +83,30 @@ func Run(ctx context.Context, client kube.Client, node string, network api.Netwo
 		return context.Cause(ctx)
 	}
 
+	if err := awaitProxy(ctx, log, ipv4); err != nil {
+		log.Warnf("Going on without kube-proxy: %v", err)
+	}
+
 	var running sync.WaitGroup
 	running.Add(1)
 	beats := make(chan *healthcheck.ControllerHeartbeat)
 	go engine.Run(beats, ctx.Done(), &running)
 	return serveHealth(ctx, beats)
+}
+
+// awaitProxy waits for kube-proxy's first rules. The engine saves and restores the whole filter table, which loses any
+// chain made in between. kube-proxy would then fail, and the node would have no Services until one of them changed.
+func awaitProxy(ctx context.Context, log logrus.FieldLogger, tables *iptables.IPTables) error {
+	ctx, cancel := context.WithTimeout(ctx, proxyWait)
+	defer cancel()
+	return loop.Until(ctx, log, "Waiting for kube-proxy", func(context.Context) error {
+		// kube-proxy makes this chain after all of its filter chains.
+		found, err := tables.ChainExists("nat", "KUBE-MARK-MASQ")
+		if err == nil && !found {
+			return errors.New("it has written no rules yet")
+		}
+		return err
+	})
 }
 
 // serveHealth fails once the engine has missed two rounds.
