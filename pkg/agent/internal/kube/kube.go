@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"os"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,6 +40,8 @@ func ConnectWith(dial func(context.Context, string, string) (net.Conn, error), s
 		QPS:             -1, // the server's own fairness rules apply
 		UserAgent:       "cluster-agent",
 		Proxy:           func(*http.Request) (*url.URL, error) { return nil, nil },
+		// The agent repeats its requests, and would fill the journal with the same warning.
+		WarningHandler: rest.NewWarningWriter(os.Stderr, rest.WarningWriterOptions{Deduplicate: true}),
 	}
 	typed, err := kubernetes.NewForConfig(config)
 	if err != nil {

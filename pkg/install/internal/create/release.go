@@ -49,7 +49,7 @@ func (c *creation) noteSupport() {
 // chooseRelease decides which release a directory that has machines is to have, and so what it may render again.
 func (c *clusterRun) chooseRelease(ctx context.Context) error {
 	if (c.Upgrade || c.Rollback) && !c.bootstrapped {
-		return errors.New("this directory has no running cluster; run `create cluster`")
+		return errNoCluster
 	}
 	if !c.store.Sealed() {
 		return nil

@@ -14,10 +14,12 @@ import (
 	"github.com/installer/installer/pkg/platform"
 )
 
+var errNoCluster = errors.New("this directory has no running cluster; run `create cluster`")
+
 // checkReplace keeps `replace machine` from installing a cluster, or applying edits on the way.
 func (c *clusterRun) checkReplace(context.Context) error {
 	if !c.bootstrapped {
-		return errors.New("this directory has no running cluster; run `create cluster`")
+		return errNoCluster
 	}
 	if edits := c.pending.Names(); edits != nil {
 		return exit.Config.Wrap(fmt.Errorf("these edits are not applied yet: %s\nUndo them until the machine is replaced", output.Summarize(edits)))

@@ -69,7 +69,7 @@ func (c *rotationRun) steps() []step {
 // checkDirectory keeps a rotation apart from other changes, so that a failure has one cause.
 func (c *rotationRun) checkDirectory(ctx context.Context) error {
 	if !c.bootstrapped {
-		return errors.New("this directory has no running cluster; run `create cluster`")
+		return errNoCluster
 	}
 	if edits := c.pending.Names(); edits != nil {
 		return exit.Config.Wrap(fmt.Errorf("these edits are not applied yet: %s\nApply them with `create cluster`, or undo them until after the rotation", output.Summarize(edits)))
