@@ -42,9 +42,9 @@ build: need-go ## Build bin/openshift-install, with the release inside
 	go run ./hack/pack $(PACK_FLAGS) -addons '$(ADDONS)' -kubernetes '$(KUBERNETES)' -o bin/openshift-install bin/plain/openshift-install bin/plain/cluster-agent
 	@$(call GIVE_BACK,bin)
 
-dist: need-go ## Build dist/: the installer with OpenTofu and its providers inside too, a .deb and an .rpm
+dist: need-go ## Build dist/: the installer with every add-on, OpenTofu and its providers inside, a .deb and an .rpm
 	@hack/setup.sh dist
-	@$(MAKE) --no-print-directory build ADDONS='$(ADDONS) opentofu' KUBERNETES=$(or $(KUBERNETES),1.36) PACK_FLAGS=-small
+	@$(MAKE) --no-print-directory build ADDONS='$(notdir $(wildcard data/addons/*)) opentofu' KUBERNETES=$(or $(KUBERNETES),1.36) PACK_FLAGS=-small
 	hack/dist.sh '$(VERSION)'
 	@$(call GIVE_BACK,bin dist)
 

@@ -10,6 +10,18 @@ modules() {
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' "$@"
 }
 
+# page MODULE FOLDER PNPM-VERSION prints the name and the folder of each npm package that a program's web page needs.
+page() {
+	work=$(mktemp -d -p "$scratch")
+	from=$(go list -m -f '{{.Dir}}' "$1")
+	cp -r --no-preserve=mode "${from:?}/$2/." "$work"
+	(cd "$work" && CI=true npx --yes "pnpm@$3" install --frozen-lockfile --prod --ignore-scripts >&2)
+	# Each folder of pnpm's store holds one package, and links to those that it needs.
+	find "$work"/node_modules/.pnpm/*/node_modules -mindepth 1 -maxdepth 2 -type d \
+		-regextype posix-extended -regex '.*/\.pnpm/[^/]+/node_modules/(@[^/]+/)?[^@./][^/]*' |
+		sed -E 's|.*/\.pnpm/([^/]+)/.*|npm:\1 &|'
+}
+
 # field NAME FILE prints a field of a conda package's record.
 field() { sed -n "s/^    \"$1\": \"\(.*\)\".*/\1/p" "$2"; }
 
@@ -17,13 +29,17 @@ field() { sed -n "s/^    \"$1\": \"\(.*\)\".*/\1/p" "$2"; }
 	echo "go $(go env GOROOT)"
 	modules ./cmd/...
 	for module in data/release/modules/*; do
-		mkdir "$scratch/module"
+		copy=$scratch/$(basename "$module")
+		mkdir "$copy"
 		for file in "$module"/*; do
-			cp "$file" "$scratch/module/$(basename "$file" .txt)"
+			cp "$file" "$copy/$(basename "$file" .txt)"
 		done
-		(cd "$scratch/module" && if grep -q ^tool go.mod; then modules tool; else modules .; fi)
-		rm -r "$scratch/module"
+		(cd "$copy" && if grep -q ^tool go.mod; then modules tool; else modules .; fi)
 	done
+	awk '{ gsub(",", "") } $1 == "module:" { module = $2 } $1 == "page:" { print module, $3, $5, $7 }' data/addons/*/components.yaml |
+		while read -r module source folder pnpm; do
+			(cd "$scratch/$module" && page "$source" "$folder" "$pnpm" </dev/null)
+		done
 	# shellcheck disable=SC2046 # a list of packages
 	micromamba create --yes --quiet --no-deps --prefix "$scratch/conda" --override-channels --channel conda-forge \
 		$(awk '$1 == "version:" { version = $2 } $1 == "conda:" { getline; print $2 "==" version }' data/release/lock.yaml data/addons/*/components.yaml | sort -u -t = -k 1,1) >&2

@@ -100,6 +100,10 @@ dist)
 		echo "Put micromamba on PATH: the packed programs and their licences come from conda-forge." >&2
 		exit 1
 	}
+	command -v npx >/dev/null || {
+		echo "Put Node.js on PATH: it builds Prometheus' web page." >&2
+		exit 1
+	}
 	[ -x bin/tools/nfpm ] || GOBIN=$PWD/bin/tools go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 	;;
 lint)

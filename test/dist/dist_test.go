@@ -24,7 +24,7 @@ func TestTheFileHoldsEverything(t *testing.T) {
 	const file = "../../dist/openshift-install-linux-amd64"
 	info, err := os.Stat(file)
 	require.NoError(t, err)
-	assert.LessOrEqual(t, info.Size(), int64(550e6))
+	assert.LessOrEqual(t, info.Size(), int64(750e6), "it has grown well past the size in docs/performance.md")
 
 	archive, err := zip.OpenReader(file)
 	require.NoError(t, err)
@@ -36,7 +36,7 @@ func TestTheFileHoldsEverything(t *testing.T) {
 	for _, component := range append(release.Versions(), release.ToolVersions()...) {
 		assert.Contains(t, names, component.Name)
 	}
-	for _, name := range []string{"opentofu", "terraform-provider-aws", "terraform-provider-google", "terraform-provider-openstack", "kubernetes", "etcd", "coredns", "cobra"} {
+	for _, name := range []string{"opentofu", "terraform-provider-aws", "terraform-provider-google", "terraform-provider-openstack", "kubernetes", "etcd", "coredns", "cobra", "aws-ebs-csi-driver", "alertmanager", "react-dom"} {
 		harness.Shell(`grep -q "^======== .*$1" ../../dist/THIRD-PARTY-LICENSES.txt || { echo "no licence of $1"; false; }`, name).OK(t)
 	}
 }
