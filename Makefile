@@ -42,7 +42,7 @@ build: need-go ## Build bin/openshift-install, with the release inside
 	go run ./hack/pack $(PACK_FLAGS) -addons '$(ADDONS)' -kubernetes '$(KUBERNETES)' -o bin/openshift-install bin/plain/openshift-install bin/plain/cluster-agent
 	@$(call GIVE_BACK,bin)
 
-dist: need-go ## Build dist/: the installer with every add-on, OpenTofu and its providers inside, a .deb and an .rpm
+dist: need-go ## Build dist/: the installer with every add-on, OpenTofu and its providers inside, a .deb and an .rpm (needs Node.js)
 	@hack/setup.sh dist
 	@$(MAKE) --no-print-directory build ADDONS='$(notdir $(wildcard data/addons/*)) opentofu' KUBERNETES=$(or $(KUBERNETES),1.36) PACK_FLAGS=-small
 	hack/dist.sh '$(VERSION)'
@@ -187,7 +187,7 @@ e2e-libvirt: need-root build image disk-image ## Install on emulated virtual mac
 	go run ./hack/tools libvirt
 	$(ISOLATED) -timeout 90m -v -run '$(RUN)' ./test/libvirt
 
-e2e-dist: need-root dist image ## Check dist/, and install clusters with the .deb and with what `go install` makes of HEAD (root)
+e2e-dist: need-root dist image ## Check dist/, and install clusters with the .deb and with what `go install` makes of HEAD (root; needs Node.js)
 	cp dist/SHA256SUMS bin/SHA256SUMS.first
 	@$(MAKE) --no-print-directory dist
 	cmp dist/SHA256SUMS bin/SHA256SUMS.first

@@ -18,12 +18,12 @@ page() {
 	(cd "$work" && CI=true npx --yes "pnpm@$3" install --frozen-lockfile --prod --ignore-scripts >&2)
 	# Each folder of pnpm's store holds one package, and links to those that it needs.
 	find "$work"/node_modules/.pnpm/*/node_modules -mindepth 1 -maxdepth 2 -type d \
-		-regextype posix-extended -regex '.*/\.pnpm/[^/]+/node_modules/(@[^/]+/)?[^@./][^/]*' |
-		while read -r package; do
-			# shellcheck disable=SC2016 # JavaScript's own template
-			node -p '{ const p = require(process.argv[1]); `npm:${p.name}@${p.version},${p.license}`.replaceAll(" ", "_") }' "$package/package.json" | tr '\n' ' '
-			echo "$package"
-		done
+		-regextype posix-extended -regex '.*/\.pnpm/[^/]+/node_modules/(@[^/]+/)?[^@./][^/]*' >"$work/packages"
+	while read -r package; do
+		# shellcheck disable=SC2016 # JavaScript's own template
+		name=$(node -p '{ const p = require(process.argv[1]); `npm:${p.name}@${p.version},${p.license}`.replaceAll(" ", "_") }' "$package/package.json")
+		echo "$name $package"
+	done <"$work/packages"
 }
 
 # field NAME FILE prints a field of a conda package's record.

@@ -101,7 +101,7 @@ dist)
 		exit 1
 	}
 	command -v npx >/dev/null || {
-		echo "Put Node.js on PATH: it builds Prometheus' web page." >&2
+		echo "Put Node.js 20.19 or later on PATH: it builds Prometheus' web page." >&2
 		exit 1
 	}
 	[ -x bin/tools/nfpm ] || GOBIN=$PWD/bin/tools go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0

@@ -161,6 +161,7 @@ func network(t *testing.T, d *harness.Dir) {
 	assert.NotContains(t, node.Exec("iptables-save").OK(t), "KUBE-ROUTER", "the engine could undo kube-proxy's first rules")
 	node.Exec("systemctl", "start", "kube-proxy").OK(t)
 	d.Kubectl("wait", "--for=condition=Degraded=false", "--timeout=3m", "clusteroperator/network").OK(t)
+	assert.NotContains(t, node.Exec("journalctl", "--unit", "cluster-policy").OK(t), "without kube-proxy")
 }
 
 func ingress(t *testing.T, d *harness.Dir) {

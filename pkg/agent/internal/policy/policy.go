@@ -83,7 +83,9 @@ func Run(ctx context.Context, log logrus.FieldLogger, client kube.Client, node s
 		return context.Cause(ctx)
 	}
 
-	if err := awaitProxy(ctx, log, ipv4); err != nil {
+	if err := awaitProxy(ctx, log, ipv4); ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
 		log.Warnf("Going on without kube-proxy: %v", err)
 	}
 
