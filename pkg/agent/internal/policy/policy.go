@@ -86,7 +86,7 @@ func Run(ctx context.Context, log logrus.FieldLogger, client kube.Client, node s
 	if err := awaitProxy(ctx, log, ipv4); ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
-		log.Warnf("Going on without kube-proxy: %v", err)
+		log.Warnf("Enforcing policies without kube-proxy's rules: %v", err)
 	}
 
 	var running sync.WaitGroup
